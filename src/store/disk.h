@@ -24,8 +24,8 @@ struct disk {
 	struct audit audit;
 
 	bool has_unsettled;
-	int64_t linked_id;   /* of latest.jpg; -1 if not known */
-	unsigned deliveries; /* since the checkpoint */
+	int64_t linked_id; /* of latest.jpg; -1 if not known */
+	size_t deliveries; /* since the checkpoint was last tried */
 	int64_t unreadable_id;
 
 	bool is_in_doubt;	/* from a failure until a write has worked again */

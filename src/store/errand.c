@@ -8,6 +8,9 @@
 /* An SD card may well take a few seconds over one write. */
 #define PATIENCE (5 * SECOND)
 
+/* Meanwhile the ledger lags behind the deferred work, and a crash would lose it. */
+#define DEFERRAL_MS 50
+
 int run_chores(struct disk *disk, void *arg, struct error *error)
 {
 	(void)arg;
@@ -125,11 +128,32 @@ static void watch(struct store *store)
 		timer_start(&store->watch, nsec_from_msec(PATIENCE));
 }
 
-static int admit(struct store *store, struct error *error)
+static void post(struct store *store, struct job *job)
 {
-	if (store->is_closing)
-		return FAIL(error, -ESHUTDOWN, "camd is shutting down.");
 	watch(store);
+	worker_post(store->worker, job);
+}
+
+void errands_hasten(struct store *store)
+{
+	CLEANUP(job_unrefp) struct errand *errand = TAKE(store->deferred);
+
+	timer_stop(&store->deferral);
+	if (errand)
+		post(store, &errand->job);
+}
+
+static void on_deferral(struct timer *timer)
+{
+	errands_hasten(CONTAINER_OF(timer, struct store, deferral));
+}
+
+static int admit(const struct errand *errand, struct error *error)
+{
+	if (errand->store->is_closing)
+		return FAIL(error, -ESHUTDOWN, "camd is shutting down.");
+	if (!errand->may_overtake)
+		errands_hasten(errand->store);
 	return 0;
 }
 
@@ -142,13 +166,23 @@ static int explain(const struct errand *errand, int result, struct error *error)
 
 int errand_begin(struct errand *errand, struct error *error)
 {
-	TRY(admit(errand->store, error));
-	worker_post(errand->store->worker, &errand->job);
+	TRY(admit(errand, error));
+	post(errand->store, &errand->job);
+	return 0;
+}
+
+int errand_defer(struct errand *errand, struct error *error)
+{
+	TRY(admit(errand, error));
+	errand->store->deferred = job_ref(&errand->job);
+	timer_start(&errand->store->deferral, nsec_from_msec(DEFERRAL_MS));
 	return 0;
 }
 
 int errand_finish(struct errand *errand, struct error *error)
 {
+	if (errand == errand->store->deferred)
+		errands_hasten(errand->store);
 	return explain(errand, job_wait(&errand->job), error);
 }
 
@@ -156,14 +190,15 @@ int errand_await(struct errand *errand, enum on_cancel on_cancel, struct error *
 {
 	if (on_cancel == CARRY_ON)
 		return errand_begin(errand, error) ?: errand_finish(errand, error);
-	TRY(admit(errand->store, error));
+	TRY(admit(errand, error));
+	watch(errand->store);
 	return explain(errand, worker_run(errand->store->worker, &errand->job), error);
 }
 
 void errands_post(struct store *store, struct job *job)
 {
-	watch(store);
-	worker_post(store->worker, job);
+	errands_hasten(store);
+	post(store, job);
 	store->is_doing_chores = false; /* any that are under way come too early */
 	want_chores(store, 0);
 }
@@ -179,13 +214,13 @@ static void on_chores(struct timer *timer)
 		return;
 	}
 	store->is_doing_chores = true;
-	watch(store);
-	worker_post(store->worker, &errand->job);
+	post(store, &errand->job);
 }
 
 void errands_init(struct store *store)
 {
 	store->watch.fire = on_watch;
+	store->deferral.fire = on_deferral;
 	store->chores.fire = on_chores;
 	store->chores_at = FOREVER;
 	store->retry = (struct backoff){ .first = 250, .cap = 10 * SECOND };
@@ -193,6 +228,7 @@ void errands_init(struct store *store)
 
 void errands_stop(struct store *store)
 {
+	errands_hasten(store);
 	store->is_closing = true;
 	timer_stop(&store->watch);
 	timer_stop(&store->chores);

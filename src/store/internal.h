@@ -28,6 +28,9 @@ struct store {
 	struct problem silence;
 	struct timer watch;
 
+	struct errand *deferred; /* a ticket for marks, or NULL */
+	struct timer deferral;
+
 	struct timer chores;
 	msec_t chores_at;
 	bool is_doing_chores;
@@ -41,6 +44,7 @@ struct errand {
 	struct store *store;
 	disk_work_fn *work; /* its argument is the errand */
 	struct blob *jpeg;  /* released with it */
+	bool may_overtake;  /* the deferred errand */
 	struct error error;
 	struct report report;
 };
@@ -60,7 +64,14 @@ MUST_CHECK int errand_await(struct errand *errand, enum on_cancel on_cancel, str
 MUST_CHECK int errand_begin(struct errand *errand, struct error *error);
 MUST_CHECK int errand_finish(struct errand *errand, struct error *error);
 
+/* As errand_begin(), but for a moment the errand stays on the loop as `deferred`, where more work
+ * may be added to it. It still goes before all that is begun later, and when it is waited for. */
+MUST_CHECK int errand_defer(struct errand *errand, struct error *error);
+
 disk_work_fn run_chores;
+
+/* Lets the deferred errand go, if there is one. */
+void errands_hasten(struct store *store);
 
 /* Queues a job that is no errand, and has the chores report after it. */
 void errands_post(struct store *store, struct job *job);

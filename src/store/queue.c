@@ -3,6 +3,9 @@
 #include "store/internal.h"
 #include "store/work.h"
 
+/* For one transaction. It then writes about as many pages as a new picture does. */
+#define MARKS_MAX 32
+
 /* Each uses the fields that it needs. */
 struct ticket {
 	struct errand errand;
@@ -10,8 +13,9 @@ struct ticket {
 	struct picture picture;
 	struct error reason;
 	int64_t after;
-	bool was_shrunk;
 	struct expiry expiry;
+	size_t mark_count;
+	struct mark marks[];
 };
 
 static struct ticket *ticket_new(struct store *store, disk_work_fn *work, const char *uplink,
@@ -54,6 +58,7 @@ int store_begin_read(struct store *store, const char *uplink, int64_t after, str
 	if (!ticket)
 		return -ENOMEM;
 	ticket->after = after;
+	ticket->errand.may_overtake = after > OWED_OLDEST;
 	TRY(errand_begin(&ticket->errand, error));
 	*ret = TAKE(ticket);
 	return 0;
@@ -74,31 +79,53 @@ int store_finish_read(struct ticket *ticket, struct picture *picture, struct blo
 	return owed == OWED_READ ? 0 : -ENODATA;
 }
 
-static int run_mark_delivered(struct disk *disk, void *arg, struct error *error)
+static int run_marks(struct disk *disk, void *arg, struct error *error)
 {
 	struct ticket *ticket = arg;
 
 	(void)error;
-	return work_mark_delivered(disk, ticket->uplink, ticket->picture.id, ticket->was_shrunk);
+	return work_mark_delivered(disk, ticket->marks, ticket->mark_count);
+}
+
+/* Marks that come close together share a ticket, and so a transaction. */
+static int find_room_for_mark(struct store *store, struct ticket **ret, struct error *error)
+{
+	struct ticket *shared = (struct ticket *)store->deferred;
+
+	if (shared && shared->mark_count < MARKS_MAX) {
+		*ret = job_ref(&shared->errand.job);
+		return 0;
+	}
+
+	CLEANUP(job_unrefp)
+	struct ticket *ticket =
+		errand_new(store, run_marks, sizeof(*ticket) + MARKS_MAX * sizeof(struct mark));
+	if (!ticket)
+		return -ENOMEM;
+	TRY(errand_defer(&ticket->errand, error));
+	*ret = TAKE(ticket);
+	return 0;
 }
 
 int store_begin_mark(struct store *store, const char *uplink, int64_t id, bool was_shrunk,
 		     struct ticket **ret, struct error *error)
 {
-	CLEANUP(job_unrefp)
-	struct ticket *ticket = ticket_new(store, run_mark_delivered, uplink, id);
+	TRY(find_room_for_mark(store, ret, error));
 
-	if (!ticket)
-		return -ENOMEM;
-	ticket->was_shrunk = was_shrunk;
-	TRY(errand_begin(&ticket->errand, error));
-	*ret = TAKE(ticket);
+	struct mark *mark = &(*ret)->marks[(*ret)->mark_count++];
+	*mark = (struct mark){ .id = id, .was_shrunk = was_shrunk };
+	text_copy(mark->uplink, sizeof(mark->uplink), uplink);
 	return 0;
 }
 
 int store_finish_mark(struct ticket *ticket, struct error *error)
 {
 	return errand_finish(&ticket->errand, error);
+}
+
+void store_hasten_marks(struct store *store)
+{
+	errands_hasten(store);
 }
 
 static int run_expire(struct disk *disk, void *arg, struct error *error)

@@ -73,10 +73,14 @@ MUST_CHECK int store_begin_read(struct store *store, const char *uplink, int64_t
 MUST_CHECK int store_finish_read(struct ticket *ticket, struct picture *picture, struct blob **jpeg,
 				 struct error *error);
 
-/* Marks a picture as delivered. One that was shrunk for it does not count as archived. */
+/* Marks a picture as delivered. One that was shrunk for it does not count as archived.
+ *
+ * Marks are gathered for a moment, to be written together. That ends when one is waited for or
+ * hastened, and with any other request but a read after an id, which alone may overtake them. */
 MUST_CHECK int store_begin_mark(struct store *store, const char *uplink, int64_t id,
 				bool was_shrunk, struct ticket **ret, struct error *error);
 MUST_CHECK int store_finish_mark(struct ticket *ticket, struct error *error);
+void store_hasten_marks(struct store *store);
 
 /* Where the pictures' paths start from. */
 const char *store_directory(const struct store *store);

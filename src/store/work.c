@@ -142,13 +142,22 @@ int work_read_owed(struct disk *disk, const char *uplink, int64_t after, struct 
 	return FAIL(why, OWED_UNREADABLE, "cannot read its file: %s.", strerror(-r));
 }
 
-/* Losing this mark to a power cut means only one more delivery under the same name. */
-int work_mark_delivered(struct disk *disk, const char *uplink, int64_t id, bool was_shrunk)
+static int apply_marks(struct sql *index, const struct mark *marks, size_t count)
 {
-	TRY(SQL_TRANSACTION(&disk->index, SQL_LAZY,
-			    debts_mark_delivered(&disk->index, uplink, id, was_shrunk)));
-	if (++disk->deliveries % CHECKPOINT_PERIOD == 0)
+	for (const struct mark *mark = marks; mark < marks + count; mark++)
+		TRY(debts_mark_delivered(index, mark->uplink, mark->id, mark->was_shrunk));
+	return 0;
+}
+
+/* Losing a mark to a power cut means only one more delivery under the same name. */
+int work_mark_delivered(struct disk *disk, const struct mark *marks, size_t count)
+{
+	TRY(SQL_TRANSACTION(&disk->index, SQL_LAZY, apply_marks(&disk->index, marks, count)));
+	disk->deliveries += count;
+	if (disk->deliveries >= CHECKPOINT_PERIOD) {
+		disk->deliveries = 0;
 		ignore_result(disk_checkpoint(disk, disk->checkpoint.ceiling));
+	}
 	return 0;
 }
 

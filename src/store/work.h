@@ -20,8 +20,15 @@ enum owed {
 /* Returns what became of the first picture after that id that the uplink is owed. */
 MUST_CHECK int work_read_owed(struct disk *disk, const char *uplink, int64_t after,
 			      struct picture *picture, struct blob **jpeg, struct error *why);
-MUST_CHECK int work_mark_delivered(struct disk *disk, const char *uplink, int64_t id,
-				   bool was_shrunk);
+
+struct mark {
+	char uplink[UPLINK_NAME_MAX + 1];
+	int64_t id;
+	bool was_shrunk;
+};
+
+/* All of them, or none. */
+MUST_CHECK int work_mark_delivered(struct disk *disk, const struct mark *marks, size_t count);
 
 /* These pass over pictures whose files are gone, and forget them. The first returns 1 if it found
  * the picture, which for the id 0 is the newest. */

@@ -39,6 +39,12 @@ void *job_new(const struct job_type *type, size_t size)
 	return job;
 }
 
+void *job_ref(struct job *job)
+{
+	job->references++;
+	return job;
+}
+
 void job_unref(struct job *job)
 {
 	if (!job || --job->references > 0)
@@ -183,7 +189,7 @@ void worker_free(struct worker *worker)
 
 void worker_post(struct worker *worker, struct job *job)
 {
-	job->references++;
+	job_ref(job);
 	job->started = false;
 	event_clear(&job->finished);
 	list_append(&runtime.jobs, &job->outstanding);

@@ -44,6 +44,7 @@ struct job {
 
 /* A zeroed job of `size` bytes, or NULL. */
 void *job_new(const struct job_type *type, size_t size);
+void *job_ref(struct job *job);
 void job_unref(struct job *job);
 
 /* For a pointer to any struct that begins with a job. */

@@ -84,7 +84,7 @@ static int deliver_one(struct uplink *uplink)
 	return uplink_deliver(uplink, &picture, jpeg, &error);
 }
 
-/* While one picture is sent, the disk marks the one before and reads the one after. */
+/* While one picture is sent, the disk reads the next, and now and then marks those before. */
 static int drain_backlog(struct uplink *uplink)
 {
 	CLEANUP(ticket_dropp) struct ticket *reading = NULL;
@@ -111,7 +111,12 @@ static int deliver_some(struct uplink *uplink)
 		settings->mode == MODE_ARCHIVE && !settings->min_interval && !settings->expire;
 
 	TRY(deliver_one(uplink));
-	return may_read_ahead && count_pending(uplink) > 1 ? drain_backlog(uplink) : 0;
+	if (!may_read_ahead || count_pending(uplink) <= 1)
+		return 0;
+
+	int r = drain_backlog(uplink);
+	store_hasten_marks(uplink->store); /* whoever learns that it has stopped wants the count */
+	return r;
 }
 
 /* What the queue has to wait for, and until when at most; or NULL. */

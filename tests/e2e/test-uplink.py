@@ -52,6 +52,26 @@ class Queue(harness.Test):
         self.assertEqual(len(self.server.connections), 1)
         self.assertEqual(self.server.requests[0]["Content-Type"], "image/jpeg")
 
+    def test_a_stop_in_mid_backlog_sends_no_picture_twice(self):
+        def judge(path):
+            if len(self.server.uploads) == 39:
+                self.server.hang()
+            return 201
+
+        self.server.judge = judge
+        self.start()
+        self.camctl("cancel", "uplink")
+        self.snap(45)
+        self.camctl("start", "uplink")
+        until(lambda: self.server.held)
+        self.stop()
+        until(lambda: self.server.abandoned)
+
+        self.server.resume()
+        self.start()
+        self.camctl("flush")
+        self.assertEqual([body for _, body in self.server.uploads], self.camera.frames)
+
     def test_latest_gets_only_the_newest(self):
         self.start("uplink.nas.mode=latest", f"uplink.nas.url={self.server.url}now.jpg")
         self.camctl("cancel", "uplink")

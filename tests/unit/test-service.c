@@ -229,6 +229,23 @@ TEST(an_uplink_that_came_while_all_were_cancelled_is_cancelled_too)
 	assert_string_equal(error.text, "uplink:nas was cancelled.");
 }
 
+TEST(a_backlog_is_marked_in_batches_and_at_once_when_it_is_cancelled)
+{
+	world_start(UPLINK("nas"));
+	world.transfer = 4;
+	running_cancel("uplink");
+	for (int i = 0; i < 10; i++)
+		snap();
+	running_resume("uplink");
+	pass(6 * world.transfer + 2);
+	assert_true(world_has("nas", 6) && !world_has("nas", 7));
+	assert_int_equal(running_status()->uplinks[0].pending, 9);
+
+	running_cancel("uplink");
+	pass(1);
+	assert_int_equal(running_status()->uplinks[0].pending, 4);
+}
+
 TEST(whoever_waits_for_a_reload_learns_that_it_failed)
 {
 	world_start("");
@@ -417,6 +434,7 @@ int main(int argc, char **argv)
 		world_test(a_snap_can_be_cancelled_by_its_name_but_not_started),
 		world_test(snaps_past_a_limit_are_refused_at_once_and_take_no_id),
 		world_test(an_uplink_that_came_while_all_were_cancelled_is_cancelled_too),
+		world_test(a_backlog_is_marked_in_batches_and_at_once_when_it_is_cancelled),
 		world_test(whoever_waits_for_a_reload_learns_that_it_failed),
 		world_test(an_observer_hears_each_reload_begin_and_end),
 		world_test(doctors_leave_the_grace_to_a_commit),

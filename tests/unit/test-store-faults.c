@@ -74,6 +74,11 @@ static void deliver(void)
 	model_retry(NAS);
 }
 
+static void deliver_backlog(void)
+{
+	model_deliver_backlog(NAS);
+}
+
 static void stock_to_max_size(void)
 {
 	rig.settings.max_size = 5 * rig.picture_size;
@@ -297,6 +302,7 @@ int main(int argc, char **argv)
 		SWEEP("first-start", nothing, first_start),
 		SWEEP("storing", stock, put_two),
 		SWEEP("delivery", stock, deliver),
+		SWEEP("backlog", stock, deliver_backlog),
 		SWEEP("max-size", stock_to_max_size, put_two),
 		SWEEP("overwrite", stock_to_overwrite, put_two),
 		SWEEP("min-free", stock_to_min_free, put_one),

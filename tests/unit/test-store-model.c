@@ -34,8 +34,11 @@ static void deliver(void)
 {
 	enum model_uplink uplink = any_uplink();
 
-	while (model_deliver(uplink) == 0 && !one_in(3))
-		continue;
+	if (one_in(4))
+		model_deliver_backlog(uplink);
+	else
+		while (model_deliver(uplink) == 0 && !one_in(3))
+			continue;
 }
 
 static void reject(void)

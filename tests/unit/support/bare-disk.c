@@ -3,8 +3,6 @@
 struct arguments {
 	const struct picture *picture;
 	const struct blob *jpeg;
-	const char *uplink;
-	int64_t id;
 };
 
 int bare_run(struct bare_disk *bare, disk_work_fn *work, void *arg)
@@ -56,14 +54,14 @@ int bare_put(struct bare_disk *bare, const struct picture *picture, const struct
 
 static int run_mark_delivered(struct disk *disk, void *arg, struct error *error)
 {
-	const struct arguments *arguments = arg;
-
 	(void)error;
-	return work_mark_delivered(disk, arguments->uplink, arguments->id, false);
+	return work_mark_delivered(disk, arg, 1);
 }
 
 int bare_mark_delivered(struct bare_disk *bare, const char *uplink, int64_t id)
 {
-	return bare_run(bare, run_mark_delivered,
-			&(struct arguments){ .uplink = uplink, .id = id });
+	struct mark mark = { .id = id };
+
+	text_copy(mark.uplink, sizeof(mark.uplink), uplink);
+	return bare_run(bare, run_mark_delivered, &mark);
 }

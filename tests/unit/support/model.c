@@ -92,36 +92,66 @@ static void assert_content(const struct entry *entry, const struct blob *content
 		    "%s is damaged", entry->picture.path);
 }
 
-static int read_owed(enum model_uplink uplink, struct entry **ret)
+static int read_owed(enum model_uplink uplink, int64_t after, struct entry **ret)
 {
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
 	struct picture picture;
 
 	if (!is_configured(uplink))
 		return -ENODATA;
-	TRY(store_read_owed(rig.store, names[uplink], &picture, &jpeg, &rig.error));
+	TRY(store_read_after(rig.store, names[uplink], after, &picture, &jpeg, &rig.error));
 	*ret = entry_for(picture.id);
 	assert_content(*ret, jpeg);
 	return 0;
 }
 
+struct delivery {
+	struct entry *entry;
+	struct ticket *mark;
+};
+
+static int begin_delivery(enum model_uplink uplink, int64_t after, struct delivery *ret)
+{
+	TRY(read_owed(uplink, after, &ret->entry));
+	ret->entry->must_be_owed[uplink] = false;
+	ret->entry->is_archived |= uplink != WEB;
+	return store_begin_mark(rig.store, names[uplink], ret->entry->picture.id, false, &ret->mark,
+				&rig.error);
+}
+
+static int finish_delivery(enum model_uplink uplink, struct delivery *delivery)
+{
+	int r = store_finish_mark(delivery->mark, &rig.error);
+
+	ticket_drop(delivery->mark);
+	delivery->entry->may_be_owed[uplink] &= !is_promise(r);
+	return r;
+}
+
 int model_deliver(enum model_uplink uplink)
 {
-	struct entry *entry;
+	struct delivery delivery;
 
-	TRY(read_owed(uplink, &entry));
-	entry->must_be_owed[uplink] = false;
-	entry->is_archived |= uplink != WEB;
-	int r = store_mark_delivered(rig.store, names[uplink], entry->picture.id, &rig.error);
-	entry->may_be_owed[uplink] &= !is_promise(r);
-	return r;
+	return begin_delivery(uplink, OWED_OLDEST, &delivery) ?: finish_delivery(uplink, &delivery);
+}
+
+void model_deliver_backlog(enum model_uplink uplink)
+{
+	struct delivery run[5];
+	int64_t after = OWED_OLDEST;
+	size_t count = 0;
+
+	while (count < ARRAY_SIZE(run) && begin_delivery(uplink, after, &run[count]) == 0)
+		after = run[count++].entry->picture.id;
+	for (size_t i = 0; i < count; i++)
+		finish_delivery(uplink, &run[i]);
 }
 
 int model_reject(enum model_uplink uplink)
 {
 	struct entry *entry;
 
-	TRY(read_owed(uplink, &entry));
+	TRY(read_owed(uplink, OWED_OLDEST, &entry));
 	return store_mark_rejected(rig.store, names[uplink], entry->picture.id, "413", &rig.error);
 }
 

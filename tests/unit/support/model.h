@@ -25,6 +25,9 @@ int model_resend(enum model_uplink uplink);
 int model_forget(enum model_uplink uplink);
 int model_list(void);
 
+/* Delivers a few, and only then waits for their marks. */
+void model_deliver_backlog(enum model_uplink uplink);
+
 /* Deletes the file of the Nth picture, counting round and round. */
 void model_delete_by_hand(size_t nth);
 

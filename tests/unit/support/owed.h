@@ -3,13 +3,19 @@
 
 #include "store/store.h"
 
-static inline int store_read_owed(struct store *store, const char *uplink, struct picture *picture,
-				  struct blob **jpeg, struct error *error)
+static inline int store_read_after(struct store *store, const char *uplink, int64_t after,
+				   struct picture *picture, struct blob **jpeg, struct error *error)
 {
 	CLEANUP(ticket_dropp) struct ticket *ticket = NULL;
 
-	TRY(store_begin_read(store, uplink, OWED_OLDEST, &ticket, error));
+	TRY(store_begin_read(store, uplink, after, &ticket, error));
 	return store_finish_read(ticket, picture, jpeg, error);
+}
+
+static inline int store_read_owed(struct store *store, const char *uplink, struct picture *picture,
+				  struct blob **jpeg, struct error *error)
+{
+	return store_read_after(store, uplink, OWED_OLDEST, picture, jpeg, error);
 }
 
 static inline int store_mark_delivered(struct store *store, const char *uplink, int64_t id,
