@@ -65,7 +65,8 @@ MUST_CHECK int errand_begin(struct errand *errand, struct error *error);
 MUST_CHECK int errand_finish(struct errand *errand, struct error *error);
 
 /* As errand_begin(), but for a moment the errand stays on the loop as `deferred`, where more work
- * may be added to it. It still goes before all that is begun later, and when it is waited for. */
+ * may be added to it. It goes as soon as it is waited for, and before all that is begun later but
+ * the timer's chores and an errand that `may_overtake`. */
 MUST_CHECK int errand_defer(struct errand *errand, struct error *error);
 
 disk_work_fn run_chores;
