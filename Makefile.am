@@ -9,6 +9,7 @@ AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 
 EXTRA_DIST = LICENSE README.md bootstrap src/README.md
+dist_doc_DATA = CHANGELOG.md
 CLEANFILES =
 
 # Each part adds its own page.
@@ -33,6 +34,7 @@ libbase_a_SOURCES = \
 	src/base/path.c src/base/path.h \
 	src/base/problem.c src/base/problem.h \
 	src/base/text.c src/base/text.h \
+	src/base/token.c src/base/token.h \
 	src/base/units.c src/base/units.h \
 	src/base/utf8.h \
 	src/protocol/lines.c src/protocol/lines.h \
@@ -56,6 +58,7 @@ libcamd_a_SOURCES = \
 	src/image/recode.c src/image/recode.h \
 	src/image/scale.c src/image/scale.h \
 	src/image/splice.c src/image/splice.h \
+	src/image/strip.c src/image/strip.h \
 	src/image/tiff.c src/image/tiff.h \
 	src/image/turn.h \
 	src/schedule/calendar.c src/schedule/calendar.h \
@@ -76,6 +79,7 @@ libcamd_a_SOURCES = \
 	src/camera/v4l2-format.c src/camera/v4l2-format.h \
 	src/camera/v4l2-probe.c src/camera/v4l2-probe.h \
 	src/camera/v4l2-stream.c src/camera/v4l2-stream.h \
+	src/store/accounts.c src/store/accounts.h \
 	src/store/age.c src/store/age.h \
 	src/store/audit.c src/store/audit.h \
 	src/store/catalog.c \
@@ -84,12 +88,17 @@ libcamd_a_SOURCES = \
 	src/store/disk.c src/store/disk.h \
 	src/store/errand.c \
 	src/store/files.c src/store/files.h \
+	src/store/forecast.c src/store/forecast.h \
+	src/store/full.c src/store/full.h \
 	src/store/index.c src/store/index.h \
 	src/store/internal.h \
 	src/store/ledger.h \
+	src/store/missing.c src/store/missing.h \
 	src/store/picture.c src/store/picture.h \
 	src/store/queue.c \
 	src/store/retention.c src/store/retention.h \
+	src/store/retime.c src/store/retime.h \
+	src/store/review.c src/store/review.h \
 	src/store/scan.c src/store/scan.h \
 	src/store/schema.c src/store/schema.h \
 	src/store/settings.h \
@@ -97,7 +106,9 @@ libcamd_a_SOURCES = \
 	src/store/store.c src/store/store.h \
 	src/store/volume.c src/store/volume.h \
 	src/store/walk.c src/store/walk.h \
+	src/store/wall.h \
 	src/store/work.c src/store/work.h \
+	src/store/yield.c src/store/yield.h \
 	src/gpio/button.c src/gpio/button.h \
 	src/gpio/chip.h \
 	src/gpio/debounce.h \
@@ -130,6 +141,7 @@ libcamd_a_SOURCES = \
 	src/config/camera-values.c src/config/camera-values.h \
 	src/config/compare.c src/config/compare.h \
 	src/config/config.c src/config/config.h \
+	src/config/conflicts.c \
 	src/config/finish.c \
 	src/config/keys.c src/config/keys.h \
 	src/config/loader.c src/config/loader.h \

@@ -64,12 +64,16 @@ void print_forgotten(json_t *result)
 void print_reloaded(json_t *result)
 {
 	struct phrase changed = list_of(result, "changed");
+	json_t *line;
+	size_t i;
 
 	complain_of_each(json_object_get(result, "warnings"));
 	if (changed.text[0])
 		say("Reloaded, with changes to %s.", changed.text);
 	else
 		say("Reloaded. Nothing has changed.");
+	json_array_foreach (json_object_get(result, "retention"), i, line)
+		say("%s", json_string_value(line) ?: "");
 }
 
 void print_ending(json_t *result)

@@ -45,6 +45,7 @@ static void print_schedule(const json_t *snapshot)
 static void print_room(const json_t *store)
 {
 	json_int_t days = number_of(store, "days_left");
+	json_int_t only_copies = number_of(store, "only_copies_deleted");
 	struct phrase more = { "" };
 
 	if (days >= 730)
@@ -55,6 +56,8 @@ static void print_room(const json_t *store)
 	else if (json_is_integer(json_object_get(store, "days_left")))
 		text_copy(more.text, sizeof(more.text), ", not enough for a day");
 	add_count(&more, number_of(store, "overwritten"), "overwritten");
+	add_count(&more, only_copies,
+		  only_copies == 1 ? "only copy deleted" : "only copies deleted");
 	say("Room      %s free%s", size_format((uint64_t)number_of(store, "free_bytes")).text,
 	    more.text);
 }
@@ -100,6 +103,8 @@ static struct phrase describe_uplink(const json_t *uplink)
 		text_copy(state.text, sizeof(state.text), ", up to date");
 	add_count(&state, number_of(uplink, "delivered"), "delivered");
 	add_count(&state, number_of(uplink, "expired"), "expired");
+	add_count(&state, number_of(uplink, "renamed"), "renamed");
+	add_count(&state, number_of(uplink, "missing"), "owed but missing");
 	return state;
 }
 

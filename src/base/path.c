@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <sys/stat.h>
@@ -46,4 +47,19 @@ int directory_make(const char *path, mode_t mode)
 	if (mkdir(path, mode) < 0 && errno != EEXIST)
 		return last_error();
 	return directory_sync(AT_FDCWD, parent);
+}
+
+void directory_remove(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!directory) {
+		closep(&fd);
+		return;
+	}
+	for (const struct dirent *entry; (entry = readdir(directory));)
+		unlinkat(fd, entry->d_name, 0);
+	closedir(directory);
+	rmdir(path);
 }

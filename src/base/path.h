@@ -24,3 +24,6 @@ MUST_CHECK int directory_make(const char *path, mode_t mode);
 
 /* `path` is relative to the descriptor `at`, as for openat(). */
 MUST_CHECK int directory_sync(int at, const char *path);
+
+/* Removes a directory and the files in it, as far as it can. It follows no link. */
+void directory_remove(const char *path);

@@ -135,3 +135,10 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 	suggestion->best = candidate;
 	suggestion->distance = distance;
 }
+
+uint32_t checksum_add(uint32_t sum, const void *data, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		sum = (sum ^ ((const uint8_t *)data)[i]) * 16777619U;
+	return sum;
+}

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -38,6 +39,15 @@ char *text_vnew(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 /* Replaces control characters, so that outside text can neither forge a log line nor steer a
  * terminal, and what is not UTF-8, for which systemd would ignore a status and hide an entry. */
 void text_defuse(char *text);
+
+/* FNV-1a. It is part of names that users keep, so it can never change. */
+#define CHECKSUM_START 2166136261U
+uint32_t checksum_add(uint32_t sum, const void *data, size_t size);
+
+static inline uint32_t text_checksum(const char *text)
+{
+	return checksum_add(CHECKSUM_START, text, strlen(text));
+}
 
 /* Finds the word that a mistyped one was meant to be. Set `typed`, offer each candidate, and
  * read `best`, which stays NULL if none is close. */

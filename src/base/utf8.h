@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define UTF8_INVALID 0xfffd
@@ -26,6 +27,19 @@ static inline uint32_t utf8_next(const char **text)
 
 	bool is_surrogate = code >= 0xd800 && code < 0xe000;
 	return code < least || code > 0x10ffff || is_surrogate ? UTF8_INVALID : code;
+}
+
+/* Writes a character at *length and moves that on, unless it would pass `limit`. */
+static inline bool utf8_append(char *text, size_t limit, size_t *length, uint32_t code)
+{
+	unsigned more = code >= 0x10000 ? 3 : code >= 0x800 ? 2 : code >= 0x80;
+
+	if (*length + more >= limit)
+		return false;
+	text[(*length)++] = (char)(more ? 0xff80U >> more | code >> 6 * more : code);
+	while (more-- > 0)
+		text[(*length)++] = (char)(0x80 | (code >> 6 * more & 0x3f));
+	return true;
 }
 
 /* Neither invalid, nor a control, nor one of the codes that Unicode keeps from being characters. */

@@ -33,7 +33,7 @@ static bool has_same(const struct service_settings *settings, const struct uplin
 		for (const struct key *key = uplink_keys; key->name; key++)
 			if (differs(key, &settings->uplinks[i], uplink))
 				return false;
-		return true;
+		return settings->uplinks[i].is_held_back == uplink->is_held_back;
 	}
 	return false;
 }

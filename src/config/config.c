@@ -9,6 +9,7 @@
 #include "config/keys.h"
 #include "config/loader.h"
 #include "config/slips.h"
+#include "protocol/places.h"
 
 struct reading {
 	struct loader *loader;
@@ -75,11 +76,21 @@ static int may_be_drop_in(const struct dirent *entry)
 
 static int read_drop_in(struct loader *loader, const char *path)
 {
+	loader->drop_in++;
 	if (!is_misnamed_drop_in(strrchr(path, '/') + 1))
 		return read_file(loader, path);
 	loader_point_at_file(loader, path);
 	loader_warning(loader, "it is not read, because its name does not end in .conf");
 	return 0;
+}
+
+/* The package keeps the folder from other users, and one of them may run a camd of their own. */
+static void pass_over_private(struct loader *loader, const char *directory)
+{
+	loader_point_at_file(loader, directory);
+	loader_unsafe(loader, "the files of one folder are not read",
+		      "this user may not read it; use sudo, join the group camd, or give a file of "
+		      "your own with --config");
 }
 
 static int read_drop_ins(struct loader *loader, const char *file)
@@ -92,8 +103,11 @@ static int read_drop_ins(struct loader *loader, const char *file)
 	text_format(directory, strlen(file) + sizeof(".d"), "%s.d", file);
 
 	int count = scandir(directory, &entries, may_be_drop_in, alphasort);
-	if (count < 0 && errno != ENOENT && errno != ENOTDIR)
-		cannot_read(loader, directory, last_error());
+	int cause = count < 0 ? last_error() : 0;
+	if (cause == -EACCES && loader->sources->file_may_be_missing && !user_is_system())
+		pass_over_private(loader, directory);
+	else if (cause < 0 && !means_absent(cause))
+		cannot_read(loader, directory, cause);
 	for (int i = 0; i < count; i++) {
 		CLEANUP(freep) struct dirent *entry = entries[i];
 		CLEANUP(freep) char *path = path_join(directory, entry->d_name);
@@ -184,6 +198,8 @@ int config_load(const struct config_sources *sources, struct config **ret)
 	if (r < 0 && !(r == -ENOENT && may_be_missing(sources)))
 		cannot_read(&loader, sources->file, r);
 	TRY(read_drop_ins(&loader, sources->file));
+	loader.drop_in = 0;
+	loader.is_assignment = true;
 	TRY(read_assignments(&loader));
 	if (loader.out_of_memory)
 		return -ENOMEM;

@@ -20,6 +20,9 @@ struct config_sources {
 	const char *instance;		/* or NULL; it names the camera and its default places */
 	const char *const *assignments; /* SECTION.KEY=VALUE */
 	size_t assignment_count;
+	/* For a start: camd 0.1.0 ran with some of what is now a mistake, and nobody may be there
+	 * to mend it. Such a mistake is then a warning, and what it makes unsafe is held back. */
+	bool may_hold_back;
 
 	/* Is told each mistake, and each thing that is allowed but unwise. */
 	void (*report)(bool is_mistake, const char *message, void *arg);

@@ -1,8 +1,10 @@
 /* What can be settled only when every key has been read. */
 #include <iconv.h>
+#include <inttypes.h>
 #include <locale.h>
 #include <sys/utsname.h>
 
+#include "base/utf8.h"
 #include "config/loader.h"
 #include "config/overlay.h"
 #include "protocol/places.h"
@@ -62,17 +64,35 @@ static int transliterate(char *text, char *out, size_t size)
 	return r;
 }
 
-static int spell_name(struct loader *loader, struct service_settings *service)
+/* Judged by the script, since what the C library makes of other letters changes with its version.
+ */
+static bool is_latin(const char *name)
 {
+	while (*name) {
+		uint32_t code = utf8_next(&name);
+		bool is_punctuation = code >= 0x2000 && code < 0x2070;
+
+		if (code >= 0x370 && !(code >= 0x1e00 && code < 0x1f00) && !is_punctuation)
+			return false;
+	}
+	return true;
+}
+
+/* Two names that lose their letters in ASCII must not come to the same. */
+static int spell_name(struct service_settings *service)
+{
+	const char *name = service->name;
 	struct picture sample = { 0 };
 
 	TRY(transliterate(service->name, service->ascii_name, sizeof(service->ascii_name)));
 	picture_name(&sample, service->ascii_name);
-	if (strchr(service->ascii_name, '?') && !strchr(service->name, '?'))
-		loader_warning(loader,
-			       "name: only Latin letters go into file names and {camera}, which "
-			       "will have \"%s\"; no other camera on a server should share that",
-			       sample.camera);
+	bool has_lost = strchr(service->ascii_name, '?') && !strchr(name, '?');
+	if (is_latin(name) && !has_lost && strpbrk(service->ascii_name, LOWER UPPER "0123456789-"))
+		text_copy(service->file_name, sizeof(service->file_name), sample.camera);
+	else
+		text_format(service->file_name, sizeof(service->file_name), "%.*s-%08" PRIx32,
+			    CAMERA_NAME_MAX - (int)strlen("-01234567"), sample.camera,
+			    text_checksum(name));
 	return 0;
 }
 
@@ -119,7 +139,7 @@ int loader_finish(struct loader *loader)
 	bool all_read = loader->mistakes == 0;
 
 	TRY(fill_in_defaults(loader));
-	TRY(spell_name(loader, service));
+	TRY(spell_name(service));
 	if (all_read) {
 		TRY(overlay_check(loader));
 		loader_check_hours(loader);
@@ -135,5 +155,6 @@ int loader_finish(struct loader *loader)
 	}
 	for (size_t i = 0; i < service->uplink_count; i++)
 		loader_check_uplink(loader, &service->uplinks[i], all_read);
+	conflicts_finish(loader);
 	return loader->out_of_memory ? -ENOMEM : 0;
 }

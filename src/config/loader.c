@@ -41,6 +41,28 @@ void loader_warning(struct loader *loader, const char *format, ...)
 	va_end(arguments);
 }
 
+void loader_unsafe(struct loader *loader, const char *held_back, const char *format, ...)
+{
+	struct service_settings *service = &loader->config->service;
+	char mistake[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	text_vformat(mistake, sizeof(mistake), format, arguments);
+	va_end(arguments);
+	if (!loader->sources->may_hold_back) {
+		loader_mistake(loader, "%s", mistake);
+		return;
+	}
+	loader_warning(loader, "%s. Until then, %s.", mistake, held_back);
+	if (service->held_back_count == HELD_BACK_MAX)
+		return;
+	/* Long paths may cut it short, so what matters most comes first. */
+	struct error *problem = &service->held_back[service->held_back_count++];
+	FAIL(problem, 0, "The configuration has a mistake, so %s. %s: %s.", held_back,
+	     loader->place.text, mistake);
+}
+
 static void assign(struct loader *loader, const struct key *key, void *target, const char *name,
 		   const char *text)
 {
@@ -153,6 +175,8 @@ void loader_section(struct loader *loader, const char *header)
 	loader->header = loader->place;
 	loader->target = header ? enter_section(loader, header) : NULL;
 	loader->skipping = !loader->target;
+	if (loader->target && loader->target != loader->config)
+		conflicts_enter_uplink(loader, loader->target);
 }
 
 /* U+FFFD itself is what an editor leaves of a character in another encoding. */
@@ -175,8 +199,8 @@ static long line_in_this_file(const struct loader *loader, const struct place *p
 	return strtol(place->text + length, NULL, 10);
 }
 
-/* The last value wins. But a key is seldom meant to stand twice under one header, nor an uplink to
- * have two URLs in one file: a header was left commented out, or copied and not renamed. */
+/* The last value wins. But a key is seldom meant to stand twice under one header: a header was left
+ * commented out. */
 static void warn_of_repeat(struct loader *loader, const struct key *key, const void *field,
 			   const char *text)
 {
@@ -193,11 +217,6 @@ static void warn_of_repeat(struct loader *loader, const struct key *key, const v
 		loader_warning(loader,
 			       "%s: this replaces the value on line %ld; remove one of them",
 			       key->name, line);
-	else if (line > 0 && key_is_of_uplink(key) && text_equal(key->name, "url"))
-		loader_warning(
-			loader,
-			"url: this replaces the one on line %ld; a second uplink needs a name of its own",
-			line);
 }
 
 static void warn_of_slip(struct loader *loader, const struct key *key, const void *field,
@@ -215,6 +234,7 @@ static void set(struct loader *loader, const struct key *key, const char *name, 
 		enum cut cut)
 {
 	const void *field = key_field(key, loader->target);
+	struct store_settings limits = loader->config->service.store;
 	unsigned mistakes = loader->mistakes;
 
 	assign(loader, key, loader->target, name, text);
@@ -227,6 +247,7 @@ static void set(struct loader *loader, const struct key *key, const char *name, 
 			       key->name);
 	warn_of_slip(loader, key, field, text);
 	warn_of_repeat(loader, key, field, text);
+	conflicts_check(loader, key, text, &limits);
 	if (origin_note(&loader->config->origins, field, key, name, text, &loader->place) < 0)
 		loader->out_of_memory = true;
 }

@@ -9,6 +9,20 @@
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
+/* For conflicts.c: what earlier sections have said of an uplink. */
+struct earlier_uplink {
+	uint32_t destination; /* a checksum, or 0 */
+	struct place place;   /* where that was set */
+	struct place header;  /* of its section */
+
+	/* What the uplink was owed by the sections before the present one. */
+	struct owed_pictures {
+		enum uplink_mode mode;
+		unsigned unwanted;
+		msec_t expire;
+	} owed, owed_at_conflict;
+};
+
 struct loader {
 	const struct config_sources *sources;
 	struct config *config;
@@ -21,6 +35,14 @@ struct loader {
 	const char *section;   /* NULL before the first */
 	bool skipping;	       /* the section's header was a mistake */
 	void *target;	       /* the struct that the section's keys go into */
+	unsigned drop_in;      /* counted from 1; 0 for the main file and for --set */
+	bool is_assignment;
+
+	struct earlier_uplink uplinks[UPLINKS_MAX];
+	struct {
+		unsigned drop_in; /* that set it last */
+		bool is_disputed;
+	} limits[LIMIT_COUNT];
 };
 
 /* Gives every key of the configuration its default. */
@@ -34,6 +56,18 @@ void loader_key(struct loader *loader, const char *name, const char *value, enum
 
 void loader_mistake(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
 void loader_warning(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A mistake that a start goes on after; `held_back` says what is then left undone. */
+void loader_unsafe(struct loader *loader, const char *held_back, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Where two places of a configuration disagree, and the later one must not simply win. The first of
+ * these is for each header of an uplink, and the second for each key that has been assigned, before
+ * its origin is noted. The third comes after all other checks. */
+void conflicts_enter_uplink(struct loader *loader, const struct uplink_settings *uplink);
+void conflicts_check(struct loader *loader, const struct key *key, const char *text,
+		     const struct store_settings *before);
+void conflicts_finish(struct loader *loader);
 
 /* Makes reports name a file as a whole. */
 void loader_point_at_file(struct loader *loader, const char *path);

@@ -30,7 +30,7 @@ const struct value_kind value_text_size = { .parse = parse_text_size };
 int overlay_check(struct loader *loader)
 {
 	const struct service_settings *service = &loader->config->service;
-	struct label label = { date_from_unix(clock_wall()), service->name, "" };
+	struct label label = { date_from_unix(clock_wall()), service->name, .note = "" };
 	CLEANUP(caption_clear) struct caption caption = { 0 };
 	struct error error = { 0 };
 

@@ -34,6 +34,17 @@ static int parse_triggers(const struct value *value, void *field, struct error *
 	return 0;
 }
 
+/* Any switch's words will do for yes and no. */
+static int parse_keeps(const struct value *value, void *field, struct error *error)
+{
+	bool keeps;
+
+	if (value_switch.parse(value, &keeps, &(struct error){ 0 }) < 0)
+		return value_keyword.parse(value, field, error);
+	*(enum keeps *)field = keeps ? KEEPS_YES : KEEPS_NO;
+	return 0;
+}
+
 static int check_header(const char *header, struct error *error)
 {
 	static const char *const reserved[] = { "Content-Length:", "Expect:",
@@ -90,6 +101,7 @@ static int parse_region(const struct value *value, void *field, struct error *er
 }
 
 const struct value_kind value_triggers = { .parse = parse_triggers };
+const struct value_kind value_keeps = { .parse = parse_keeps };
 const struct value_kind value_header = { parse_header, .is_string = true, .is_secret = true,
 					 .adds_up = true };
 const struct value_kind value_header_file = { parse_header_file, .is_string = true,

@@ -25,6 +25,9 @@ const struct key uplink_keys[] = {
 	{ "uplink", "shrink_to", &value_size_limit, "none", UPLINK(shrink_to), .min = 1 },
 	{ "uplink", "only", &value_triggers, "all", UPLINK(unwanted) },
 	{ "uplink", "expire", &value_expiry, "never", UPLINK(expire), .min = 1, .max = 3650 * DAY },
+	{ "uplink", "keeps", &value_keeps, "auto", UPLINK(keeps), WORDS("auto", "yes", "no") },
+	{ "uplink", "metadata", &value_keyword, "auto", UPLINK(metadata),
+	  WORDS("auto", "all", "minimal") },
 	{ "uplink", "user", &value_text, UPLINK(credentials.user), .max = 256 },
 	{ "uplink", "password", &value_secret, UPLINK(credentials.password) },
 	{ "uplink", "password_file", &value_secret_file, UPLINK(credentials.password) },
@@ -120,6 +123,9 @@ static void imply(struct loader *loader, struct uplink_settings *uplink)
 		imply_prusa(loader, uplink);
 	if (uplink->form_field && !loader_point_at(loader, &uplink->method))
 		uplink->method = METHOD_POST;
+	/* The socket's folder is camd's own, and under systemd it is in RAM. */
+	text_format(uplink->copy_folder, sizeof(uplink->copy_folder), "%s.%s.copy",
+		    loader->config->socket ?: "", uplink->name);
 	uplink->tls |= uplink->url && url_has_scheme(uplink->url, "ftps");
 }
 
@@ -158,6 +164,11 @@ static void check_needs(struct loader *loader, const struct uplink_settings *upl
 	if (uplink->shrink_to > 0 && uplink->shrink_to < SHRINK_MIN)
 		loader_mistake(loader, "shrink_to: no picture is that small; write a size such as "
 				       "500kB");
+	loader_point_at(loader, &uplink->keeps);
+	if (uplink->keeps == KEEPS_YES && uplink->mode == MODE_LATEST)
+		loader_mistake(loader,
+			       "keeps: a latest uplink is not sent every picture, so it is no "
+			       "archive; remove this, or set mode = archive");
 	loader_point_at(loader, &uplink->credentials.ca_file);
 	if (uplink->type == UPLINK_FTP && uplink->credentials.ca_file && !uplink->tls)
 		loader_mistake(loader, "ca_file: this would be FTP without TLS; add tls = yes");
@@ -165,18 +176,7 @@ static void check_needs(struct loader *loader, const struct uplink_settings *upl
 
 static void check_naming(struct loader *loader, const struct uplink_settings *uplink)
 {
-	enum naming naming = template_naming(uplink->url);
-
-	/* A POST replaces nothing. */
-	if (uplink->mode == MODE_LATEST || naming == NAMING_UNIQUE || uplink->form_field ||
-	    uplink->method == METHOD_POST)
-		return;
-	if (naming == NAMING_BY_SECOND)
-		loader_warning(
-			loader,
-			"url: pictures of the same second, or of the hour that daylight saving "
-			"repeats, will overwrite each other; add {id}");
-	else
+	if (uplink_files_pictures(uplink) && template_naming(uplink->url) == NAMING_REPEATS)
 		loader_mistake(loader,
 			       "url: pictures would overwrite each other there; end it with /, put "
 			       "{file} in it, or set mode = latest");

@@ -156,8 +156,9 @@ static int parse_source(const struct value *value, void *field, struct error *er
 		if (names_match(text, keywords[i]))
 			return replace(field, strdup(keywords[i]));
 	if (strncasecmp(text, "rtsp", strlen("rtsp")) == 0)
-		return FAIL(error, -EINVAL,
-			    "for RTSP, run ffmpeg with source = command; camd.conf(5) shows how");
+		return FAIL(
+			error, -EINVAL,
+			"for RTSP, run ffmpeg with source = command; camd-recipes(7) shows how");
 	if (url_is_http(text))
 		return url_check(text, error) ?: replace(field, strdup(text));
 	if (text[0] == '/' || text[0] == '.')

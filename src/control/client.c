@@ -194,7 +194,8 @@ int client_serve(struct client *client)
 						  "A message may have 64 KiB at most.", NULL));
 		else if (r >= 0 && !is_blank(line, length))
 			r = answer_line(client, line, length);
-		TRY(r);
+		if (r < 0 || client->must_leave)
+			return r;
 		TRY(give_way(client));
 	}
 }

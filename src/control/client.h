@@ -11,6 +11,9 @@ struct client {
 	struct lock *turn; /* shared by all clients */
 	/* Since when camd has waited for it to ask or to read. FOREVER while it waits for camd. */
 	msec_t idle_since;
+	/* For a client in an extra place: why it may use only the methods that are always there. */
+	const char *crowding;
+	bool must_leave; /* it has asked for another, and others wait for its place */
 };
 
 /* Answers requests until the client's input ends, or it has gone quiet or stopped reading. */

@@ -23,14 +23,20 @@
 /* Only the first few clients may have any of the last descriptors. */
 #define DESCRIPTORS_RESERVED 32
 #define CLIENTS_MIN 4
+#define EXTRA_CLIENTS_MIN 2
+
+#define SLOTS (CLIENTS_MAX + EXTRA_CLIENTS)
+
+#define ONLY_THESE ", and takes only status, tasks, cancel, reload and shutdown from more."
 
 /* In an epoll event, any other number is a client's slot. */
-#define LISTENER CLIENTS_MAX
+#define LISTENER SLOTS
 
 struct slot {
 	struct control *control;
 	struct task *task; /* NULL while the slot is free */
 	struct client client;
+	msec_t admitted_at;
 	bool is_dropped;
 };
 
@@ -43,7 +49,8 @@ struct control {
 	unsigned long last_number;
 	struct lock turn;
 	struct problem failure;
-	struct slot slots[CLIENTS_MAX];
+	struct event slot_freed;
+	struct slot slots[SLOTS];
 };
 
 static int run_client(void *arg)
@@ -71,9 +78,10 @@ static void free_slot(void *arg)
 	closep(&slot->client.fd);
 	keep_spare(slot->control);
 	task_unref(TAKE(slot->task));
+	event_pulse(&slot->control->slot_freed);
 }
 
-static int admit(struct control *control, struct slot *slot, int fd)
+static int admit(struct control *control, struct slot *slot, int fd, const char *crowding)
 {
 	struct epoll_event hangup = {
 		.events = EPOLLONESHOT,
@@ -82,7 +90,9 @@ static int admit(struct control *control, struct slot *slot, int fd)
 	char name[TASK_NAME_SIZE];
 
 	*slot = (struct slot){ .control = control,
-			       .client = { fd, control->service, &control->turn, FOREVER } };
+			       .client = { fd, control->service, &control->turn, FOREVER,
+					   .crowding = crowding },
+			       .admitted_at = runtime_now_ms() };
 	if (epoll_ctl(control->epoll, EPOLL_CTL_ADD, fd, &hangup) < 0) {
 		int r = last_error();
 
@@ -106,24 +116,29 @@ static bool is_reserved(int fd)
 	       (rlim_t)fd + DESCRIPTORS_RESERVED >= limit.rlim_cur;
 }
 
-static struct slot *find_free_slot(struct control *control, size_t among)
+static struct slot *find_free_slot(struct slot *first, size_t count)
 {
-	for (struct slot *slot = control->slots; slot < control->slots + among; slot++)
+	for (struct slot *slot = first; slot < first + count; slot++)
 		if (!slot->task)
 			return slot;
 	return NULL;
 }
 
-/* Drops the client that has kept camd waiting longest, if that is long enough. */
-static int drop_idlest(struct control *control, struct slot **ret)
+/* Drops the client that has kept camd waiting longest, if that is long enough. An extra place is
+ * only lent, so its client counts as idle whatever it waits for. */
+static int drop_idlest(struct slot *first, size_t count, struct slot **ret)
 {
 	msec_t since = runtime_now_ms() - IDLE_WHEN_CROWDED;
 
-	for (struct slot *slot = control->slots; slot < control->slots + CLIENTS_MAX; slot++)
-		if (slot->task && slot->client.idle_since <= since) {
-			since = slot->client.idle_since;
+	for (struct slot *slot = first; slot < first + count; slot++) {
+		msec_t idle_since =
+			slot->client.crowding ? slot->admitted_at : slot->client.idle_since;
+
+		if (slot->task && idle_since <= since) {
+			since = idle_since;
 			*ret = slot;
 		}
+	}
 	if (!*ret)
 		return 0;
 
@@ -149,36 +164,15 @@ static int accept_somehow(struct control *control)
 	if (fd != -EMFILE && fd != -ENFILE)
 		return fd;
 	if (control->spare < 0)
-		TRY(drop_idlest(control, &freed));
+		TRY(drop_idlest(control->slots, SLOTS, &freed));
 	closep(&control->spare);
 	return accept_now(control);
-}
-
-static int accept_client(struct control *control)
-{
-	CLEANUP(closep) int fd = accept_somehow(control);
-
-	if (fd < 0)
-		return fd == -EAGAIN || fd == -ECONNABORTED ? 0 : fd;
-
-	bool is_scarce = is_reserved(fd);
-	struct slot *slot = find_free_slot(control, is_scarce ? CLIENTS_MIN : CLIENTS_MAX);
-	if (!slot)
-		TRY(drop_idlest(control, &slot));
-	if (slot)
-		return admit(control, slot, take_fd(&fd));
-	client_turn_away(
-		fd,
-		is_scarce
-			? "camd is short of file descriptors, and takes no more clients. End some, or raise LimitNOFILE in its unit."
-			: "camd has 64 clients already, and takes no more.");
-	return 0;
 }
 
 /* Returns whether somebody is waiting to connect. */
 static bool cancel_departed(struct control *control)
 {
-	struct epoll_event events[CLIENTS_MAX + 1];
+	struct epoll_event events[SLOTS + 1];
 	int count = epoll_wait(control->epoll, events, ARRAY_SIZE(events), 0);
 	bool caller = false;
 
@@ -189,6 +183,41 @@ static bool cancel_departed(struct control *control)
 			task_cancel_once(control->slots[events[i].data.u32].task);
 	}
 	return caller;
+}
+
+static int find_slot(struct slot *first, size_t usable, size_t count, struct slot **ret)
+{
+	*ret = find_free_slot(first, usable);
+	return *ret ? 0 : drop_idlest(first, count, ret);
+}
+
+/* A client that finds even the extra places taken is not turned away. One is free soon. */
+static int accept_client(struct control *control)
+{
+	CLEANUP(closep) int fd = accept_somehow(control);
+	struct slot *slot;
+
+	if (fd < 0)
+		return fd == -EAGAIN || fd == -ECONNABORTED ? 0 : fd;
+
+	bool is_scarce = is_reserved(fd);
+	const char *crowding = is_scarce ? "camd is short of file descriptors" ONLY_THESE
+					   " End some clients, or raise LimitNOFILE in its unit."
+					 : "camd has 64 clients already" ONLY_THESE;
+	for (;;) {
+		TRY(find_slot(control->slots, is_scarce ? CLIENTS_MIN : CLIENTS_MAX, CLIENTS_MAX,
+			      &slot));
+		if (slot)
+			return admit(control, slot, take_fd(&fd), NULL);
+		TRY(find_slot(control->slots + CLIENTS_MAX,
+			      is_scarce ? EXTRA_CLIENTS_MIN : EXTRA_CLIENTS, EXTRA_CLIENTS, &slot));
+		if (slot)
+			return admit(control, slot, take_fd(&fd), crowding);
+		if (WAIT_FOR_MS(ACCEPT_PAUSE, event_wait(&control->slot_freed,
+							 "a place for a client")) == -ECANCELED)
+			return -ECANCELED;
+		cancel_departed(control);
+	}
 }
 
 static int accept_clients(struct control *control)
@@ -217,10 +246,10 @@ static int accept_clients(struct control *control)
 /* With its input shut, a client answers what it has been sent, and ends by itself. */
 static int let_clients_finish(struct control *control)
 {
-	for (size_t i = 0; i < CLIENTS_MAX; i++)
+	for (size_t i = 0; i < SLOTS; i++)
 		if (control->slots[i].task)
 			shutdown(control->slots[i].client.fd, SHUT_RD);
-	for (size_t i = 0; i < CLIENTS_MAX; i++)
+	for (size_t i = 0; i < SLOTS; i++)
 		if (control->slots[i].task)
 			TRY(task_watch(control->slots[i].task));
 	return 0;
@@ -229,7 +258,7 @@ static int let_clients_finish(struct control *control)
 static int end_clients(struct control *control)
 {
 	ignore_result(WAIT_FOR_MS(LAST_ANSWERS_TIME, let_clients_finish(control)));
-	for (size_t i = 0; i < CLIENTS_MAX; i++)
+	for (size_t i = 0; i < SLOTS; i++)
 		if (control->slots[i].task)
 			task_end(task_ref(control->slots[i].task));
 	return 0;
@@ -251,6 +280,7 @@ int control_start(int listener, struct service *service, struct control **ret)
 	control->service = service;
 	control->spare = -1;
 	lock_init(&control->turn);
+	event_init(&control->slot_freed);
 	control->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (control->epoll < 0 || epoll_ctl(control->epoll, EPOLL_CTL_ADD, listener, &caller) < 0)
 		return last_error();

@@ -5,6 +5,9 @@
 
 #define CLIENTS_MAX 64
 
+/* Beyond those, places for clients that have come to find out what is wrong, or to end it. */
+#define EXTRA_CLIENTS 16
+
 struct control;
 
 /* The listening socket and the service must outlive it. */

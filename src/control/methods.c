@@ -199,23 +199,24 @@ static const struct method {
 	int (*run)(struct call *call);
 	unsigned required;
 	unsigned optional;
+	bool is_always_there; /* however many clients wait */
 } methods[] = {
-	{ "status", call_status, 0, 0 },
-	{ "tasks", call_tasks, 0, 0 },
-	{ "snap", call_snap, 0, PARAM_NOTE },
-	{ "commit", call_commit, 0, PARAM_NOTE | PARAM_NO_WAIT | PARAM_PROGRESS },
-	{ "wait", call_wait, PARAM_TASK, 0 },
-	{ "cancel", call_cancel, PARAM_TASKS, 0 },
-	{ "start", call_start, PARAM_TASKS, 0 },
-	{ "flush", call_flush, 0, PARAM_UPLINK | PARAM_RETRY | PARAM_PROGRESS },
-	{ "list", call_list, 0, PARAM_SINCE | PARAM_PENDING | PARAM_AFTER },
-	{ "get", call_get, PARAM_ID, 0 },
-	{ "resend", call_resend, PARAM_UPLINK, PARAM_SINCE },
-	{ "forget", call_forget, PARAM_UPLINK, 0 },
-	{ "reload", call_reload, 0, 0 },
-	{ "doctor", call_doctor, 0, 0 },
-	{ "watch", call_watch, 0, 0 },
-	{ "shutdown", call_shutdown, 0, PARAM_NOW },
+	{ "status", call_status, 0, 0, true },
+	{ "tasks", call_tasks, 0, 0, true },
+	{ "snap", call_snap, 0, PARAM_NOTE, false },
+	{ "commit", call_commit, 0, PARAM_NOTE | PARAM_NO_WAIT | PARAM_PROGRESS, false },
+	{ "wait", call_wait, PARAM_TASK, 0, false },
+	{ "cancel", call_cancel, PARAM_TASKS, 0, true },
+	{ "start", call_start, PARAM_TASKS, 0, false },
+	{ "flush", call_flush, 0, PARAM_UPLINK | PARAM_RETRY | PARAM_PROGRESS, false },
+	{ "list", call_list, 0, PARAM_SINCE | PARAM_PENDING | PARAM_AFTER, false },
+	{ "get", call_get, PARAM_ID, 0, false },
+	{ "resend", call_resend, PARAM_UPLINK, PARAM_SINCE, false },
+	{ "forget", call_forget, PARAM_UPLINK, 0, false },
+	{ "reload", call_reload, 0, 0, true },
+	{ "doctor", call_doctor, 0, 0, false },
+	{ "watch", call_watch, 0, 0, false },
+	{ "shutdown", call_shutdown, 0, PARAM_NOW, true },
 };
 
 static const struct method *find_method(const char *name)
@@ -248,6 +249,10 @@ static json_t *answer(struct call *call, const struct rpc_request *request)
 	if (!method) {
 		FAIL(&call->error, 0, "There is no method \"%.64s\".", request->method);
 		return rpc_error(request->id, RPC_METHOD_NOT_FOUND, call->error.text, NULL);
+	}
+	if (call->client->crowding && !method->is_always_there) {
+		call->client->must_leave = true;
+		return rpc_error(request->id, OUTCOME_FAILED, call->client->crowding, NULL);
 	}
 	if (params_read(request->params, method->optional, method->required, &call->params,
 			&call->error) < 0)

@@ -37,26 +37,54 @@ static void print_line(const char *title, const struct line_settings *line)
 		       line->chip ?: "the board's header");
 }
 
+static void print_retention(const struct service_settings *service)
+{
+	const struct store_settings *store = &service->store;
+	struct forecast_lines lines;
+	struct forecast forecast;
+	struct error error = { 0 };
+
+	int r = forecast_peek(store, &forecast, &error);
+	forecast_describe(&forecast, store, &service->limit_origins, true, &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		printf("%-10s%s\n", i == 0 ? "Retention" : "", lines.text[i]);
+	if (store->when_full != WHEN_FULL_OVERWRITE)
+		printf("          Nothing else is deleted: a full store refuses new pictures.\n");
+	if (r < 0 && r != -ENOENT)
+		printf("          The stored pictures could not be counted: %s\n",
+		       error_text(&error, r));
+}
+
+static int print_uplink(struct uplink_settings uplink, const struct picture *sample)
+{
+	CLEANUP(freep) char *shown = uplink.url ? url_without_tokens(uplink.url) : NULL;
+	CLEANUP(freep) char *url = NULL;
+
+	if (uplink.url && !shown)
+		return -ENOMEM;
+	uplink.url = shown;
+	TRY(address_of(&uplink, sample, &url));
+	printf("Uplink    %s (%s%s): %s\n", uplink.name, uplink_mode_name(uplink.mode),
+	       uplink.mode == MODE_ARCHIVE && !uplink_keeps(&uplink) ? ", not known to keep" : "",
+	       url ? url_bare(url).text : "a command");
+	return 0;
+}
+
 int check_print(const struct config *config)
 {
 	const struct service_settings *service = &config->service;
 	const char *source = service->camera.source;
 	struct picture sample = { .id = 42, .taken = date_from_unix(clock_wall()) };
 
-	picture_name(&sample, service->ascii_name);
+	picture_name(&sample, service->file_name);
 	printf("The configuration is sound.\n\n");
 	printf("Camera    %s\n", url_is_http(source) ? url_public(source).text : source);
 	print_schedule(&service->schedule);
 	printf("Store     %s/%s\n", service->store.directory, sample.path);
 
-	for (size_t i = 0; i < service->uplink_count; i++) {
-		const struct uplink_settings *uplink = &service->uplinks[i];
-		CLEANUP(freep) char *url = NULL;
-
-		TRY(address_of(uplink, &sample, &url));
-		printf("Uplink    %s (%s): %s\n", uplink->name, uplink_mode_name(uplink->mode),
-		       url ? url_public(url).text : "a command");
-	}
+	print_retention(service);
+	for (size_t i = 0; i < service->uplink_count; i++)
+		TRY(print_uplink(service->uplinks[i], &sample));
 	print_line("Button", &service->button.line);
 	print_line("LED", &service->led);
 	printf("Socket    %s\n", config->socket);

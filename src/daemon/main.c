@@ -6,6 +6,7 @@
 #include "config/print.h"
 #include "daemon/check.h"
 #include "daemon/daemon.h"
+#include "daemon/signals.h"
 #include "protocol/places.h"
 
 #define DEFAULT_FILE SYSCONFDIR "/camd/camd.conf"
@@ -150,6 +151,10 @@ int main(int argc, char **argv)
 	tzset();
 
 	enum mode mode = read_options(argc, argv, &sources, assignments);
+	sources.may_hold_back = mode == MODE_RUN || mode == MODE_PRINT_CONFIG;
+	if (mode != MODE_RUN)
+		signals_release();
+
 	char instance_file[sizeof(DEFAULT_FILE) + INSTANCE_NAME_MAX];
 	if (sources.instance && sources.file_may_be_missing) {
 		text_format(instance_file, sizeof(instance_file), SYSCONFDIR "/camd/%s.conf",

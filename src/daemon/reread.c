@@ -75,6 +75,7 @@ int reread(const struct service_settings *present, struct reloaded *outcome,
 	if (!job)
 		return -ENOMEM;
 	job->sources = *rereader->sources;
+	job->sources.may_hold_back = false;
 	job->sources.report = keep_message;
 	job->sources.arg = &job->outcome;
 

@@ -18,6 +18,40 @@ static sigset_t watched(void)
 	return set;
 }
 
+static void mask_requests(int how)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	sigaddset(&set, SIGHUP);
+	sigprocmask(how, &set, NULL);
+}
+
+/* Nothing has been opened yet, and reading the configuration may hang. */
+static void stop_at_once(int signal)
+{
+	(void)signal;
+	_exit(0);
+}
+
+static void hold_early(void)
+{
+	mask_requests(SIG_BLOCK);
+	signal(SIGTERM, stop_at_once);
+	signal(SIGINT, stop_at_once);
+}
+
+/* This runs even before the libraries set themselves up, which on a small board takes a while. */
+__attribute__((section(".preinit_array"), used)) static void (*const early)(void) = hold_early;
+
+void signals_release(void)
+{
+	signal(SIGTERM, SIG_DFL);
+	signal(SIGINT, SIG_DFL);
+	mask_requests(SIG_UNBLOCK);
+}
+
 void signals_hold(void)
 {
 	sigset_t set = watched();
@@ -28,15 +62,12 @@ void signals_hold(void)
 	pthread_sigmask(SIG_BLOCK, &set, NULL);
 }
 
-static void do_what_is_wanted(struct signals *signals)
+static void reload_if_wanted(struct signals *signals)
 {
-	if (!signals->serving)
+	if (!signals->serving || !signals->reload_wanted)
 		return;
-	if (signals->reload_wanted)
-		service_reload_soon(signals->service);
-	if (signals->picture_wanted)
-		service_snap_soon(signals->service, TRIGGER_REQUEST);
-	signals->reload_wanted = signals->picture_wanted = false;
+	signals->reload_wanted = false;
+	service_reload_soon(signals->service);
 }
 
 static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
@@ -51,12 +82,12 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
 	if (signal.ssi_signo == SIGHUP)
 		signals->reload_wanted = true;
 	else if (signal.ssi_signo == SIGUSR1)
-		signals->picture_wanted = true;
+		service_snap_soon(signals->service, TRIGGER_REQUEST);
 	else
 		service_request_stop(signals->service,
 				     signal.ssi_signo == SIGINT ? "SIGINT" : "SIGTERM",
 				     ++signals->stops > 1);
-	do_what_is_wanted(signals);
+	reload_if_wanted(signals);
 }
 
 int signals_start(struct signals *signals, struct service *service)
@@ -75,7 +106,7 @@ int signals_start(struct signals *signals, struct service *service)
 void signals_serve(struct signals *signals)
 {
 	signals->serving = true;
-	do_what_is_wanted(signals);
+	reload_if_wanted(signals);
 }
 
 void signals_stop(struct signals *signals)

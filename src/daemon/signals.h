@@ -1,5 +1,6 @@
 /* SIGTERM and SIGINT stop camd, and a second one ends the grace. SIGUSR1 takes a picture, and
- * SIGHUP reloads. They stay blocked and are read from a descriptor, so no handler ever runs. */
+ * SIGHUP reloads. They are blocked and read from a descriptor. From the program's very beginning
+ * the last two wait for that, and the first two end it cleanly. */
 #pragma once
 
 #include <ev.h>
@@ -9,17 +10,19 @@
 struct signals {
 	struct service *service;
 	bool serving;
-	bool picture_wanted;
 	bool reload_wanted;
 	unsigned stops;
 	ev_io watcher;
 };
 
-/* Call it before any thread starts. From then on none of the signals kills camd. */
+/* For a run that is no daemon's: gives the signals their usual effects back. */
+void signals_release(void);
+
+/* Call it before any thread starts. From then on a stop is an orderly one. */
 void signals_hold(void);
 
 MUST_CHECK int signals_start(struct signals *signals, struct service *service);
 
-/* The service has started. What was asked for before then is done now. */
+/* The service has started. A reload that was asked for before then is done now. */
 void signals_serve(struct signals *signals);
 void signals_stop(struct signals *signals);

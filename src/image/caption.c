@@ -1,5 +1,6 @@
 #include "image/caption.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "buildinfo.h"
@@ -50,6 +51,25 @@ static int append_time(char out[EXPANDED_SIZE], const char *codes, size_t length
 }
 #pragma GCC diagnostic pop
 
+/* As append_time(), with a dash for each letter and digit that a code gives. */
+static int append_unknown_time(char out[EXPANDED_SIZE], const char *codes, size_t length,
+			       struct date taken, struct error *error)
+{
+	for (size_t at = 0, step; at < length; at += step) {
+		char *added = out + strlen(out);
+		bool is_code = codes[at] == '%';
+
+		step = is_code ? 2 + strspn(codes + at + 1, "_-^#EO0123456789")
+			       : strcspn(codes + at, "%");
+		step = MIN(step, length - at);
+		TRY(append_time(out, codes + at, step, taken, error));
+		for (; is_code && *added; added++)
+			if (isalnum((unsigned char)*added))
+				*added = '-';
+	}
+	return 0;
+}
+
 /* The camera's name never passes through strftime(), so a % in it or before it stays a %. */
 static int expand(const char *text, const struct label *label, char out[EXPANDED_SIZE],
 		  struct error *error)
@@ -59,7 +79,8 @@ static int expand(const char *text, const struct label *label, char out[EXPANDED
 
 		while (text[length] && !field_length(text + length))
 			length++;
-		TRY(append_time(out, text, length, label->taken, error));
+		TRY((label->is_time_wrong ? append_unknown_time
+					  : append_time)(out, text, length, label->taken, error));
 		text += length;
 		if (!*text)
 			return 0;

@@ -3,6 +3,7 @@
 #include <libexif/exif-utils.h>
 
 #include "base/utf8.h"
+#include "image/layout.h"
 #include "image/tiff.h"
 
 /* What the segment holds before the TIFF structure. */
@@ -13,17 +14,50 @@
 #define SALVAGE_TAGS 64
 #define SALVAGE_SIZE 256
 
+/* The history reads "camd: trigger=button commit=no note=yes". The last tells a note from a comment
+ * of the camera's own. It goes where cameras write nothing, and validators find no fault. */
+#define TAG_HISTORY EXIF_TAG_DOCUMENT_NAME
+#define HISTORY_BEGINNING "camd: trigger="
+
+#define ENCODING_SIZE 8
+
 DEFINE_CLEANUP(ExifData *, exif_data_unref)
 DEFINE_CLEANUP(ExifEntry *, exif_entry_unref)
 DEFINE_CLEANUP(ExifMem *, exif_mem_unref)
 
-/* The first EXIF segment, which is the one that readers take; its size is 0 if there is none. */
+/* The first EXIF segment, which is the one that readers take; its size is 0 if there is none.
+ * Returns false if the bytes end before that is known. */
+static bool find_segment_in(const uint8_t *at, const uint8_t *end, struct segment *ret)
+{
+	*ret = (struct segment){ 0 };
+	while ((at = marker_find(at, end)) && end - at >= SEGMENT_HEAD) {
+		size_t length = (size_t)at[2] << 8 | at[3];
+
+		if (at[1] == SOI || at[1] == TEM) {
+			at += MARKER_SIZE;
+			continue;
+		}
+		if (at[1] == SOS || length < 2)
+			return true;
+		if (length > (size_t)(end - at) - MARKER_SIZE)
+			return false;
+
+		struct segment segment = { at[1], at + SEGMENT_HEAD, length - 2 };
+		if (segment_is(&segment, APP1, SIGNATURE)) {
+			*ret = segment;
+			return true;
+		}
+		at = segment.body + segment.size;
+	}
+	return false;
+}
+
 static struct segment find_segment(const struct layout *picture)
 {
-	for (struct segment segment = { 0 }; layout_next_segment(picture, &segment);)
-		if (segment_is(&segment, APP1, SIGNATURE))
-			return segment;
-	return (struct segment){ 0 };
+	struct segment segment;
+
+	find_segment_in(picture->start, picture->end, &segment);
+	return segment;
 }
 
 static bool open_tiff(const uint8_t *body, size_t size, struct tiff *ret)
@@ -77,8 +111,16 @@ static int put_short(ExifContent *directory, ExifTag tag, unsigned number)
 	return put(directory, tag, EXIF_FORMAT_SHORT, value, sizeof(value));
 }
 
+struct time_tag {
+	ExifIfd ifd;
+	ExifTag tag;
+	char text[24];
+};
+
+#define TIME_TAGS 9
+
 /* All three of EXIF's times, because programs differ in which they show. */
-static int put_times(ExifData *data, struct date taken)
+static void list_times(struct date taken, struct time_tag ret[static TIME_TAGS])
 {
 	static const struct {
 		ExifIfd ifd;
@@ -92,18 +134,44 @@ static int put_times(ExifData *data, struct date taken)
 	};
 	struct tm local = date_local(taken);
 	int minutes = abs(taken.utc_offset) / 60;
-	char time[32], fraction[8], offset[8];
 
-	strftime(time, sizeof(time), "%Y:%m:%d %H:%M:%S", &local);
-	text_format(fraction, sizeof(fraction), "%03d", (int)(taken.unix_ms % SECOND));
-	text_format(offset, sizeof(offset), "%c%02d:%02d", taken.utc_offset < 0 ? '-' : '+',
-		    minutes / 60, minutes % 60);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		TRY(put_text(data->ifd[kinds[i].ifd], kinds[i].time, time));
-		TRY(put_text(data->ifd[EXIF_IFD_EXIF], kinds[i].fraction, fraction));
-		TRY(put_text(data->ifd[EXIF_IFD_EXIF], kinds[i].offset, offset));
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++, ret += 3) {
+		ret[0] = (struct time_tag){ kinds[i].ifd, kinds[i].time, "" };
+		ret[1] = (struct time_tag){ EXIF_IFD_EXIF, kinds[i].fraction, "" };
+		ret[2] = (struct time_tag){ EXIF_IFD_EXIF, kinds[i].offset, "" };
+		strftime(ret[0].text, sizeof(ret->text), "%Y:%m:%d %H:%M:%S", &local);
+		text_format(ret[1].text, sizeof(ret->text), "%03d", (int)(taken.unix_ms % SECOND));
+		text_format(ret[2].text, sizeof(ret->text), "%c%02d:%02d",
+			    taken.utc_offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
 	}
+}
+
+static int put_times(ExifData *data, struct date taken)
+{
+	struct time_tag times[TIME_TAGS];
+
+	list_times(taken, times);
+	for (size_t i = 0; i < TIME_TAGS; i++)
+		TRY(put_text(data->ifd[times[i].ifd], times[i].tag, times[i].text));
 	return 0;
+}
+
+void exif_set_time(struct blob *jpeg, struct date taken)
+{
+	struct time_tag times[TIME_TAGS];
+	struct segment segment;
+	struct tiff tiff;
+
+	find_segment_in(jpeg->data, jpeg->data + jpeg->size, &segment);
+	if (!open_tiff(segment.body, segment.size, &tiff))
+		return;
+	list_times(taken, times);
+	for (size_t i = 0; i < TIME_TAGS; i++) {
+		struct field field = tiff_find(&tiff, times[i].ifd, times[i].tag);
+
+		if (field.size == strlen(times[i].text) + 1)
+			memcpy(jpeg->data + (field.value - jpeg->data), times[i].text, field.size);
+	}
 }
 
 static int append_short(struct blob *blob, ExifByteOrder order, uint32_t number)
@@ -131,18 +199,88 @@ static int append_utf16(struct blob *blob, ExifByteOrder order, const char *text
 /* A comment begins with the name of its encoding. More programs can show ASCII. */
 static int put_note(ExifData *data, const char *note)
 {
-	CLEANUP(blob_unrefp) struct blob *comment = blob_new(8 + 2 * strlen(note));
+	CLEANUP(blob_unrefp) struct blob *comment = blob_new(ENCODING_SIZE + 2 * strlen(note));
 	size_t ascii = 0;
 
 	if (!comment)
 		return -ENOMEM;
 	while (note[ascii] && (uint8_t)note[ascii] < 0x80)
 		ascii++;
-	TRY(blob_append(comment, note[ascii] ? "UNICODE" : "ASCII\0\0", 8));
+	TRY(blob_append(comment, note[ascii] ? "UNICODE" : "ASCII\0\0", ENCODING_SIZE));
 	TRY(note[ascii] ? append_utf16(comment, exif_data_get_byte_order(data), note)
 			: blob_append(comment, note, ascii));
 	return put(data->ifd[EXIF_IFD_EXIF], EXIF_TAG_USER_COMMENT, EXIF_FORMAT_UNDEFINED,
 		   comment->data, comment->size);
+}
+
+static int put_history(ExifData *data, const struct label *label)
+{
+	char text[64];
+
+	if (!label->trigger)
+		return 0;
+	text_format(text, sizeof(text), HISTORY_BEGINNING "%s commit=%s note=%s", label->trigger,
+		    label->is_commit ? "yes" : "no", label->note[0] ? "yes" : "no");
+	return put_text(data->ifd[EXIF_IFD_0], TAG_HISTORY, text);
+}
+
+static void read_note(const struct tiff *tiff, char note[static LABEL_NOTE_MAX + 1])
+{
+	struct field comment = tiff_find(tiff, EXIF_IFD_EXIF, EXIF_TAG_USER_COMMENT);
+	size_t length = 0;
+
+	if (comment.size <= ENCODING_SIZE)
+		return;
+	if (memcmp(comment.value, "ASCII\0\0", ENCODING_SIZE) == 0)
+		text_format(note, LABEL_NOTE_MAX + 1, "%.*s", (int)(comment.size - ENCODING_SIZE),
+			    (const char *)comment.value + ENCODING_SIZE);
+	if (memcmp(comment.value, "UNICODE", ENCODING_SIZE) != 0)
+		return;
+	for (size_t at = ENCODING_SIZE; at + 2 <= comment.size; at += 2) {
+		uint32_t code = exif_get_short(comment.value + at, tiff->order);
+
+		if (code >= 0xd800 && code < 0xdc00 && at + 4 <= comment.size) {
+			at += 2;
+			code = 0x10000 +
+			       ((code & 0x3ff) << 10 |
+				(exif_get_short(comment.value + at, tiff->order) & 0x3ff));
+		}
+		if (!utf8_append(note, LABEL_NOTE_MAX, &length, code))
+			break;
+	}
+	note[length] = '\0';
+}
+
+bool exif_read_history(const uint8_t *data, size_t size, struct history *ret)
+{
+	struct segment segment;
+	struct tiff tiff;
+	char text[64] = "";
+
+	*ret = (struct history){ 0 };
+	if (!find_segment_in(data, data + size, &segment))
+		return false;
+	if (!open_tiff(segment.body, segment.size, &tiff))
+		return true;
+
+	struct field history = tiff_find(&tiff, EXIF_IFD_0, TAG_HISTORY);
+	if (history.value)
+		text_format(text, sizeof(text), "%.*s", (int)history.size,
+			    (const char *)history.value);
+	sscanf(text, HISTORY_BEGINNING "%15[a-z]", ret->trigger);
+	ret->is_commit = strstr(text, " commit=yes");
+	/* camd 0.1.0 wrote a note and no history. Cameras fill an unused comment with blanks. */
+	if (!strstr(text, " note=no"))
+		read_note(&tiff, ret->note);
+	if (!ret->trigger[0] && !ret->note[strspn(ret->note, " ")])
+		ret->note[0] = '\0';
+	return true;
+}
+
+static int put_size(ExifData *data, struct resolution size)
+{
+	TRY(put_short(data->ifd[EXIF_IFD_EXIF], EXIF_TAG_PIXEL_X_DIMENSION, size.width));
+	return put_short(data->ifd[EXIF_IFD_EXIF], EXIF_TAG_PIXEL_Y_DIMENSION, size.height);
 }
 
 static int put_label(ExifData *data, const struct label *label, struct resolution size, bool turned)
@@ -153,8 +291,7 @@ static int put_label(ExifData *data, const struct label *label, struct resolutio
 		TRY(put_note(data, label->note));
 	if (turned)
 		TRY(put_short(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION, 1));
-	TRY(put_short(data->ifd[EXIF_IFD_EXIF], EXIF_TAG_PIXEL_X_DIMENSION, size.width));
-	return put_short(data->ifd[EXIF_IFD_EXIF], EXIF_TAG_PIXEL_Y_DIMENSION, size.height);
+	return put_size(data, size);
 }
 
 /* Whether a value means the same wherever it is put. */
@@ -221,16 +358,32 @@ static int append_body(const struct layout *picture, struct segment old, const s
 	if (has_theirs)
 		exif_data_set_byte_order(data, theirs.order);
 	TRY(put_label(data, label, picture->size, turned));
-	TRY(blob_append(output, SIGNATURE, SIGNATURE_SIZE));
 	if (has_theirs) {
-		int r = append_tiff(data, &theirs, turned, output);
+		int r = put_history(data, label) ?: append_tiff(data, &theirs, turned, output);
 
 		if (r != -ENOSPC)
 			return r;
 		TRY(salvage(data, &theirs));
 	}
+	/* In this order, since libexif drops the tags that the standard does not list. */
 	TRY(complete(data));
+	TRY(put_history(data, label));
 	return append_tiff(data, NULL, turned, output);
+}
+
+/* Returns where the segment's length belongs. */
+static int begin_segment(struct blob *output)
+{
+	int length_at = (int)output->size + MARKER_SIZE;
+
+	TRY(blob_append(output, (uint8_t[SEGMENT_HEAD]){ 0xff, APP1 }, SEGMENT_HEAD));
+	return blob_append(output, SIGNATURE, SIGNATURE_SIZE) ?: length_at;
+}
+
+static void end_segment(struct blob *output, int length_at)
+{
+	exif_set_short(output->data + length_at, EXIF_BYTE_ORDER_MOTOROLA,
+		       (ExifShort)(output->size - (size_t)length_at));
 }
 
 /* JFIF and EXIF both want to be first. Readers are used to finding them in this order. */
@@ -252,10 +405,45 @@ int exif_write(const struct layout *picture, const struct label *label, bool tur
 	const uint8_t *rest = old.size ? old.body + old.size : place;
 
 	TRY(blob_append(output, picture->start, (size_t)(place - picture->start)));
-	size_t length_at = output->size + MARKER_SIZE;
-	TRY(blob_append(output, (uint8_t[SEGMENT_HEAD]){ 0xff, APP1 }, SEGMENT_HEAD));
+	int length_at = begin_segment(output);
+	TRY(length_at);
 	TRY(append_body(picture, old, label, turned, output));
-	exif_set_short(output->data + length_at, EXIF_BYTE_ORDER_MOTOROLA,
-		       (ExifShort)(output->size - length_at));
+	end_segment(output, length_at);
 	return blob_append(output, rest, (size_t)(picture->end - rest));
+}
+
+static int copy_tag(ExifData *data, const struct tiff *from, ExifIfd ifd, ExifTag tag)
+{
+	struct field field = tiff_find(from, ifd, tag);
+
+	return can_move(&field) ? put(data->ifd[ifd], tag, field.format, field.value, field.size)
+				: 0;
+}
+
+int exif_write_minimal(const struct layout *picture, struct blob *output)
+{
+	CLEANUP(exif_data_unrefp) ExifData *data = exif_data_new();
+	struct segment old = find_segment(picture);
+	struct time_tag times[TIME_TAGS];
+	struct tiff whole;
+
+	if (!data)
+		return -ENOMEM;
+	if (!open_tiff(old.body, old.size, &whole))
+		return 0;
+	exif_data_set_byte_order(data, whole.order);
+	list_times((struct date){ 0 }, times);
+	for (size_t i = 0; i < TIME_TAGS; i++)
+		TRY(copy_tag(data, &whole, times[i].ifd, times[i].tag));
+	TRY(copy_tag(data, &whole, EXIF_IFD_0, EXIF_TAG_IMAGE_DESCRIPTION));
+	TRY(copy_tag(data, &whole, EXIF_IFD_0, EXIF_TAG_ORIENTATION));
+	TRY(copy_tag(data, &whole, EXIF_IFD_EXIF, EXIF_TAG_COLOR_SPACE));
+	TRY(put_size(data, picture->size));
+	TRY(complete(data));
+
+	int length_at = begin_segment(output);
+	TRY(length_at);
+	TRY(append_tiff(data, NULL, false, output));
+	end_segment(output, length_at);
+	return 0;
 }

@@ -2,13 +2,20 @@
 #pragma once
 
 #include "base/clock.h"
-#include "image/layout.h"
+#include "image/image.h"
 
-/* What is to be said of a picture. The texts are UTF-8, of a few KiB at most. */
+struct layout;
+
+#define LABEL_NOTE_MAX 1024
+
+/* What is to be said of a picture. The texts are UTF-8. */
 struct label {
 	struct date taken;
 	const char *camera;
-	const char *note; /* may be empty */
+	const char *note;    /* may be empty */
+	const char *trigger; /* a word, or NULL */
+	bool is_commit;
+	bool is_time_wrong; /* so no caption shows it */
 };
 
 /* The camera's Orientation tag, from 1 to 8; 1, which is upright, if there is none. */
@@ -18,3 +25,20 @@ unsigned exif_orientation(const struct layout *picture);
  * stays byte for byte. If it has been `turned`, it is now upright, and unlike its thumbnail. */
 MUST_CHECK int exif_write(const struct layout *picture, const struct label *label, bool turned,
 			  struct blob *output);
+
+/* Appends a segment with only those of the picture's tags that anybody may see: its time, size,
+ * orientation and colour space, and the camera's name. Without EXIF data, it appends nothing. */
+MUST_CHECK int exif_write_minimal(const struct layout *picture, struct blob *output);
+
+/* Overwrites the times that exif_write() gave a picture. Its size stays the same. */
+void exif_set_time(struct blob *jpeg, struct date taken);
+
+/* Why a picture was taken, as exif_write() has recorded it. */
+struct history {
+	char trigger[16]; /* empty if it is not recorded */
+	bool is_commit;
+	char note[LABEL_NOTE_MAX + 1];
+};
+
+/* `data` is the beginning of a file. Returns false if the EXIF data may lie beyond that. */
+bool exif_read_history(const uint8_t *data, size_t size, struct history *ret);

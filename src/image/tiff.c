@@ -61,7 +61,7 @@ struct field tiff_field(const struct tiff *tiff, ExifIfd ifd, size_t index)
 	return field;
 }
 
-static struct field find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag)
+struct field tiff_find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag)
 {
 	for (size_t i = 0; i < tiff->directories[ifd].count; i++)
 		if (exif_get_short(entry_at(tiff, ifd, i), tiff->order) == tag)
@@ -71,7 +71,7 @@ static struct field find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag)
 
 uint32_t tiff_number(const struct tiff *tiff, ExifIfd ifd, ExifTag tag)
 {
-	struct field field = find(tiff, ifd, tag);
+	struct field field = tiff_find(tiff, ifd, tag);
 
 	if (!field.value || field.count != 1)
 		return 0;
@@ -173,7 +173,7 @@ static uint8_t *merge(const struct graft *graft, ExifIfd ifd, uint32_t offset)
 	for (size_t i = 0; i < graft->stock->directories[ifd].count; i++) {
 		struct field field = tiff_field(graft->stock, ifd, i);
 
-		if (field.value && !find(graft->scion, ifd, field.tag).value)
+		if (field.value && !tiff_find(graft->scion, ifd, field.tag).value)
 			memcpy(entries + count++ * ENTRY_SIZE, entry_at(graft->stock, ifd, i),
 			       ENTRY_SIZE);
 	}

@@ -34,6 +34,9 @@ bool tiff_open(const uint8_t *data, size_t size, struct tiff *ret);
 
 struct field tiff_field(const struct tiff *tiff, ExifIfd ifd, size_t index);
 
+/* Its value is NULL if there is no such tag. */
+struct field tiff_find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
+
 /* A tag's one whole number, or 0. */
 uint32_t tiff_number(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
 

@@ -1,57 +1,77 @@
 /* The image topic. A picture is read from the store only when the one before has been sent, so
- * a slow broker skips pictures, and none waits in memory. */
+ * a slow broker skips pictures, and none waits in memory. One that the store could not take is
+ * sent all the same. */
 #include "base/problem.h"
 #include "mqtt/visit.h"
+#include "task/deadline.h"
 #include "task/runtime.h"
-#include "uplink/shrink.h"
+#include "uplink/copy.h"
 
 struct sender {
 	struct visit *visit;
-	int64_t id;	/* of the last picture that was tried */
-	msec_t next_at; /* when min_interval is over */
+	int64_t id;	 /* of the last picture that was tried */
+	uint64_t serial; /* likewise, of one that was not stored */
+	msec_t next_at;	 /* when min_interval is over */
 	struct problem trouble;
 };
 
 /* How long until the newest picture is to be sent. One that somebody asked for does not wait. */
 static msec_t time_to_send(const struct sender *sender)
 {
+	const struct unstored *unstored = service_unstored(sender->visit->service);
 	struct status status;
 
 	service_status(sender->visit->service, &status);
-	if (!status.newest)
+	const struct picture *newest = unstored ? &unstored->picture : status.newest;
+	if (!newest)
 		return FOREVER;
 	if (sender->visit->picture.is_wanted_again)
 		return 0;
-	if (status.newest->id == sender->id)
+	if (unstored ? unstored->serial == sender->serial : newest->id == sender->id)
 		return FOREVER;
-	return status.newest->trigger == TRIGGER_SCHEDULE ? sender->next_at - runtime_now_ms() : 0;
+	return newest->trigger == TRIGGER_SCHEDULE ? sender->next_at - runtime_now_ms() : 0;
 }
 
-/* The thread lasts only as long as its work. */
-static int fit(struct blob *jpeg, size_t limit, struct blob **ret, struct error *error)
+/* A picture from memory must not wait for a read from a disk that is stuck. */
+static int read_newest(struct sender *sender, struct blob **ret, struct error *error)
 {
-	CLEANUP(worker_freep) struct worker *worker = NULL;
-
-	if (jpeg->size <= limit) {
-		*ret = blob_ref(jpeg);
-		return 0;
-	}
-	TRY(worker_new("camd-mqtt", &worker));
-	return shrink(worker, jpeg, limit, ret, error);
-}
-
-static int fetch(struct sender *sender, struct blob **ret, struct error *error)
-{
-	const struct visit *visit = sender->visit;
-	int64_t limit = (int64_t)link_room(visit->link, visit->topics.image);
-	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
+	struct service *service = sender->visit->service;
+	const struct unstored *unstored = service_unstored(service);
 	struct picture picture;
 	struct status status;
 
-	service_status(visit->service, &status);
+	if (unstored) {
+		sender->serial = unstored->serial;
+		*ret = blob_ref(unstored->jpeg);
+		return 0;
+	}
+	service_status(service, &status);
 	sender->id = status.newest->id;
-	TRY(service_read(visit->service, sender->id, &picture, &jpeg, error));
-	return fit(jpeg, (size_t)MIN(limit, visit->settings->shrink_to ?: limit), ret, error);
+	int r = WAIT_FOR_MS(STORE_PATIENCE,
+			    service_read(service, sender->id, &picture, ret, error));
+	if (r != -ETIME)
+		return r;
+	sender->id = 0;
+	return FAIL(error, -ETIMEDOUT, "the disk does not answer.");
+}
+
+/* The thread lasts only as long as its work. */
+static int fetch(struct sender *sender, struct blob **ret, struct error *error)
+{
+	const struct visit *visit = sender->visit;
+	int64_t room = (int64_t)link_room(visit->link, visit->topics.image);
+	struct copy copy = {
+		.is_stripped = true,
+		.limit = (size_t)MAX(MIN(room, visit->settings->shrink_to ?: room), 1),
+	};
+	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
+	CLEANUP(worker_freep) struct worker *worker = NULL;
+
+	TRY(read_newest(sender, &jpeg, error));
+	TRY(worker_new("camd-mqtt", &worker));
+	TRY(copy_make(worker, jpeg, &copy, error));
+	*ret = copy.jpeg;
+	return 0;
 }
 
 /* A broker that does not say how much it takes refuses a picture, or hangs up on it. */

@@ -2,16 +2,6 @@
 
 #include <inttypes.h>
 
-/* FNV-1a. Users' entities are known by it, so it can never change. */
-static uint32_t hash(const char *text)
-{
-	uint32_t sum = 2166136261U;
-
-	for (; *text; text++)
-		sum = (sum ^ (uint8_t)*text) * 16777619U;
-	return sum;
-}
-
 /* Names such as "North roof" and "North-roof" are spelt alike in files, and must not be here. */
 static void identify(char *id, size_t size, const struct service_settings *camera)
 {
@@ -20,7 +10,7 @@ static void identify(char *id, size_t size, const struct service_settings *camer
 	picture_name(&sample, camera->ascii_name);
 	text_copy(id, size, sample.camera);
 	if (!text_equal(id, camera->name))
-		text_append(id, size, "_%08" PRIx32, hash(camera->name));
+		text_append(id, size, "_%08" PRIx32, text_checksum(camera->name));
 }
 
 void topics_init(struct topics *topics, const struct mqtt_settings *mqtt,

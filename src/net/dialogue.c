@@ -16,6 +16,7 @@ struct dialogue {
 	struct worker *worker;
 	msec_t stall;
 	bool is_ssh;
+	struct turn *awaited;
 
 	/* The worker's alone. FTP's data connections resume the TLS session that `easy` holds. */
 	CURL *easy;
@@ -86,11 +87,10 @@ static int on_progress(void *arg, curl_off_t to_get, curl_off_t got, curl_off_t 
 	struct turn *turn = arg;
 
 	(void)to_get;
-	(void)got;
 	(void)to_send;
-	if (sent != turn->progress)
+	if (sent + got != turn->progress)
 		note_progress(turn);
-	turn->progress = sent;
+	turn->progress = sent + got;
 	return turn->is_aborted;
 }
 
@@ -120,11 +120,11 @@ static size_t on_reply(char *line, size_t size, size_t count, void *arg)
 	return count;
 }
 
-static size_t discard(char *data, size_t size, size_t count, void *arg)
+static size_t on_download(char *data, size_t size, size_t count, void *arg)
 {
-	(void)data;
-	(void)arg;
-	return size * count;
+	struct comparison *comparison = arg;
+
+	return comparison->with ? comparison_write(data, size, count, comparison) : size * count;
 }
 
 static int on_host_key(CURL *curl, const struct curl_khkey *known, const struct curl_khkey *found,
@@ -155,7 +155,10 @@ static CURLcode set_exchange(CURL *curl, struct turn *turn)
 	const struct exchange *exchange = &turn->exchange;
 
 	curl_easy_setopt(curl, CURLOPT_UPLOAD, 0L);
-	curl_easy_setopt(curl, CURLOPT_NOBODY, (long)!exchange->upload);
+	curl_easy_setopt(curl, CURLOPT_NOBODY,
+			 (long)(!exchange->upload && !exchange->compare_with));
+	turn->transcript.comparison = (struct comparison){ .with = exchange->compare_with };
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &turn->transcript.comparison);
 	if (exchange->upload)
 		transfer_set_upload(curl, &turn->upload);
 	curl_easy_setopt(curl, turn->dialogue->is_ssh ? CURLOPT_QUOTE : CURLOPT_PREQUOTE,
@@ -212,14 +215,20 @@ static void disconnect(struct dialogue *dialogue)
 	leash_prune(&dialogue->leash);
 }
 
+static bool found_no_file(const struct turn *turn)
+{
+	return turn->exchange.compare_with &&
+	       turn->transcript.outcome == CURLE_REMOTE_FILE_NOT_FOUND;
+}
+
 /* Servers close a connection that is idle, and libcurl learns of it only by using it. */
 static bool met_closed_connection(const struct turn *turn)
 {
 	const struct transcript *heard = &turn->transcript;
 
 	return heard->outcome != CURLE_OK && heard->outcome != CURLE_QUOTE_ERROR &&
-	       !turn->is_aborted && turn->upload.sent == 0 && !heard->success.text[0] &&
-	       !heard->interim.text[0];
+	       !found_no_file(turn) && !heard->comparison.differs && !turn->is_aborted &&
+	       turn->upload.sent == 0 && !heard->success.text[0] && !heard->interim.text[0];
 }
 
 static int turn_run(struct job *job)
@@ -240,7 +249,7 @@ static int turn_run(struct job *job)
 
 	int r = transfer_error(dialogue->easy, transcript->outcome, &transcript->cause);
 	/* libcurl would keep some connections that are dead, or that it has left out of step. */
-	if (transcript->outcome != CURLE_QUOTE_ERROR || dialogue->is_ssh)
+	if (dialogue->is_ssh ? !found_no_file(turn) : transcript->outcome != CURLE_QUOTE_ERROR)
 		disconnect(dialogue);
 	return r == -ENOMEM ? r : 0;
 }
@@ -260,6 +269,7 @@ static void turn_release(struct job *job)
 
 	exchange_clear(&turn->exchange);
 	blob_unref(turn->exchange.upload);
+	blob_unref(turn->exchange.compare_with);
 	free(turn->url);
 	closep(&turn->abort_fd);
 }
@@ -298,6 +308,8 @@ int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct tr
 		turn->exchange.upload = blob_ref(upload);
 		turn->upload = (struct upload){ .data = upload->data, .size = upload->size };
 	}
+	if (exchange->compare_with)
+		turn->exchange.compare_with = blob_ref(exchange->compare_with);
 	turn->abort_fd = eventfd(0, EFD_CLOEXEC);
 	if (turn->abort_fd < 0)
 		return last_error();
@@ -308,11 +320,18 @@ int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct tr
 	note_progress(turn);
 	turn->watchdog.fire = on_watchdog;
 	on_watchdog(&turn->watchdog);
+	dialogue->awaited = turn;
 	int r = worker_run(dialogue->worker, &turn->job);
+	dialogue->awaited = NULL;
 	timer_stop(&turn->watchdog);
 	TRY(r);
 	*ret = turn->transcript;
 	return 0;
+}
+
+msec_t dialogue_quiet_for(const struct dialogue *dialogue)
+{
+	return dialogue->awaited ? quiet_for(dialogue->awaited) : 0;
 }
 
 static int close_run(struct job *job)
@@ -340,7 +359,7 @@ static void set_callbacks(CURL *curl, struct dialogue *dialogue)
 	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
 	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_reply);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_download);
 	curl_easy_setopt(curl, CURLOPT_SSH_KEYFUNCTION, on_host_key);
 }
 

@@ -25,7 +25,9 @@ void dialogue_free(struct dialogue *dialogue);
  * CURLOPT_QUOTE with SFTP, and CURLOPT_POSTQUOTE. */
 struct exchange {
 	const char *url;
-	struct blob *upload; /* without one, it only logs in and gives the commands */
+	/* With neither of these, it only logs in and gives the commands. */
+	struct blob *upload;
+	struct blob *compare_with; /* the file, which is downloaded for that */
 	struct curl_slist *before;
 	struct curl_slist *after;
 };
@@ -43,6 +45,7 @@ struct reply {
 struct transcript {
 	CURLcode outcome;
 	struct error cause; /* as transfer_error() has it */
+	struct comparison comparison;
 
 	/* FTP's last reply of each kind, or empty. */
 	struct reply success;
@@ -61,3 +64,6 @@ struct transcript {
  * how it went in *ret. */
 MUST_CHECK int dialogue_run(struct dialogue *dialogue, struct exchange *exchange,
 			    struct transcript *ret);
+
+/* For how long nothing has moved in the exchange that is waited for, or 0. */
+msec_t dialogue_quiet_for(const struct dialogue *dialogue);

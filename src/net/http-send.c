@@ -115,7 +115,9 @@ static size_t keep_beginning(char *data, size_t size, size_t count, void *arg)
 	size_t kept = strlen(response->body);
 
 	memcpy(response->body + kept, data, MIN(size * count, sizeof(response->body) - 1 - kept));
-	return size * count;
+	if (!response->comparison.with)
+		return size * count;
+	return comparison_write(data, size, count, &response->comparison);
 }
 
 static int shape_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
@@ -137,6 +139,8 @@ static int prepare(CURL *curl, const struct http_client *client, const struct ht
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, *headers);
 	curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, UPLOAD_BUFFER);
 	curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, (long)!request->method);
+	if (request->method && text_equal(request->method, "HEAD"))
+		curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
 	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, shape_socket);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_beginning);
 	return 0;
@@ -161,7 +165,7 @@ static int send_once(struct http_client *client, const struct http_request *requ
 	struct upload upload = { 0 };
 	CURL *curl = session_handle(client->session);
 
-	*ret = (struct http_response){ 0 };
+	*ret = (struct http_response){ .comparison.with = request->compare_with };
 	if (!curl)
 		return -ENOMEM;
 	TRY(prepare(curl, client, request, &headers));
@@ -171,6 +175,7 @@ static int send_once(struct http_client *client, const struct http_request *requ
 
 	int r = http_perform(client->session, curl, "the server", ret, error);
 	learn(client, curl, r, ret->status);
+	ret->was_repeated = upload.was_rewound;
 	if (r >= 0 && ret->status / 100 == 2 && upload.sent < upload.size)
 		return FAIL(error, -EPROTO,
 			    "the server answered before it had the whole picture. Check the URL.");

@@ -44,6 +44,30 @@ int http_status_error(long status, struct error *error)
 	return FAIL(error, -EPROTO, "the server answered with status %ld. Check its log.", status);
 }
 
+/* PHP calls any answer HTML, even a bare "OK", so the type alone does not tell. */
+bool http_is_page(const struct http_response *response)
+{
+	static const char *const tags[] = { "<!doctype html", "<html", "<head",	 "<body",
+					    "<meta",	      "<form", "<script" };
+	const char *body = response->body;
+	bool is_long = strlen(body) == sizeof(response->body) - 1;
+
+	if (strcasestr(response->type, "html"))
+		return is_long || strchr(body, '<');
+	body += text_bom_size(body);
+	for (size_t i = 0; i < ARRAY_SIZE(tags) && body[strspn(body, " \t\r\n")] == '<'; i++)
+		if (strcasestr(body, tags[i]))
+			return true;
+	return false;
+}
+
+static bool has_header(CURL *curl, const char *name)
+{
+	struct curl_header *header;
+
+	return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+}
+
 int http_prepare(CURL *curl, const char *url, const struct credentials *credentials, msec_t stall)
 {
 	/* HTTP/2 would keep a connection that has hung, and only reset the stream. */
@@ -75,9 +99,11 @@ int http_perform(struct session *session, CURL *curl, const char *what, struct h
 	text_copy(ret->type, sizeof(ret->type), content_type(curl));
 	ret->type[strcspn(ret->type, "; ")] = '\0';
 	text_defuse(ret->type);
+	ret->has_etag = has_header(curl, "ETag");
+	ret->is_from_s3 = has_header(curl, "x-amz-request-id");
 
 	/* A server that refuses a request often hangs up without reading the rest of it. */
-	if (outcome == CURLE_OK || ret->status >= 400)
+	if (outcome == CURLE_OK || ret->status >= 400 || ret->comparison.differs)
 		return 0;
 	return transfer_error(curl, outcome, error);
 }

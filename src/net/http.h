@@ -13,6 +13,11 @@ struct http_response {
 	msec_t retry_after; /* 0 unless the server named a time */
 	char type[64];	    /* the media type without its parameters, or empty */
 	char body[512];	    /* its beginning, from http_send() */
+	bool has_etag;
+	bool is_from_s3;
+	bool was_repeated; /* libcurl has sent the picture twice, as after a connection that broke
+			    */
+	struct comparison comparison; /* of the body, if the request asked for that */
 };
 
 struct http_download {
@@ -55,6 +60,7 @@ struct http_request {
 	/* Makes the body a form. The picture goes last, with this field's value as its name. */
 	struct form_field file;
 	const struct form_field *fields;
+	const struct blob *compare_with; /* the answer, or NULL */
 };
 
 /* Follows no redirect: whatever answers there has not been given the picture. */
@@ -63,3 +69,6 @@ MUST_CHECK int http_send(struct http_client *client, const struct http_request *
 
 /* Describes an unwanted status, with its remedy, and returns -EPROTO. */
 int http_status_error(long status, struct error *error);
+
+/* Whether its body is a page for people, such as a captive portal's. */
+bool http_is_page(const struct http_response *response);

@@ -16,6 +16,7 @@ struct session {
 	struct timer timer;
 	struct event finished;
 	CURLcode outcome;
+	msec_t active_at; /* when a socket was last ready; FOREVER between transfers */
 };
 
 struct socket {
@@ -45,8 +46,11 @@ static void advance(struct session *session, curl_socket_t fd, int events)
 
 static void on_ready(struct ev_loop *loop, ev_io *watcher, int events)
 {
+	struct session *session = CONTAINER_OF(watcher, struct socket, watcher)->session;
+
 	(void)loop;
-	advance(CONTAINER_OF(watcher, struct socket, watcher)->session, watcher->fd,
+	session->active_at = MAX(session->active_at, runtime_now_ms());
+	advance(session, watcher->fd,
 		(events & EV_READ ? CURL_CSELECT_IN : 0) |
 			(events & EV_WRITE ? CURL_CSELECT_OUT : 0));
 }
@@ -138,6 +142,7 @@ int session_new(struct session **ret)
 	list_init(&session->sockets);
 	event_init(&session->finished);
 	session->timer.fire = on_timer;
+	session->active_at = FOREVER;
 	*ret = session;
 	return 0;
 }
@@ -167,7 +172,9 @@ int session_perform(struct session *session, const char *what, CURLcode *outcome
 	event_clear(&session->finished);
 	if (curl_multi_add_handle(session->multi, session->easy) != CURLM_OK)
 		return -ENOMEM;
+	session->active_at = runtime_now_ms();
 	int r = event_wait(&session->finished, what);
+	session->active_at = FOREVER;
 	LIST_FOR_EACH (struct socket, socket, &session->sockets, link)
 		if (r < 0)
 			socket_disown(socket->watcher.fd);
@@ -177,4 +184,9 @@ int session_perform(struct session *session, const char *what, CURLcode *outcome
 		close_multi(session);
 	*outcome = session->outcome;
 	return r;
+}
+
+msec_t session_quiet_for(const struct session *session)
+{
+	return MAX(runtime_now_ms() - session->active_at, 0);
 }

@@ -4,6 +4,7 @@
 #include <curl/curl.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/macros.h"
 
 struct session;
@@ -17,3 +18,6 @@ CURL *session_handle(struct session *session);
 
 /* Waits for the transfer, and puts how it went in *outcome. A cancel closes the connection. */
 MUST_CHECK int session_perform(struct session *session, const char *what, CURLcode *outcome);
+
+/* For how long nothing has moved in the transfer under way, or 0. */
+msec_t session_quiet_for(const struct session *session);

@@ -148,6 +148,7 @@ int upload_seek(void *arg, curl_off_t offset, int origin)
 
 	if (origin != SEEK_SET || offset < 0 || (uint64_t)offset > upload->size)
 		return CURL_SEEKFUNC_FAIL;
+	upload->was_rewound = true;
 	upload->sent = (size_t)offset;
 	return CURL_SEEKFUNC_OK;
 }
@@ -160,6 +161,19 @@ void transfer_set_upload(CURL *curl, struct upload *upload)
 	curl_easy_setopt(curl, CURLOPT_READDATA, upload);
 	curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, upload_seek);
 	curl_easy_setopt(curl, CURLOPT_SEEKDATA, upload);
+}
+
+size_t comparison_write(char *data, size_t size, size_t count, void *arg)
+{
+	struct comparison *comparison = arg;
+
+	count *= size;
+	comparison->differs |= count > comparison->with->size - comparison->same ||
+			       memcmp(data, comparison->with->data + comparison->same, count) != 0;
+	if (comparison->differs)
+		return 0;
+	comparison->same += count;
+	return count;
 }
 
 int slist_add(struct curl_slist **list, const char *format, ...)

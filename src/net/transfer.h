@@ -3,6 +3,7 @@
 
 #include <curl/curl.h>
 
+#include "base/blob.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/error.h"
@@ -40,11 +41,21 @@ struct upload {
 	const uint8_t *data;
 	size_t size;
 	size_t sent;
+	bool was_rewound;
 };
 
 size_t upload_read(char *buffer, size_t size, size_t count, void *arg);
 int upload_seek(void *arg, curl_off_t offset, int origin);
 void transfer_set_upload(CURL *curl, struct upload *upload);
+
+/* A download that is compared with a picture as it comes, and ends at the first difference. */
+struct comparison {
+	const struct blob *with;
+	size_t same; /* bytes, from the beginning */
+	bool differs;
+};
+
+size_t comparison_write(char *data, size_t size, size_t count, void *arg);
 
 DEFINE_CLEANUP(struct curl_slist *, curl_slist_free_all)
 

@@ -4,6 +4,9 @@
 #include <strings.h>
 
 #include "base/cleanup.h"
+#include "base/token.h"
+
+#define HIDDEN "..."
 
 DEFINE_CLEANUP(CURLU *, curl_url_cleanup)
 DEFINE_CLEANUP(char *, curl_free)
@@ -84,13 +87,41 @@ int url_get(const char *url, enum url_part part, char **ret)
 	return get(url, CURLU_URLENCODE, part, ret);
 }
 
-struct public_url url_public(const char *url)
+char *url_without_tokens(const char *url)
+{
+	const char *path = url_path(url);
+	char *shown = malloc(2 * strlen(url) + sizeof(HIDDEN));
+	const char *at = path;
+
+	if (!shown)
+		return NULL;
+	char *end = mempcpy(shown, url, (size_t)(path - url));
+	while (*at == '/') {
+		size_t length = strcspn(++at, "/?");
+
+		*end++ = '/';
+		end = is_token_at(path, at, length) ? stpcpy(end, HIDDEN)
+						    : mempcpy(end, at, length);
+		at += length;
+	}
+	stpcpy(end, at);
+	return shown;
+}
+
+struct public_url url_bare(const char *url)
 {
 	CLEANUP(freep) char *bare = NULL;
 	struct public_url out = { "(a URL)" };
 
-	if (get(url, 0, URL_BARE, &bare) >= 0)
+	if (url && get(url, 0, URL_BARE, &bare) >= 0)
 		text_format(out.text, sizeof(out.text), "%s%s", bare,
-			    strchr(url, '?') ? "?..." : "");
+			    strchr(url, '?') ? "?" HIDDEN : "");
 	return out;
+}
+
+struct public_url url_public(const char *url)
+{
+	CLEANUP(freep) char *shown = url_without_tokens(url);
+
+	return url_bare(shown);
 }

@@ -29,5 +29,11 @@ struct public_url {
 	char text[256];
 };
 
-/* The URL without its user, password and query, any of which may be a secret. */
+/* The URL without its user, password and query, any of which may be a secret, and without the parts
+ * of its path that look like one. */
 struct public_url url_public(const char *url);
+
+/* The two halves of that, for a URL that is to be filled in between them. The caller frees the
+ * first one's result, which is NULL if memory ran out. */
+char *url_without_tokens(const char *url);
+struct public_url url_bare(const char *url);

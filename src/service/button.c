@@ -18,8 +18,6 @@ static int toggle_snapshots(struct service *service, struct error *error)
 /* Pictures are taken by tasks of their own, so no press goes unseen while the camera works. */
 static int act(struct service *service, enum action action, struct error *error)
 {
-	struct task_name commit;
-
 	switch (action) {
 	case ACTION_NONE:
 		return 0;
@@ -27,9 +25,9 @@ static int act(struct service *service, enum action action, struct error *error)
 		service_snap_soon(service, TRIGGER_BUTTON);
 		return 0;
 	case ACTION_COMMIT:
-		return service_commit(service, TRIGGER_BUTTON, NULL, &commit, error);
+		return service_commit(service, TRIGGER_BUTTON, NULL, NULL, error);
 	case ACTION_FLUSH:
-		return outlets_retry(&service->outlets, NULL, error);
+		return outlets_flush(&service->outlets, NULL, error);
 	case ACTION_TOGGLE:
 		return toggle_snapshots(service, error);
 	case ACTION_SHUTDOWN:

@@ -3,9 +3,9 @@
 #include "task/child.h"
 #include "task/runtime.h"
 
-int capture_open(struct capture *capture, struct event *news)
+int capture_open(struct capture *capture, struct capture_context context)
 {
-	capture->news = news;
+	capture->context = context;
 	lock_init(&capture->turn);
 	lock_init(&capture->preview_turn);
 	return darkroom_open(&capture->darkroom);
@@ -75,15 +75,23 @@ static int grab(struct capture *capture, struct image *ret, struct error *error)
 	return r;
 }
 
-static int expose(struct capture *capture, struct picture *picture, struct image *ret,
-		  struct error *error)
+static int expose(struct capture *capture, bool is_preview, struct picture *picture,
+		  struct image *ret, struct error *error)
 {
+	const struct capture_context *context = &capture->context;
 	CLEANUP(lock_releasep) struct lock *turn = NULL;
 
 	TRY(lock_acquire(&capture->turn, "its turn at the camera", &turn));
+	while (!is_preview && !context->may_grab(context->arg))
+		TRY(event_wait(context->news, "earlier pictures to be stored"));
 	TRY(grab(capture, ret, error));
+
+	bool is_time_wrong = store_clock_is_wrong(context->store);
+	bool may_be_set = is_time_wrong || !clock_is_synchronized();
 	picture->taken = date_from_unix(clock_wall());
-	TRY(darkroom_develop(&capture->darkroom, capture->settings, picture, ret, error));
+	picture->uptime = may_be_set ? clock_since_boot() : 0;
+	TRY(darkroom_develop(&capture->darkroom, capture->settings, picture, is_time_wrong, ret,
+			     error));
 
 	/* Whoever it was taken for, it serves as a preview too. */
 	if (capture->preview && !capture->preview->jpeg)
@@ -96,16 +104,16 @@ int capture_picture(struct capture *capture, struct picture *picture, struct ima
 {
 	capture->wanted++;
 	deadline_expire(&capture->until_wanted);
-	int r = expose(capture, picture, ret, error);
+	int r = expose(capture, false, picture, ret, error);
 	capture->wanted--;
-	event_pulse(capture->news);
+	event_pulse(capture->context.news);
 	return r;
 }
 
 void capture_expect(struct capture *capture, msec_t due)
 {
 	capture->next_due = due;
-	event_pulse(capture->news);
+	event_pulse(capture->context.news);
 }
 
 /* How long a preview may have the camera. A program that is cut short needs time to let go. */
@@ -126,7 +134,7 @@ static int try_preview(struct capture *capture, struct error *error)
 	msec_t began = runtime_now_ms();
 
 	int r = WAIT_WITHIN(&capture->until_wanted, leeway(capture),
-			    expose(capture, &picture, &image, error));
+			    expose(capture, true, &picture, &image, error));
 	capture->preview_took = r >= 0 ? runtime_now_ms() - began : 0;
 	return r == -ETIME ? 0 : r;
 }
@@ -137,7 +145,7 @@ static int await_preview(struct capture *capture, struct error *error)
 		if (leeway(capture) > capture->preview_took)
 			TRY(try_preview(capture, error));
 		else
-			TRY(event_wait(capture->news, "the next picture"));
+			TRY(event_wait(capture->context.news, "the next picture"));
 	}
 	return 0;
 }

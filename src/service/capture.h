@@ -9,9 +9,17 @@ struct mounted_camera {
 	const struct service_settings *settings; /* a reference, for the camera */
 };
 
+/* What it has to know of the rest. `news` is pulsed when `may_grab` may have come true. */
+struct capture_context {
+	struct event *news; /* it is also pulsed after each picture */
+	const struct store *store;
+	bool (*may_grab)(void *arg); /* for a picture that is no preview */
+	void *arg;
+};
+
 /* Its fields are capture.c's alone. */
 struct capture {
-	struct event *news;
+	struct capture_context context;
 	const struct service_settings *settings; /* a reference, for the darkroom */
 	struct mounted_camera present;
 	struct mounted_camera next; /* takes over once the grab under way has ended */
@@ -29,8 +37,8 @@ struct capture {
 	msec_t preview_took;
 };
 
-/* `news` is pulsed after each picture, and must outlive it. */
-MUST_CHECK int capture_open(struct capture *capture, struct event *news);
+/* All in the context must outlive it. */
+MUST_CHECK int capture_open(struct capture *capture, struct capture_context context);
 
 /* Does not wait. It may be given a zeroed one. */
 void capture_close(struct capture *capture);

@@ -104,8 +104,11 @@ static int run_commit(void *arg)
 	struct commit *commit = arg;
 
 	TRY(shot_grab(commit->shot));
+	TRY(shot_await_id(commit->shot));
 	TRY(shot_note_failure(commit->shot, claim_uplinks(commit)));
 	TRY(shot_store(commit->shot));
+	/* Commits pile up behind a server that hangs. Each attempt then reads the file. */
+	shot_spare_memory(commit->shot);
 	return deliver_everywhere(commit);
 }
 
@@ -117,7 +120,7 @@ static void finish(void *arg)
 	for (size_t i = 0; i < commit->attempt_count; i++)
 		claim_end(&commit->attempts[i].claim);
 	shot_set_promised(commit->shot, false);
-	image_clear(&commit->shot->image);
+	shot_drop_image(commit->shot);
 	commit_unref(commit);
 }
 
@@ -147,10 +150,32 @@ void commits_clear(struct service *service)
 	forget_oldest(service, 0);
 }
 
+static struct task_name name_of(const struct commit *commit)
+{
+	struct task_name name;
+
+	text_format(name.text, sizeof(name.text), "commit:%" PRId64, commit->shot->picture.id);
+	return name;
+}
+
+static int await_name(struct commit *commit, struct task_name *ret, struct error *error)
+{
+	struct service *service = commit->shot->service;
+
+	int r = store_await_ledger(service->store, error);
+	if (r == -ECANCELED)
+		return FAIL(error, r, "The commit goes on, once the store is open.");
+	TRY(r);
+	shots_number(service);
+	if (commit->shot->picture.id == 0)
+		return FAIL(error, -EIO, "%s", error_text(&commit->shot->error, -ECANCELED));
+	*ret = name_of(commit);
+	return 0;
+}
+
 int service_commit(struct service *service, enum trigger trigger, const char *note,
 		   struct task_name *ret, struct error *error)
 {
-	TRY(store_await_ledger(service->store, error));
 	if (count_commits(service, false) >= COMMITS_MAX)
 		return FAIL(error, -EBUSY, "%d commits are under way already. Try again later.",
 			    COMMITS_MAX);
@@ -164,17 +189,17 @@ int service_commit(struct service *service, enum trigger trigger, const char *no
 	commit->shot->picture.committed = true;
 	shot_set_promised(commit->shot, true);
 
-	text_format(ret->text, sizeof(ret->text), "commit:%" PRId64, commit->shot->picture.id);
+	struct task_name name = name_of(commit);
 	struct task_spec spec = {
-		.name = ret->text,
+		.name = name.text,
 		.run = run_commit,
 		.arg = commit_ref(commit),
 		.release = finish,
 		.shielded = true,
 	};
 	TRY(task_spawn(&spec, &commit->task));
-	list_append(&service->commits, &TAKE(commit)->link);
-	return 0;
+	list_append(&service->commits, &commit_ref(commit)->link);
+	return ret ? await_name(commit, ret, error) : 0;
 }
 
 /* A commit that has stored its picture has succeeded, however its deliveries went. */
@@ -185,7 +210,7 @@ static int report(struct commit *commit, struct commit_outcome *ret, struct erro
 
 	if (!shot->stored && r == -ECANCELED)
 		return FAIL(error, r, "camd shut down before %s had stored its picture.",
-			    task_inspect(commit->task).name);
+			    name_of(commit).text);
 	if (!shot->stored)
 		return FAIL(error, r, "%s", error_text(&shot->error, r));
 
@@ -219,7 +244,7 @@ int commits_wait(struct service *service, const char *name, struct commit_outcom
 		 struct error *error)
 {
 	LIST_FOR_EACH (struct commit, commit, &service->commits, link)
-		if (text_equal(task_inspect(commit->task).name, name)) {
+		if (text_equal(name_of(commit).text, name)) {
 			CLEANUP(commit_unrefp) struct commit *kept = commit_ref(commit);
 
 			TRY(watch_patiently(commit->task, error));

@@ -81,7 +81,8 @@ static int describe(struct develop_job *job, const struct service_settings *sett
 	text_copy(job->note, sizeof(job->note), picture->note);
 	job->development = (struct development){
 		.settings = settings->develop,
-		.label = { picture->taken, job->camera, job->note },
+		.label = { picture->taken, job->camera, job->note, trigger_name(picture->trigger),
+			   .is_commit = picture->committed },
 		.allowance = { spare_memory(), &job->withdrawn },
 	};
 	to->text = from->text ? strdup(from->text) : NULL;
@@ -90,13 +91,15 @@ static int describe(struct develop_job *job, const struct service_settings *sett
 }
 
 int darkroom_develop(struct darkroom *darkroom, const struct service_settings *settings,
-		     const struct picture *picture, struct image *image, struct error *error)
+		     const struct picture *picture, bool is_time_wrong, struct image *image,
+		     struct error *error)
 {
 	CLEANUP(job_unrefp) struct develop_job *job = job_new(&develop_type, sizeof(*job));
 
 	if (!job)
 		return -ENOMEM;
 	TRY(describe(job, settings, picture));
+	job->development.label.is_time_wrong = is_time_wrong;
 	job->input = (struct image){ TAKE(image->jpeg), image->size };
 
 	int r = WAIT_FOR_MS(DEVELOP_LIMIT, worker_run(darkroom->worker, &job->job));

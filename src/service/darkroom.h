@@ -18,5 +18,5 @@ void darkroom_close(struct darkroom *darkroom);
 
 /* Waits until `image` has been replaced by what is to be stored. */
 MUST_CHECK int darkroom_develop(struct darkroom *darkroom, const struct service_settings *settings,
-				const struct picture *picture, struct image *image,
-				struct error *error);
+				const struct picture *picture, bool is_time_wrong,
+				struct image *image, struct error *error);

@@ -9,15 +9,13 @@
 /* For all but the camera, which has a timeout of its own. */
 #define TRY_LIMIT (30 * SECOND)
 
-/* 2026-01-01. camd is no older, so a clock that reads less is wrong. */
-#define EARLIEST_TIME (1767225600 * SECOND)
-
-#define EXAMS_MAX (3 + UNITS_MAX + ACCOUNTS_MAX)
+#define EXAMS_MAX (3 + UNITS_MAX + ACCOUNTS_MAX + HELD_BACK_MAX)
 
 struct exam {
 	struct finding finding;
 	struct service *service;
-	/* A failure is a problem. Either way, `words` says what was found. */
+	/* A failure is a problem. Either way, `words` says what was found. NULL for a problem that
+	 * is known already. */
 	int (*run)(struct exam *exam, struct error *words);
 	msec_t limit;
 	struct unit *unit;
@@ -70,18 +68,12 @@ static int try_disk(struct exam *exam, struct error *words)
 
 static int try_clock(struct exam *exam, struct error *words)
 {
-	const struct picture *newest = store_newest(exam->service->store);
-	msec_t now = clock_wall();
-	struct date_text reading = date_rfc3339(date_from_unix(now));
+	struct date_text reading = date_rfc3339(date_from_unix(clock_wall()));
 
-	if (now >= EARLIEST_TIME && clock_is_synchronized())
+	if (store_clock_is_wrong(exam->service->store))
+		return FAIL(words, -EINVAL, "It reads %s. " WRONG_CLOCK, reading.text);
+	if (clock_is_synchronized())
 		return FAIL(words, 0, "It reads %s, and is synchronized.", reading.text);
-	if (now < EARLIEST_TIME || (newest && now < newest->taken.unix_ms - MINUTE))
-		return FAIL(
-			words, -EINVAL,
-			"The clock reads %s, which is before %s. Pictures get wrong times, and TLS "
-			"and S3 fail. Set it with: timedatectl set-ntp true",
-			reading.text, now < EARLIEST_TIME ? "camd was made" : "the newest picture");
 	return FAIL(words, 0, "It reads %s. Nothing keeps it right, as NTP would.", reading.text);
 }
 
@@ -143,16 +135,6 @@ static int try_uplink(struct exam *exam, struct error *words)
 	return 0;
 }
 
-static int report_departed(struct exam *exam, struct error *words)
-{
-	const char *name = strchr(exam->finding.part, ':') + 1;
-
-	return FAIL(words, -ENOENT,
-		    "Uplink %s has left the configuration, but is owed pictures. Put [uplink %s] "
-		    "back, or drop the debt with: camctl forget %s",
-		    name, name, name);
-}
-
 static int run_exam(void *arg)
 {
 	struct exam *exam = arg;
@@ -207,11 +189,15 @@ static void plan(struct checkup *checkup, struct service *service)
 	}
 	for (size_t i = 0; i < ledger->account_count; i++) {
 		const struct account *account = &ledger->accounts[i];
+		struct error problem;
 
 		text_format(part, sizeof(part), "uplink:%s", account->name);
-		if (!account->configured && account->pending + account->rejected > 0)
-			add(checkup, service, part, report_departed);
+		if (health_describe_account(account, &problem, &(size_t){ 0 }))
+			add(checkup, service, part, NULL)->finding.words = problem;
 	}
+	for (size_t i = 0; i < checkup->settings->held_back_count; i++)
+		add(checkup, service, "configuration", NULL)->finding.words =
+			checkup->settings->held_back[i];
 }
 
 static void checkup_free(struct checkup *checkup)
@@ -228,6 +214,8 @@ static int examine(struct checkup *checkup)
 	for (size_t i = 0; i < checkup->count; i++) {
 		char name[TASK_NAME_SIZE];
 
+		if (!checkup->exams[i].run)
+			continue;
 		text_format(name, sizeof(name), "try:%s", checkup->exams[i].finding.part);
 		TRY(task_spawn(&(struct task_spec){ .name = name,
 						    .run = run_exam,

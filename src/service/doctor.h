@@ -4,7 +4,7 @@
 #include "service/service.h"
 
 struct finding {
-	char part[TASK_NAME_SIZE]; /* camera, button, led, disk, clock, uplink:NAME, or a task */
+	char part[TASK_NAME_SIZE]; /* camera, button, led, disk, clock, configuration, or a task */
 	bool is_problem;
 	struct error words; /* what was shown, or the cause and the remedy */
 };

@@ -18,6 +18,9 @@ static int choose(struct service *service, const char *name, struct followed *re
 	int count = 0;
 
 	TRY(store_await_ledger(service->store, error));
+	/* A store that fails is reported below, or waited for. */
+	if (store_recall(service->store, &(struct error){ 0 }) == -ECANCELED)
+		return -ECANCELED;
 	if (name)
 		TRY(find_account(service, name, &named, error)
 			    ?: refuse_if_departed(&named, error));
@@ -73,7 +76,7 @@ int service_flush(struct service *service, const struct flush *flush, struct err
 	int count = choose(service, flush->uplink, followed, error);
 	TRY(count);
 	for (int i = 0; i < count; i++)
-		TRY(outlets_retry(&service->outlets, followed[i].name, error));
+		TRY(outlets_flush(&service->outlets, followed[i].name, error));
 
 	for (;;) {
 		int64_t pending = 0;

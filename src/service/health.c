@@ -76,19 +76,32 @@ static int check_uplink(struct uplink_status uplink, const struct visitor *visit
 			 plural(uplink.rejected), uplink.name);
 }
 
-static int check_account(const struct account *account, const struct visitor *visitor)
+bool health_describe_account(const struct account *account, struct error *ret, size_t *topic_length)
 {
 	int64_t owed = account->pending + account->rejected;
-	struct error topic;
 
-	if (account->configured || owed == 0)
+	FAIL(ret, 0, "Uplink %s %s", account->name,
+	     account->is_parked ? "is no longer an archive" : "has left the configuration");
+	*topic_length = strlen(ret->text);
+	text_append(ret->text, sizeof(ret->text),
+		    ", but is owed %" PRId64
+		    " picture%s. Put [uplink %s] back%s, or drop the debt with: camctl forget %s",
+		    owed, plural(owed), account->name,
+		    account->is_parked ? " to mode = archive" : "", account->name);
+	return !account->configured && owed > 0;
+}
+
+static int check_account(const struct account *account, const struct visitor *visitor)
+{
+	struct error problem;
+	size_t length;
+
+	if (!health_describe_account(account, &problem, &length))
 		return 0;
-	FAIL(&topic, 0, "Uplink %s has left the configuration", account->name);
-	return tell_more(
-		visitor, topic.text,
-		", but is owed %" PRId64
-		" picture%s. Put [uplink %s] back, or drop the debt with: camctl forget %s",
-		owed, plural(owed), account->name, account->name);
+
+	struct error topic = problem;
+	topic.text[length] = '\0';
+	return visitor->visit(topic.text, problem.text, visitor->arg);
 }
 
 static const struct outlet *nth_outlet(struct service *service, size_t index)
@@ -103,6 +116,10 @@ int health_list(struct service *service, problem_fn *visit, void *arg)
 
 	TRY(check_capture(service, &visitor));
 	TRY(check_store(service, &visitor));
+	if (store_clock_is_wrong(service->store))
+		TRY(tell(&visitor, WRONG_CLOCK));
+	for (size_t i = 0; i < service->settings->held_back_count; i++)
+		TRY(tell(&visitor, service->settings->held_back[i].text));
 	if (is_stopping(service))
 		TRY(tell(&visitor, "camd is shutting down."));
 	else
@@ -156,6 +173,7 @@ void service_status(struct service *service, struct status *ret)
 	*ret = (struct status){
 		.settings = service->settings,
 		.stopping = is_stopping(service),
+		.clock_is_wrong = store_clock_is_wrong(service->store),
 		.uptime = now - service->started_at,
 		.camera = capture_status(&service->capture),
 		.snapshot_state = unit_state(&service->units[UNIT_SNAPSHOT]),

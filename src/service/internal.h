@@ -28,7 +28,11 @@ enum {
 /* shot.c */
 struct shots {
 	struct problem last;
-	unsigned promised; /* pictures that are shielded but not yet stored */
+	unsigned promised;	/* pictures that are shielded but not yet stored */
+	struct list unnumbered; /* those that await an id, oldest first */
+	unsigned in_memory;
+	size_t bytes_in_memory;
+	struct unstored unstored;
 	uint64_t taken;
 	uint64_t failed;
 };
@@ -125,6 +129,12 @@ int snapshot_loop(void *arg, struct error *error);
 int button_loop(void *arg, struct error *error);
 int led_loop(void *arg, struct error *error);
 
+/* Whether one more picture may wait in memory, or else the disk is stuck. `service` is that. */
+bool shots_may_grab(void *service);
+
+/* Gives an id to each picture that has none yet, if the store knows its ids by now. */
+void shots_number(struct service *service);
+
 /* Has the snapshot loop look at the settings, and at the camera, again. */
 void snapshot_follow_reload(struct timetable *timetable, bool has_new_schedule);
 
@@ -138,6 +148,16 @@ void notice_post(struct service *service, enum notice_kind kind, int64_t id, con
 /* As service_list_problems(). A problem keeps its `topic` while only its counts change. */
 typedef int problem_fn(const char *topic, const char *problem, void *arg);
 MUST_CHECK int health_list(struct service *service, problem_fn *visit, void *arg);
+
+/* The problem that a clock is which is known to be wrong. */
+#define WRONG_CLOCK                                                                            \
+	"The clock is wrong: it reads a time that is past. Until it is set, captions show no " \
+	"time, and TLS and S3 can fail. Set it with: timedatectl set-ntp true"
+
+/* The problem that an account is whose debts nothing delivers. Returns false for any other. Its
+ * first `*topic_length` bytes do not change with the count. */
+bool health_describe_account(const struct account *account, struct error *ret,
+			     size_t *topic_length);
 
 /* As service_wait(), for a name that begins with "commit:". -ESRCH if there was none such. */
 MUST_CHECK int commits_wait(struct service *service, const char *name, struct commit_outcome *ret,

@@ -5,7 +5,7 @@
 #include "service/internal.h"
 
 #define BACKLOG_MAX 64
-#define PROBLEMS_MAX (16 + 4 * UPLINKS_MAX)
+#define PROBLEMS_MAX (16 + HELD_BACK_MAX + 4 * UPLINKS_MAX)
 
 struct told_problem {
 	bool is_present;

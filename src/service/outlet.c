@@ -24,6 +24,14 @@ int outlets_retry(struct outlets *outlets, const char *name, struct error *error
 	return 0;
 }
 
+int outlets_flush(struct outlets *outlets, const char *name, struct error *error)
+{
+	FOR_EACH_OUTLET (outlet, outlets)
+		if (!name || outlet == outlets_find(outlets, name))
+			uplink_break_stall(outlet->uplink);
+	return outlets_retry(outlets, name, error);
+}
+
 static bool is_in_use(const struct outlet *outlet)
 {
 	LIST_FOR_EACH (struct claim, claim, &outlet->claims, link)

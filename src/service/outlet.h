@@ -34,6 +34,9 @@ void outlets_install(struct outlets *outlets, struct uplink *uplink,
 /* As uplink_retry(), for one uplink or, without a name, for all. */
 MUST_CHECK int outlets_retry(struct outlets *outlets, const char *name, struct error *error);
 
+/* The same, and a transfer that has stalled begins anew. */
+MUST_CHECK int outlets_flush(struct outlets *outlets, const char *name, struct error *error);
+
 /* Interrupts the claims' transfers, which go on once the unit is resumed. The unit must be paused.
  * Waits until nothing runs in the uplink. */
 MUST_CHECK int outlet_quiet(struct outlet *outlet);

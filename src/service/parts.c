@@ -115,6 +115,8 @@ static void on_delivered(const char *uplink, const struct picture *picture, void
 
 static void install_uplinks(struct service *service, struct refit *refit)
 {
+	const struct unstored *unstored = service_unstored(service);
+
 	FOR_EACH_OUTLET (outlet, &service->outlets)
 		if (!names_uplink(refit->settings, uplink_status(outlet->uplink).name))
 			outlet_remove(outlet);
@@ -122,6 +124,8 @@ static void install_uplinks(struct service *service, struct refit *refit)
 		if (!refit->uplinks[i])
 			continue;
 		uplink_observe(refit->uplinks[i], on_delivered, service);
+		if (unstored)
+			uplink_offer(refit->uplinks[i], &unstored->picture, unstored->jpeg);
 		outlets_install(&service->outlets, TAKE(refit->uplinks[i]), refit->settings);
 	}
 }

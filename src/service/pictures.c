@@ -46,7 +46,8 @@ int find_account(struct service *service, const char *name, struct account *ret,
 		*ret = ledger->accounts[i];
 		if (strcasecmp(bare, ret->name) == 0)
 			return 0;
-		text_append(known, sizeof(known), "%s%s", i ? ", " : "", ret->name);
+		if (!ret->is_parked)
+			text_append(known, sizeof(known), "%s%s", known[0] ? ", " : "", ret->name);
 	}
 	return FAIL(error, -ENOENT, "There is no uplink \"%.64s\"; camd has %s.", name,
 		    known[0] ? known : "none");

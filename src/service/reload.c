@@ -56,19 +56,41 @@ static int read_files(struct reload *reload, const struct service_settings **ret
 	return r;
 }
 
+static bool concern_store(const struct changes *changes)
+{
+	for (size_t i = 0; i < changes->count; i++)
+		if (text_starts_with(changes->sections[i].text, "uplink:"))
+			return true;
+	return changes_include(changes, "store");
+}
+
+/* It has to come first, since the new limits begin to delete at once. */
+static int forecast_retention(struct service *service, const struct service_settings *settings,
+			      struct reloaded *outcome)
+{
+	struct forecast forecast = { 0 };
+	struct error ignored;
+
+	if (!concern_store(&outcome->changes))
+		return 0;
+	int r = store_is_stuck(service->store)
+			? 0
+			: WAIT_UNLESS_STOPPING(service, DISK_PATIENCE, &ignored,
+					       store_forecast(service->store, &settings->store,
+							      &forecast, &ignored));
+	forecast_describe(&forecast, &settings->store, &settings->limit_origins, false,
+			  &outcome->retention);
+	return r == -ECANCELED ? r : 0;
+}
+
 static int reconfigure_store(struct service *service, const struct refit *refit)
 {
 	struct creditor creditors[UPLINKS_MAX];
 	size_t count = parts_list_creditors(refit->settings, creditors);
 
-	for (size_t i = 0; i < refit->changes->count; i++) {
-		const char *section = refit->changes->sections[i].text;
-
-		if (text_equal(section, "store") || text_starts_with(section, "uplink:"))
-			return store_reconfigure(service->store, &refit->settings->store, creditors,
-						 count);
-	}
-	return 0;
+	if (!concern_store(refit->changes))
+		return 0;
+	return store_reconfigure(service->store, &refit->settings->store, creditors, count);
 }
 
 static int apply(struct service *service, const struct service_settings *settings,
@@ -111,8 +133,11 @@ static int read_and_apply(struct reload *reload)
 	CLEANUP(settings_unrefp) const struct service_settings *settings = NULL;
 
 	TRY(read_files(reload, &settings));
+	TRY(forecast_retention(service, settings, &reload->outcome));
 	TRY(apply(service, settings, &reload->outcome.changes));
 	log_changes(&reload->outcome.changes);
+	for (size_t i = 0; i < reload->outcome.retention.count; i++)
+		log_info("%s", reload->outcome.retention.text[i]);
 	notice_post(service, NOTICE_RELOADED, 0, NULL, NULL);
 	catch_up(service);
 	return 0;

@@ -16,6 +16,7 @@ bool changes_include(const struct changes *changes, const char *section);
 /* It is large, and belongs on the heap. */
 struct reloaded {
 	struct changes changes;
+	struct forecast_lines retention; /* if the store or an uplink has changed */
 	/* What was reported about the files, each with its place. */
 	size_t message_count;
 	struct {

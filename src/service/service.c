@@ -23,6 +23,7 @@ int service_new(const struct service_settings *settings, struct service **ret)
 	service->timetable.overdue_since = FOREVER;
 	list_init(&service->commits);
 	list_init(&service->watchers);
+	list_init(&service->shots.unnumbered);
 	list_init(&service->stop.curfews);
 	lock_init(&service->reloads.turn);
 	event_init(&service->news);
@@ -34,8 +35,10 @@ int service_new(const struct service_settings *settings, struct service **ret)
 			UPLINKS_MAX, &service->news);
 	outlets_init(&service->outlets, &service->units[UNIT_UPLINK]);
 
-	TRY(capture_open(&service->capture, &service->news));
 	TRY(store_new(&settings->store, &service->news, &service->store));
+	TRY(capture_open(&service->capture,
+			 (struct capture_context){ &service->news, service->store, shots_may_grab,
+						   service }));
 	TRY(parts_prepare(service, &refit));
 	parts_install(service, &refit);
 	*ret = TAKE(service);
@@ -55,6 +58,7 @@ void service_free(struct service *service)
 		unit_clear(unit);
 	worker_free(service->button_worker);
 	worker_free(service->led_worker);
+	blob_unref(service->shots.unstored.jpeg);
 	store_free(service->store);
 	capture_close(&service->capture);
 	settings_unref(service->settings);
@@ -71,6 +75,8 @@ int service_start(struct service *service, struct error *error)
 	struct creditor creditors[UPLINKS_MAX];
 	size_t count = parts_list_creditors(service->settings, creditors);
 
+	/* A press must not go unseen while the disk is slow. */
+	TRY(unit_resume(&service->units[UNIT_BUTTON]));
 	int r = WAIT_UNLESS_STOPPING(service, DISK_PATIENCE, error,
 				     store_open(service->store, creditors, count, error));
 	if (r != -ETIME)

@@ -53,12 +53,23 @@ void service_snap_soon(struct service *service, enum trigger trigger);
  * way to every picture that is to be stored, and so may wait long. The caller owns *ret. */
 MUST_CHECK int service_preview(struct service *service, struct image *ret, struct error *error);
 
+/* The newest picture, while the store has not taken it. Its id is 0 if the store has never been
+ * open. */
+struct unstored {
+	uint64_t serial; /* differs for each */
+	struct picture picture;
+	struct blob *jpeg;
+};
+
+/* Lends it until the caller next waits. NULL if the newest picture is stored. */
+const struct unstored *service_unstored(const struct service *service);
+
 struct task_name {
 	char text[TASK_NAME_SIZE];
 };
 
 /* Begins a shielded task that takes a picture, stores it and tries each uplink once. It waits
- * only if the store has never been open. */
+ * only for that task's name, and only if the store has never been open. `ret` may be NULL. */
 MUST_CHECK int service_commit(struct service *service, enum trigger trigger, const char *note,
 			      struct task_name *ret, struct error *error);
 
@@ -128,6 +139,7 @@ MUST_CHECK int service_flush(struct service *service, const struct flush *flush,
 struct status {
 	const struct service_settings *settings;
 	bool stopping;
+	bool clock_is_wrong;
 	msec_t uptime;
 	struct camera_status camera;
 	enum task_state snapshot_state;

@@ -9,6 +9,7 @@
 #include "uplink/uplink.h"
 
 #define DOORS_MAX 2
+#define HELD_BACK_MAX 8
 
 struct service;
 
@@ -45,18 +46,24 @@ struct edition {
 struct service_settings {
 	struct edition *edition;
 	char *name;
-	char ascii_name[CAMERA_NAME_MAX + 1]; /* for the names of files */
+	char ascii_name[CAMERA_NAME_MAX + 1];
+	char file_name[CAMERA_NAME_MAX + 1]; /* the same, with a checksum if that loses too much */
 	msec_t grace;
 	struct camera_settings camera;
 	struct develop_settings develop;
 	struct schedule_settings schedule;
 	struct store_settings store;
+	struct limit_origins limit_origins;
 	struct button_settings button;
 	enum action actions[GESTURE_COUNT];
 	struct line_settings led;
 	size_t uplink_count;
 	struct uplink_settings uplinks[UPLINKS_MAX];
 	struct door doors[DOORS_MAX];
+
+	/* The mistakes that camd has started in spite of, each with what is held back for it. */
+	size_t held_back_count;
+	struct error held_back[HELD_BACK_MAX];
 };
 
 static inline const struct service_settings *settings_ref(const struct service_settings *settings)

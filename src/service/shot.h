@@ -12,10 +12,15 @@ struct shot {
 	bool promised; /* shielded, and not yet stored or failed */
 	bool writing;
 	bool stored;
+	bool is_unattended; /* the schedule has gone on without it */
+	bool was_offered;
+	size_t bytes_in_memory;
+	struct list unnumbered;
+	struct timer patience; /* with the disk */
 };
 
-/* Takes the picture's id, so a caller that can wait calls store_await_ledger() first.
- * -E2BIG for a note that is too long. */
+/* It does not wait. The picture's id is 0 until the store knows its ids, as it does not early in a
+ * rebuild. -E2BIG for a note that is too long. */
 MUST_CHECK int shot_new(struct service *service, enum trigger trigger, const char *note,
 			struct shot **ret, struct error *error);
 struct shot *shot_ref(struct shot *shot);
@@ -33,9 +38,16 @@ void shot_set_promised(struct shot *shot, bool promised);
  * problem until the next picture is stored. */
 MUST_CHECK int shot_note_failure(struct shot *shot, int code);
 
-/* The two steps. They note their own failures. */
+/* The three steps. They note their own failures. A picture that the store refuses, or keeps
+ * waiting, goes from memory to those who want only the newest. */
 MUST_CHECK int shot_grab(struct shot *shot);
+MUST_CHECK int shot_await_id(struct shot *shot);
 MUST_CHECK int shot_store(struct shot *shot);
 
-/* Both, the second shielded. The argument is the shot. */
+/* All three, the last two shielded. The argument is the shot. For a scheduled one, it does not wait
+ * for a disk that is stuck: -EINPROGRESS. */
 MUST_CHECK int shot_take(void *arg);
+
+/* Frees the picture's bytes. The second does so only if memory is needed for others. */
+void shot_drop_image(struct shot *shot);
+void shot_spare_memory(struct shot *shot);

@@ -44,7 +44,6 @@ int service_snap(struct service *service, const char *note, struct picture *ret,
 	CLEANUP(shot_unrefp) struct shot *shot = NULL;
 	struct task *task;
 
-	TRY(store_await_ledger(service->store, error));
 	TRY(begin_snap(service, TRIGGER_REQUEST, note, &shot, &task, error));
 	int r = task_join(task);
 	if (r >= 0) {

@@ -146,7 +146,6 @@ static int take_picture(struct service *service)
 	CLEANUP(shot_unrefp) struct shot *shot = NULL;
 	struct error error = { 0 };
 
-	TRY(store_await_ledger(service->store, &error));
 	TRY(shot_new(service, TRIGGER_SCHEDULE, NULL, &shot, &error));
 	/* A request with an earlier id may not have reached the camera yet, and goes first. */
 	TRY(task_yield());
@@ -180,9 +179,8 @@ static int run_schedule(struct pace *pace)
 		int r = take_picture(service);
 		if (task_is_unwinding())
 			return -ECANCELED;
-		if (r < 0)
-			service->timetable.missed++;
-		else
+		service->timetable.missed += r < 0 && r != -EINPROGRESS;
+		if (r >= 0)
 			service->timetable.overdue_since = FOREVER;
 		plan_next(pace);
 	}

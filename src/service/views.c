@@ -169,11 +169,22 @@ static json_t *view_messages(const struct reloaded *reloaded, bool mistakes)
 json_t *view_reloaded(const struct reloaded *reloaded)
 {
 	const char *sections[ARRAY_SIZE(reloaded->changes.sections)];
+	const char *retention[LIMIT_COUNT];
 
 	for (size_t i = 0; i < reloaded->changes.count; i++)
 		sections[i] = reloaded->changes.sections[i].text;
-	return json_pack("{so so}", "changed", view_names(sections, reloaded->changes.count),
-			 "warnings", view_messages(reloaded, false));
+	for (size_t i = 0; i < reloaded->retention.count; i++)
+		retention[i] = reloaded->retention.text[i];
+
+	CLEANUP(json_decrefp)
+	json_t *view =
+		json_pack("{so so}", "changed", view_names(sections, reloaded->changes.count),
+			  "warnings", view_messages(reloaded, false));
+	if (reloaded->retention.count > 0 &&
+	    json_object_set_new(view, "retention",
+				view_names(retention, reloaded->retention.count)) < 0)
+		return NULL;
+	return TAKE(view);
 }
 
 json_t *view_mistakes(const struct reloaded *reloaded)
@@ -232,12 +243,13 @@ static json_t *view_store(const struct service *service, const struct status *st
 	int64_t days = status->days_of_room;
 
 	return json_pack(
-		"{so sI sI sI so sI so so}", "directory",
+		"{so sI sI sI so sI sI so so}", "directory",
 		rpc_text(status->settings->store.directory), "pictures",
 		(json_int_t)ledger->totals.pictures, "bytes", (json_int_t)ledger->totals.bytes,
 		"free_bytes", (json_int_t)ledger->free_bytes, "days_left",
 		days < 0 ? json_null() : json_integer(days), "overwritten",
-		(json_int_t)ledger->overwritten, "rebuild", view_rebuild(&ledger->rebuild),
+		(json_int_t)ledger->overwritten, "only_copies_deleted",
+		(json_int_t)ledger->only_copies_deleted, "rebuild", view_rebuild(&ledger->rebuild),
 		"newest", status->newest ? view_picture(service, status->newest) : json_null());
 }
 
@@ -246,16 +258,17 @@ static json_t *view_uplink(const struct uplink_status *uplink, enum task_state s
 	const struct uplink_counts *counts = &uplink->counts;
 	bool has_oldest = uplink->pending > 0 && uplink->oldest != 0;
 
-	return json_pack("{ss ss ss sb sI sI so sI sI sI sI so so}", "name", uplink->name, "mode",
-			 uplink_mode_name(uplink->mode), "state", task_state_name(state), "failing",
-			 uplink->failure != NULL, "pending", (json_int_t)uplink->pending,
-			 "rejected", (json_int_t)uplink->rejected, "oldest",
-			 has_oldest ? view_time(date_from_unix(uplink->oldest)) : json_null(),
-			 "delivered", (json_int_t)counts->delivered, "delivered_bytes",
-			 (json_int_t)counts->bytes, "failures", (json_int_t)counts->failures,
-			 "expired", (json_int_t)counts->expired, "failure",
-			 uplink->failure ? rpc_text(uplink->failure) : json_null(), "rejection",
-			 uplink->rejection ? rpc_text(uplink->rejection) : json_null());
+	return json_pack(
+		"{ss ss ss sb sI sI sI so sI sI sI sI sI so so}", "name", uplink->name, "mode",
+		uplink_mode_name(uplink->mode), "state", task_state_name(state), "failing",
+		uplink->failure != NULL, "pending", (json_int_t)uplink->pending, "rejected",
+		(json_int_t)uplink->rejected, "missing", (json_int_t)uplink->missing, "oldest",
+		has_oldest ? view_time(date_from_unix(uplink->oldest)) : json_null(), "delivered",
+		(json_int_t)counts->delivered, "delivered_bytes", (json_int_t)counts->bytes,
+		"failures", (json_int_t)counts->failures, "expired", (json_int_t)counts->expired,
+		"renamed", (json_int_t)counts->renamed, "failure",
+		uplink->failure ? rpc_text(uplink->failure) : json_null(), "rejection",
+		uplink->rejection ? rpc_text(uplink->rejection) : json_null());
 }
 
 static json_t *view_uplinks(const struct status *status)

@@ -54,7 +54,8 @@ static void read_boot_id(char *id, size_t size)
 	text_copy(id, size, r >= 0 ? (const char *)file->data : "");
 }
 
-int age_open(struct age_clock *clock, struct sql *sql)
+/* Returns 1 if the board has booted since the clock was saved, and otherwise 0. */
+static int resume(struct age_clock *clock, struct sql *sql)
 {
 	struct picture newest = { 0 };
 	char boot[sizeof(clock->boot)];
@@ -68,7 +69,23 @@ int age_open(struct age_clock *clock, struct sql *sql)
 	text_copy(clock->boot, sizeof(clock->boot), boot);
 	clock->base = MAX(clock->reading, newest.stamp) - clock_since_boot();
 	clock->rebooted = true;
-	return age_save(clock, sql);
+	return 1;
+}
+
+int age_open(struct age_clock *clock, struct sql *sql)
+{
+	int has_booted = resume(clock, sql);
+
+	return has_booted > 0 ? age_save(clock, sql) : has_booted;
+}
+
+int age_peek(struct sql *sql, msec_t *ret)
+{
+	struct age_clock clock;
+
+	TRY(resume(&clock, sql));
+	*ret = age_now(&clock);
+	return 0;
 }
 
 static int drop_anchor(struct age_clock *clock, struct sql *sql, msec_t longest_gap)

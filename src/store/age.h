@@ -29,6 +29,9 @@ MUST_CHECK int age_save(struct age_clock *clock, struct sql *sql);
 
 msec_t age_now(const struct age_clock *clock);
 
+/* What it would read once opened. This writes nothing. */
+MUST_CHECK int age_peek(struct sql *sql, msec_t *ret);
+
 /* Catches up on the time between boots, and saves the clock now and then. One gap counts for
  * `longest_gap` at most, since a time server can be wrong too. Call it outside a transaction. */
 MUST_CHECK int age_tick(struct age_clock *clock, struct sql *sql, msec_t longest_gap);

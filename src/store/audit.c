@@ -20,20 +20,9 @@ void audit_hasten(struct audit *audit)
 	audit->due = MIN(audit->due, audit->rested);
 }
 
-int audit_picture(struct files *files, struct sql *index, const struct picture *picture)
-{
-	int64_t freed;
-
-	int present = files_have(files, picture);
-	if (present != 0)
-		return MIN(present, 0);
-	/* This takes an empty folder along. */
-	TRY(files_remove(files, picture, &freed));
-	return index_remove(index, picture->id) ?: 1;
-}
-
 /* Moves *after on, or back to 0 at the end of the pass. */
-static int check_batch(struct files *files, struct sql *index, int64_t *after)
+static int check_batch(struct recall *recall, struct files *files, struct sql *index,
+		       int64_t *after)
 {
 	int dropped = 0;
 
@@ -45,14 +34,14 @@ static int check_batch(struct files *files, struct sql *index, int64_t *after)
 		*after = found ? picture.id : 0;
 		if (!found)
 			break;
-		int gone = audit_picture(files, index, &picture);
-		TRY(gone);
-		dropped += gone;
+		int present = files_have(files, &picture);
+		TRY(present ?: missing_add(recall, files, index, &picture));
+		dropped += !present;
 	}
 	return files_end_removals(files) ?: dropped;
 }
 
-int audit_step(struct audit *audit, struct files *files, struct sql *index)
+int audit_step(struct audit *audit, struct recall *recall, struct files *files, struct sql *index)
 {
 	int64_t after = audit->after;
 
@@ -60,7 +49,7 @@ int audit_step(struct audit *audit, struct files *files, struct sql *index)
 		return 0;
 	if (after == 0)
 		audit->began = clock_since_boot();
-	int dropped = SQL_TRANSACTION(index, SQL_LAZY, check_batch(files, index, &after));
+	int dropped = SQL_TRANSACTION(index, SQL_LAZY, check_batch(recall, files, index, &after));
 	TRY(dropped);
 	bool is_large = audit->after > 0;
 	audit->after = after;
@@ -69,7 +58,7 @@ int audit_step(struct audit *audit, struct files *files, struct sql *index)
 		return dropped;
 
 	if (audit->dropped > 0)
-		log_info("The store has forgotten %" PRId64 " picture%s that somebody removed.",
+		log_info("The store no longer lists %" PRId64 " picture%s that somebody removed.",
 			 audit->dropped, plural(audit->dropped));
 	msec_t now = clock_since_boot();
 	msec_t rest = is_large ? (now - audit->began) * REST_FACTOR : 0;

@@ -1,9 +1,8 @@
-/* Drops the pictures that users have deleted or moved by hand from the index, a few at a time.
- * Until then they count against max_size. These block. */
+/* Notices the pictures that users have deleted or moved by hand, a few at a time, and sets them
+ * aside as missing. Until then they count against max_size. These block. */
 #pragma once
 
-#include "store/files.h"
-#include "store/index.h"
+#include "store/missing.h"
 
 /* Its times are by clock_since_boot(). */
 struct audit {
@@ -20,9 +19,6 @@ void audit_init(struct audit *audit);
 /* Brings the next pass forward. */
 void audit_hasten(struct audit *audit);
 
-/* Does nothing unless a pass is due. Returns how many pictures it dropped. */
-MUST_CHECK int audit_step(struct audit *audit, struct files *files, struct sql *index);
-
-/* Drops one picture if its file is gone, and then returns 1. Part of the caller's transaction,
- * which must end with files_end_removals(). */
-MUST_CHECK int audit_picture(struct files *files, struct sql *index, const struct picture *picture);
+/* Does nothing unless a pass is due. Returns how many pictures it set aside. */
+MUST_CHECK int audit_step(struct audit *audit, struct recall *recall, struct files *files,
+			  struct sql *index);

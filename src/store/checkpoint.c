@@ -16,7 +16,7 @@
 #define HEADING "camd checkpoint 1"
 
 struct text {
-	char bytes[128 + ACCOUNTS_MAX * 96];
+	char bytes[128 + ACCOUNTS_MAX * 100];
 };
 
 static void format(const struct checkpoint *checkpoint, struct text *out)
@@ -46,7 +46,7 @@ static void parse(const char *text, struct checkpoint *ret)
 		char mode[8];
 
 		text += length;
-		if (sscanf(text, " uplink %32s %7s %15" SCNd64 " %15" SCNd64 "%n",
+		if (sscanf(text, " uplink %33s %7s %15" SCNd64 " %15" SCNd64 "%n",
 			   each->uplink.name, mode, &each->first, &each->settled, &length) != 4)
 			return;
 		each->uplink.wants_latest_only = text_equal(mode, "latest");

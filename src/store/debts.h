@@ -1,17 +1,8 @@
-/* The index's uplinks, and what each is owed. These block. A change is part of the caller's
- * transaction. */
+/* What each uplink is owed. These block. A change is part of the caller's transaction. */
 #pragma once
 
-#include "store/checkpoint.h"
+#include "store/ledger.h"
 #include "store/sql.h"
-
-/* Says which uplinks are owed the pictures from now on. One that the index does not know is also
- * owed any file above `owed_after` that a scan finds. */
-MUST_CHECK int debts_set_creditors(struct sql *sql, const struct creditor *creditors, size_t count,
-				   int64_t owed_after);
-
-/* Closes the accounts of uplinks that have left, and to which nothing is or may prove owed. */
-MUST_CHECK int debts_close_accounts(struct sql *sql);
 
 /* Owes a new picture to every uplink that wants its trigger. */
 MUST_CHECK int debts_add(struct sql *sql, int64_t id);
@@ -38,12 +29,7 @@ MUST_CHECK int debts_renew(struct sql *sql, const char *uplink, msec_t since, in
 			   int64_t last);
 MUST_CHECK int debts_forget(struct sql *sql, const char *uplink, int64_t *after, int64_t last);
 
-MUST_CHECK int debts_read_accounts(struct sql *sql, struct ledger *ledger);
 MUST_CHECK int debts_read_receipts(struct sql *sql, int64_t id, struct receipts *ret);
-
-/* For a rebuild: how far each uplink is settled, put into a checkpoint and taken from one. */
-MUST_CHECK int debts_summarize(struct sql *sql, struct checkpoint *checkpoint);
-MUST_CHECK int debts_restore(struct sql *sql, const struct checkpoint *checkpoint);
 
 /* Works out what is owed of a picture that a scan has found, and whether it is archived. */
 MUST_CHECK int debts_adopt(struct sql *sql, int64_t id);

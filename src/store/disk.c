@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/path.h"
+#include "store/accounts.h"
 #include "store/debts.h"
 #include "store/schema.h"
 
@@ -16,30 +17,18 @@ void disk_init(struct disk *disk, const struct store_settings *settings)
 		.volume = &disk->volume,
 		.files = &disk->files,
 		.index = &disk->index,
+		.recall = &disk->recall,
+		.yield = YIELD_INIT,
 	};
+	disk->retime = (struct retime){ .files = &disk->files, .index = &disk->index };
 	audit_init(&disk->audit);
 }
 
 void disk_set_creditors(struct disk *disk, const struct creditor *creditors, size_t count)
 {
-	bool is_live_feed = count > 0;
-
 	disk->creditor_count = MIN(count, UPLINKS_MAX);
-	for (size_t i = 0; i < disk->creditor_count; i++) {
+	for (size_t i = 0; i < disk->creditor_count; i++)
 		disk->creditors[i] = creditors[i];
-		is_live_feed &= creditors[i].wants_latest_only;
-	}
-
-	if (disk->settings->when_full == WHEN_FULL_OVERWRITE) {
-		disk->retention.overwrite = OVERWRITE_ANY;
-	} else if (disk->settings->when_full == WHEN_FULL_STOP || !is_live_feed) {
-		disk->retention.overwrite = OVERWRITE_NOTHING;
-	} else if (disk->retention.overwrite != OVERWRITE_SPARE) {
-		disk->retention.overwrite = OVERWRITE_SPARE;
-		log_info(
-			"All uplinks are latest, so when the store is full new pictures replace the "
-			"oldest. To keep them, set when_full = stop in [store].");
-	}
 }
 
 int disk_note_fate(struct disk *disk, int64_t id, bool is_whole)
@@ -52,18 +41,28 @@ int disk_note_fate(struct disk *disk, int64_t id, bool is_whole)
 			       index_settle(index, id) ?: debts_supersede(index, id));
 }
 
+int disk_set_aside(struct disk *disk, const struct picture *picture)
+{
+	return SQL_TRANSACTION(&disk->index, SQL_LAZY,
+			       missing_add(&disk->recall, &disk->files, &disk->index, picture)
+				       ?: files_end_removals(&disk->files));
+}
+
 int disk_settle(struct disk *disk)
 {
 	struct picture picture;
 	int found;
 
 	while ((found = index_find_unsettled(&disk->index, &picture)) > 0) {
+		/* After a crash it may be whole, in a folder that is away. */
+		int has_folder = disk->is_open ? 1 : files_have_folder(&disk->files, &picture);
+		TRY(has_folder);
 		int present = files_recover(&disk->files, &picture);
-
 		TRY(present);
 		log_debug("%s was unfinished, and is %s.", picture.path,
 			  present ? "whole" : "gone");
-		TRY(disk_note_fate(disk, picture.id, present));
+		TRY(has_folder ? disk_note_fate(disk, picture.id, present)
+			       : disk_set_aside(disk, &picture));
 	}
 	TRY(found);
 	disk->has_unsettled = false;
@@ -76,7 +75,7 @@ int disk_checkpoint(struct disk *disk, int64_t ceiling)
 	struct totals totals;
 
 	TRY(index_read_totals(&disk->index, &totals));
-	TRY(debts_summarize(&disk->index, &checkpoint));
+	TRY(accounts_summarize(&disk->index, &checkpoint));
 	checkpoint.highest_id = totals.highest_id;
 	checkpoint.ceiling = MAX(ceiling, totals.highest_id);
 	TRY(checkpoint_write(disk->volume.root, &checkpoint, &disk->checkpoint));
@@ -105,12 +104,12 @@ static int reconcile(struct disk *disk, bool has_checkpoint)
 	if (disk->scan.progress.is_under_way)
 		TRY(index_set_scan_after(index, after));
 	if (is_behind || totals.highest_id == 0)
-		TRY(debts_restore(index, checkpoint));
+		TRY(accounts_restore(index, checkpoint));
 
 	TRY(index_retire_ids(index, checkpoint->ceiling));
 	/* With neither index nor checkpoint, no uplink counts as new, and each is owed all. */
-	TRY(debts_set_creditors(index, disk->creditors, disk->creditor_count,
-				MAX(totals.highest_id, checkpoint->ceiling)));
+	TRY(accounts_configure(index, disk->creditors, disk->creditor_count,
+			       MAX(totals.highest_id, checkpoint->ceiling)));
 	return age_open(&disk->clock, index);
 }
 
@@ -127,11 +126,14 @@ static int open_index(struct disk *disk, struct error *error)
 	volume_secure_log(&disk->volume);
 
 	files_open(&disk->files, disk->volume.root);
-	disk->linked_id = -1;
+	disk->is_linked = false;
 	TRY(disk_settle(disk));
+	TRY(retime_settle(&disk->retime));
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, reconcile(disk, has_checkpoint)));
+	TRY(recall_open(&disk->recall, &disk->index));
 	/* For all but a large store, this is the whole of it. */
 	TRY(scan_step(&disk->scan, disk->volume.root, &disk->index, age_now(&disk->clock)));
+	TRY(retime_open(&disk->retime, &disk->clock));
 	disk->is_open = true;
 	return 0;
 }
@@ -160,6 +162,9 @@ static int attempt(struct disk *disk, disk_work_fn *work, void *arg, struct erro
 		TRY(open_index(disk, error));
 	if (disk->has_unsettled)
 		TRY(disk_settle(disk));
+	if (disk->retime.has_open_move)
+		TRY(retime_settle(&disk->retime));
+	retime_observe(&disk->retime);
 	return work(disk, arg, error);
 }
 
@@ -206,8 +211,7 @@ static int describe(int code, const char *directory, struct error *error)
 	case ENOSPC:
 	case EDQUOT:
 		return FAIL(error, -ENOSPC,
-			    "the disk is full, and camd may delete nothing more. Make room, or see "
-			    "min_free and when_full in camd.conf(5).");
+			    "the disk is full. Make room, or raise min_free in [store].");
 	case EROFS:
 		return FAIL(
 			error, -EIO,
@@ -235,6 +239,7 @@ static int describe(int code, const char *directory, struct error *error)
 bool disk_has_chores(const struct disk *disk)
 {
 	return disk->scan.progress.is_under_way || disk->retention.is_behind ||
+	       disk->is_reviewing || disk->recall.is_under_way || disk->retime.is_due ||
 	       disk->audit.due <= clock_since_boot();
 }
 
@@ -243,6 +248,8 @@ static msec_t chores_due_in(const struct disk *disk)
 	msec_t max_age = disk->settings->max_age;
 	msec_t period = max_age > 0 ? MIN(MAX(max_age / 10, 100), HOUR) : HOUR;
 
+	if (disk->recall.has_missing)
+		period = MIN(period, disk->recall.pause);
 	return disk_has_chores(disk) ? 0 : MIN(period, disk->audit.due - clock_since_boot());
 }
 
@@ -252,18 +259,26 @@ static int read_ledger(struct disk *disk, struct ledger *ret)
 
 	*ret = (struct ledger){
 		.overwritten = disk->retention.overwritten,
+		.only_copies_deleted = disk->retention.losses.count,
+		.has_missing = disk->recall.has_missing,
+		.clock = disk->retime.clock,
 		.rebuild = disk->scan.progress,
 	};
 	TRY(index_read_totals(&disk->index, &ret->totals));
 	TRY(index_find_newest(&disk->index, &ret->newest));
-	TRY(debts_read_accounts(&disk->index, ret));
+	TRY(accounts_read(&disk->index, ret));
 	TRY(volume_measure(&disk->volume, disk->settings->min_free, &space));
 	ret->free_bytes = space.free;
 	ret->room = retention_room(disk->settings, &ret->totals, space);
 
+	disk->is_reviewing = ret->totals.review_after >= 0;
+
 	/* The link is a convenience, for which nothing may fail. */
-	if (ret->newest.id != disk->linked_id && files_link_latest(&disk->files, &ret->newest) >= 0)
-		disk->linked_id = ret->newest.id;
+	if ((!disk->is_linked || !text_equal(ret->newest.path, disk->linked_path)) &&
+	    files_link_latest(&disk->files, &ret->newest) >= 0) {
+		disk->is_linked = true;
+		text_copy(disk->linked_path, sizeof(disk->linked_path), ret->newest.path);
+	}
 	return 0;
 }
 
@@ -309,6 +324,7 @@ void disk_close_index(struct disk *disk, int64_t last_id)
 
 void disk_close(struct disk *disk, int64_t last_id)
 {
+	retention_log_losses(&disk->retention, true);
 	disk_close_index(disk, last_id);
 	volume_close(&disk->volume);
 }

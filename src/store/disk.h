@@ -6,6 +6,7 @@
 #include "store/audit.h"
 #include "store/checkpoint.h"
 #include "store/retention.h"
+#include "store/retime.h"
 #include "store/scan.h"
 
 struct disk {
@@ -22,9 +23,13 @@ struct disk {
 	struct retention retention;
 	struct scan scan;
 	struct audit audit;
+	struct recall recall;
+	struct retime retime;
+	bool is_reviewing;
 
 	bool has_unsettled;
-	int64_t linked_id; /* of latest.jpg; -1 if not known */
+	bool is_linked; /* latest.jpg is known to lead to `linked_path` */
+	char linked_path[PICTURE_PATH_SIZE];
 	size_t deliveries; /* since the checkpoint was last tried */
 	int64_t unreadable_id;
 
@@ -62,11 +67,14 @@ void disk_close_index(struct disk *disk, int64_t last_id);
 
 /* For work to call. */
 
-/* Whether a rebuild, an audit or a run of deletions wants its next step. */
+/* Whether any of the jobs that go in steps, such as a rebuild, wants its next. */
 bool disk_has_chores(const struct disk *disk);
 
 /* Settles a picture, or removes it. */
 MUST_CHECK int disk_note_fate(struct disk *disk, int64_t id, bool is_whole);
+
+/* For a picture whose file is gone. */
+MUST_CHECK int disk_set_aside(struct disk *disk, const struct picture *picture);
 
 /* Gives each picture whose write did not end the fate of its file. */
 MUST_CHECK int disk_settle(struct disk *disk);

@@ -1,12 +1,10 @@
 /* Every errand ends with a report, which is all that the loop knows of the disk. Between errands a
  * timer sends for the chores: when they are due, or soon while there is a fault to get over. */
+#include "base/clock-watch.h"
 #include "base/units.h"
 #include "store/internal.h"
 #include "store/work.h"
 #include "task/runtime.h"
-
-/* An SD card may well take a few seconds over one write. */
-#define PATIENCE (5 * SECOND)
 
 /* Meanwhile the ledger lags behind the deferred work, and a crash would lose it. */
 #define DEFERRAL_MS 50
@@ -40,6 +38,8 @@ static void take_ledger(struct store *store, const struct ledger *ledger)
 {
 	store->ledger = *ledger;
 	store->last_id = MAX(store->last_id, ledger->totals.highest_id);
+	if (!store->knows_ids)
+		store->inherited_id = store->last_id;
 	store->knows_ids |= !ledger->rebuild.is_counting;
 }
 
@@ -111,21 +111,22 @@ static void on_watch(struct timer *timer)
 	msec_t stuck = worker_stuck_for(store->worker);
 	struct error silence;
 
-	if (stuck >= PATIENCE) {
+	if (stuck >= STORE_PATIENCE) {
 		FAIL(&silence, 0,
 		     "Store %s: the disk is stuck, with no answer for over %s. Check it.",
-		     store->settings.directory, duration_format(PATIENCE).text);
+		     store->settings.directory, duration_format(STORE_PATIENCE).text);
 		problem_raise(&store->silence, &silence);
 		event_pulse(store->news);
 	}
 	if (worker_is_busy(store->worker))
-		timer_start(timer, nsec_from_msec(stuck < PATIENCE ? PATIENCE - stuck : PATIENCE));
+		timer_start(timer, nsec_from_msec(stuck < STORE_PATIENCE ? STORE_PATIENCE - stuck
+									 : STORE_PATIENCE));
 }
 
 static void watch(struct store *store)
 {
 	if (!worker_is_busy(store->worker))
-		timer_start(&store->watch, nsec_from_msec(PATIENCE));
+		timer_start(&store->watch, nsec_from_msec(STORE_PATIENCE));
 }
 
 static void post(struct store *store, struct job *job)
@@ -217,13 +218,31 @@ static void on_chores(struct timer *timer)
 	post(store, &errand->job);
 }
 
-void errands_init(struct store *store)
+/* Pictures may now get their true time. */
+static void on_clock_set(struct ev_loop *loop, ev_io *watcher, int events)
 {
+	struct store *store = CONTAINER_OF(watcher, struct store, clock_watch);
+
+	(void)loop;
+	(void)events;
+	clock_watch_clear(watcher->fd);
+	store->is_doing_chores = false; /* any that are under way may have come too early */
+	want_chores(store, 0);
+}
+
+int errands_init(struct store *store)
+{
+	int fd = clock_watch_open();
+
+	TRY(fd);
+	ev_io_init(&store->clock_watch, on_clock_set, fd, EV_READ);
+	ev_io_start(runtime_loop(), &store->clock_watch);
 	store->watch.fire = on_watch;
 	store->deferral.fire = on_deferral;
 	store->chores.fire = on_chores;
 	store->chores_at = FOREVER;
 	store->retry = (struct backoff){ .first = 250, .cap = 10 * SECOND };
+	return 0;
 }
 
 void errands_stop(struct store *store)
@@ -232,4 +251,6 @@ void errands_stop(struct store *store)
 	store->is_closing = true;
 	timer_stop(&store->watch);
 	timer_stop(&store->chores);
+	ev_io_stop(runtime_loop(), &store->clock_watch);
+	close(store->clock_watch.fd);
 }

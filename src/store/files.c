@@ -6,12 +6,15 @@
 
 #include "base/error.h"
 #include "base/io.h"
-#include "base/log.h"
 #include "base/path.h"
 
 #define LATEST "latest.jpg"
 #define NEXT_LATEST ".latest.part"
 #define PROBE ".probe.part"
+
+/* How much of a file is read for its EXIF data: at first, and at most. */
+#define HEAD_SIZE 4096
+#define HEAD_MAX ((size_t)1024 * 1024)
 
 struct names {
 	char folder[PICTURE_PATH_SIZE];
@@ -71,6 +74,35 @@ int files_have(struct files *files, const struct picture *picture)
 	int found = look_at(files->root, picture->path, &status);
 
 	return found > 0 ? !S_ISDIR(status.st_mode) : found;
+}
+
+int files_have_folder(struct files *files, const struct picture *picture)
+{
+	struct stat status;
+
+	return look_at(files->root, names_for(picture).folder, &status);
+}
+
+int files_have_whole(struct files *files, const struct picture *picture)
+{
+	struct stat status;
+	int found = look_at(files->root, picture->path, &status);
+
+	return found > 0 ? S_ISREG(status.st_mode) && status.st_size == picture->bytes : found;
+}
+
+int files_weigh(struct files *files, const struct picture *picture, int64_t *room)
+{
+	struct stat status;
+	int found = look_at(files->root, picture->path, &status);
+
+	*room = 0;
+	if (found <= 0 || S_ISDIR(status.st_mode))
+		return MIN(found, 0);
+	/* Some file systems keep a small file among their own data, or count its blocks late. */
+	if (status.st_nlink == 1)
+		*room = (int64_t)status.st_blocks * 512 ?: (int64_t)status.st_size;
+	return 1;
 }
 
 /* The store's lock keeps out whoever could take the name between the look and the rename. */
@@ -146,29 +178,107 @@ int files_end_removals(struct files *files)
 	return 0;
 }
 
-int files_remove(struct files *files, const struct picture *picture, int64_t *freed)
+/* Not even a damaged index may point at another's file. */
+static bool has_own_name(const struct picture *picture)
+{
+	struct picture named;
+
+	return picture_from_path(picture->path, &named) && named.id == picture->id;
+}
+
+int files_note_removal(struct files *files, const struct picture *picture)
 {
 	struct names names = names_for(picture);
-	struct picture named;
+
+	if (!has_own_name(picture) || text_equal(names.folder, files->thinned_folder))
+		return 0;
+	TRY(files_end_removals(files));
+	text_copy(files->thinned_folder, sizeof(files->thinned_folder), names.folder);
+	return 0;
+}
+
+/* -EPERM unless it is a plain file that camd has named. */
+static int check_own(struct files *files, const struct picture *picture)
+{
 	struct stat status;
 
-	*freed = 0;
-	/* Not even a damaged index may point at another's file. */
-	if (!picture_from_path(picture->path, &named) || named.id != picture->id)
-		return 0;
-	if (!text_equal(names.folder, files->thinned_folder))
-		TRY(files_end_removals(files));
-	text_copy(files->thinned_folder, sizeof(files->thinned_folder), names.folder);
-
 	int found = look_at(files->root, picture->path, &status);
-	if (found <= 0 || !S_ISREG(status.st_mode))
-		return MIN(found, 0);
+	TRY(found);
+	return found && S_ISREG(status.st_mode) && has_own_name(picture) ? 0 : -EPERM;
+}
+
+int files_remove(struct files *files, const struct picture *picture)
+{
+	TRY(check_own(files, picture));
+	TRY(files_note_removal(files, picture));
 	if (unlinkat(files->root, picture->path, 0) == 0)
-		*freed = status.st_nlink > 1 ? 0 : (int64_t)status.st_blocks * 512;
-	else if (errno == EACCES || errno == EPERM)
-		log_warning("%s is protected from deletion. camd leaves it to you.", picture->path);
-	else
+		return 0;
+	return errno == EACCES ? -EPERM : last_error();
+}
+
+int files_move(struct files *files, const struct picture *from, const struct picture *to,
+	       const struct blob *jpeg)
+{
+	struct names old = names_for(from);
+
+	TRY(check_own(files, from));
+	TRY(make_folder(files, names_for(to).folder));
+	TRY(file_write_synced(files->root, old.temporary, jpeg->data, jpeg->size,
+			      &to->taken.unix_ms));
+	if (renameat(files->root, old.temporary, files->root, from->path) < 0)
 		return last_error();
+	/* Or a power cut could leave the old content under the new name. */
+	TRY(directory_sync(files->root, old.folder));
+	return text_equal(from->path, to->path) ? 0 : give_name(files->root, from->path, to->path);
+}
+
+int files_end_move(struct files *files, const struct picture *from, const struct picture *to)
+{
+	if (unlinkat(files->root, names_for(from).temporary, 0) < 0 && errno == EIO)
+		return last_error();
+
+	int has_stayed = text_equal(from->path, to->path) ? 0 : files_have(files, from);
+	TRY(has_stayed);
+	int has_moved = has_stayed ? 0 : files_have(files, to);
+	TRY(has_moved);
+	if (has_moved)
+		TRY(directory_sync(files->root, names_for(to).folder));
+	TRY(files_note_removal(files, has_moved ? from : to));
+	return files_end_removals(files) ?: has_moved;
+}
+
+static int read_history(int root, const char *path, struct history *ret)
+{
+	CLEANUP(closep) int fd = openat(root, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+	CLEANUP(blob_unrefp) struct blob *head = blob_new(HEAD_SIZE);
+
+	if (fd < 0 || !head)
+		return fd < 0 ? last_error() : -ENOMEM;
+	for (;;) {
+		ssize_t count = read(fd, head->data + head->size, head->capacity - head->size);
+
+		if (count <= 0)
+			return count < 0 ? last_error() : 0;
+		head->size += (size_t)count;
+		if (exif_read_history(head->data, head->size, ret) || head->size >= HEAD_MAX)
+			return 0;
+		TRY(blob_reserve(head, head->size));
+	}
+}
+
+int files_read_history(int root, struct picture *picture)
+{
+	struct history history = { 0 };
+
+	int r = read_history(root, picture->path, &history);
+	/* One bad sector must not keep a rebuild from ending, but a fault may pass. */
+	if (r == -EIO)
+		r = read_history(root, picture->path, &history);
+	if (r == -ENOMEM || r == -EMFILE || r == -ENFILE)
+		return r;
+	picture->trigger = trigger_from_name(history.trigger);
+	picture->committed = history.is_commit;
+	text_copy(picture->note, sizeof(picture->note), history.note);
 	return 0;
 }
 

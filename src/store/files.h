@@ -27,10 +27,33 @@ MUST_CHECK int files_probe(struct files *files, const struct picture *picture);
 /* Returns 1 if the picture's file is there, else 0. */
 MUST_CHECK int files_have(struct files *files, const struct picture *picture);
 
-/* Deletes the picture's file, if it is there, and says how much room that made. Call
+/* The same, for its day's folder; and for a file that is not still being copied into place. */
+MUST_CHECK int files_have_folder(struct files *files, const struct picture *picture);
+MUST_CHECK int files_have_whole(struct files *files, const struct picture *picture);
+
+/* As files_have(), and says how much room deleting it would make: none if it has another link. */
+MUST_CHECK int files_weigh(struct files *files, const struct picture *picture, int64_t *room);
+
+/* Deletes the picture's file. -EPERM if it is protected, or is not camd's own. Call
  * files_end_removals() before the index forgets it, or a power cut could bring it back unknown. */
-MUST_CHECK int files_remove(struct files *files, const struct picture *picture, int64_t *freed);
+MUST_CHECK int files_remove(struct files *files, const struct picture *picture);
+
+/* For a file that somebody else has removed, so that its folder goes too if that is empty. */
+MUST_CHECK int files_note_removal(struct files *files, const struct picture *picture);
 MUST_CHECK int files_end_removals(struct files *files);
+
+/* Gives a picture's file this content, and then the name of `to`. At any moment there is one whole
+ * file, under one of the two names. Success or not, it needs files_end_move(). */
+MUST_CHECK int files_move(struct files *files, const struct picture *from, const struct picture *to,
+			  const struct blob *jpeg);
+
+/* Tidies up, and makes a move durable. Returns 1 if the file has its new name, else 0. */
+MUST_CHECK int files_end_move(struct files *files, const struct picture *from,
+			      const struct picture *to);
+
+/* Fills in what the file itself says of the picture: its trigger, its note, and whether it was a
+ * commit. A file that cannot be read says nothing. */
+MUST_CHECK int files_read_history(int root, struct picture *picture);
 
 /* Points latest.jpg at the picture, or removes it for one whose id is 0. A file system without
  * links, and a file of that name which is no link, are left as they are. */

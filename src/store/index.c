@@ -1,12 +1,15 @@
 #include "store/index.h"
 
-#define COLUMNS "id, taken, utc_offset, stamp, camera, path, bytes, cause, note, committed"
-#define SELECT_PICTURE "SELECT " COLUMNS " FROM pictures "
+#define SELECT_PICTURE "SELECT " PICTURE_COLUMNS ", archived FROM pictures "
+
+/* So that a long job leaves room between its steps for new pictures. */
+#define BATCH "2000"
 
 int index_add(struct sql *sql, const struct picture *picture)
 {
 	return sql_change(sql,
-			  "INSERT INTO pictures (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+			  "INSERT INTO pictures (" PICTURE_COLUMNS
+			  ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 			  " ON CONFLICT DO NOTHING",
 			  VALUES(sql_int(picture->id), sql_int(picture->taken.unix_ms),
 				 sql_int(picture->taken.utc_offset), sql_int(picture->stamp),
@@ -18,6 +21,13 @@ int index_add(struct sql *sql, const struct picture *picture)
 int index_settle(struct sql *sql, int64_t id)
 {
 	return sql_run(sql, "UPDATE pictures SET settled = 1 WHERE id = ?", VALUES(sql_int(id)));
+}
+
+int index_set_time(struct sql *sql, const struct picture *picture)
+{
+	return sql_run(sql, "UPDATE pictures SET taken = ?, utc_offset = ?, path = ? WHERE id = ?",
+		       VALUES(sql_int(picture->taken.unix_ms), sql_int(picture->taken.utc_offset),
+			      sql_text(picture->path), sql_int(picture->id)));
 }
 
 int index_remove(struct sql *sql, int64_t id)
@@ -56,6 +66,8 @@ static int find(struct sql *sql, const char *text, const struct sql_value *value
 	ret->trigger = trigger_from_name(trigger);
 	TRY(sql_copy_text(row, 8, ret->note, sizeof(ret->note)));
 	ret->committed = sqlite3_column_int(row, 9);
+	ret->archived = sqlite3_column_int(row, 10);
+	ret->uptime = 0;
 	return 1;
 }
 
@@ -96,14 +108,35 @@ int index_find_held(struct sql *sql, int64_t after, struct picture *ret)
 		    VALUES(sql_int(after)), ret);
 }
 
-int index_find_spare(struct sql *sql, bool archived_only, struct picture *ret)
+int index_find_spare(struct sql *sql, bool archived_only, int64_t after, struct picture *ret)
 {
 	return find(sql,
 		    SELECT_PICTURE
 		    "WHERE id = (SELECT min(oldest) FROM ("
-		    " SELECT min(id) AS oldest FROM pictures WHERE debts = 0 AND archived = 1"
-		    " UNION ALL SELECT min(id) FROM pictures WHERE debts = 0 AND archived = ?))",
-		    VALUES(sql_int(archived_only)), ret);
+		    " SELECT min(id) AS oldest FROM pictures INDEXED BY spare_pictures"
+		    " WHERE debts = 0 AND archived = 1 AND id > ?2 UNION ALL"
+		    " SELECT min(id) FROM pictures INDEXED BY spare_pictures"
+		    " WHERE debts = 0 AND archived = ?1 AND id > ?2))",
+		    VALUES(sql_int(archived_only), sql_int(after)), ret);
+}
+
+int index_find_missing(struct sql *sql, const char *after_path, struct picture *ret)
+{
+	return find(sql,
+		    "SELECT " PICTURE_COLUMNS ", archived FROM missing WHERE path > ?"
+		    " ORDER BY path LIMIT 1",
+		    VALUES(sql_text(after_path)), ret);
+}
+
+int index_advance(struct sql *sql, int64_t *after, int64_t last)
+{
+	int found = sql_number(
+		sql, "SELECT id FROM pictures WHERE id > ? ORDER BY id LIMIT 1 OFFSET " BATCH,
+		VALUES(sql_int(*after)), after);
+
+	TRY(found);
+	*after = found ? MIN(*after, last) : last;
+	return 0;
 }
 
 #define PENDING "FROM debts WHERE rejected = 0 AND uplink = (SELECT id FROM uplinks WHERE name = ?)"
@@ -124,7 +157,7 @@ int index_read_totals(struct sql *sql, struct totals *ret)
 
 	TRY(sql_query_one(sql, &row,
 			  "SELECT pictures, bytes, spare_bytes, archived_bytes, highest_id,"
-			  " scan_after FROM totals"));
+			  " scan_after, review_after FROM totals"));
 	*ret = (struct totals){
 		.pictures = sqlite3_column_int64(row, 0),
 		.bytes = sqlite3_column_int64(row, 1),
@@ -132,6 +165,7 @@ int index_read_totals(struct sql *sql, struct totals *ret)
 		.archived_bytes = sqlite3_column_int64(row, 3),
 		.highest_id = sqlite3_column_int64(row, 4),
 		.scan_after = sqlite3_column_int64(row, 5),
+		.review_after = sqlite3_column_int64(row, 6),
 	};
 	return 0;
 }

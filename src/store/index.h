@@ -5,11 +5,16 @@
 #include "store/ledger.h"
 #include "store/sql.h"
 
+#define PICTURE_COLUMNS "id, taken, utc_offset, stamp, camera, path, bytes, cause, note, committed"
+
 /* Records a picture as unsettled. Returns 0 if its id is taken, and otherwise 1. */
 MUST_CHECK int index_add(struct sql *sql, const struct picture *picture);
 
 /* The picture's file is whole. */
 MUST_CHECK int index_settle(struct sql *sql, int64_t id);
+
+/* Records its `taken` and `path`. */
+MUST_CHECK int index_set_time(struct sql *sql, const struct picture *picture);
 
 /* The picture's file is not there. Its debts go with it. */
 MUST_CHECK int index_remove(struct sql *sql, int64_t id);
@@ -26,8 +31,15 @@ MUST_CHECK int index_find_unsettled(struct sql *sql, struct picture *ret);
 /* Each of these finds the first such picture. */
 MUST_CHECK int index_find_since(struct sql *sql, msec_t time, struct picture *ret);
 MUST_CHECK int index_find_held(struct sql *sql, int64_t after, struct picture *ret);
-MUST_CHECK int index_find_spare(struct sql *sql, bool archived_only, struct picture *ret);
+MUST_CHECK int index_find_spare(struct sql *sql, bool archived_only, int64_t after,
+				struct picture *ret);
 MUST_CHECK int index_find_owed(struct sql *sql, const char *uplink, int64_t after,
 			       struct picture *ret);
+
+/* Among those of missing.h, in the order of their paths. */
+MUST_CHECK int index_find_missing(struct sql *sql, const char *after_path, struct picture *ret);
+
+/* Moves the id *after on by a batch of pictures, or to `last` if that is nearer. */
+MUST_CHECK int index_advance(struct sql *sql, int64_t *after, int64_t last);
 
 MUST_CHECK int index_read_totals(struct sql *sql, struct totals *ret);

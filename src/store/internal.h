@@ -1,6 +1,8 @@
 /* The store's side on the loop: errands to the disk, and what they last reported. */
 #pragma once
 
+#include <ev.h>
+
 #include "base/backoff.h"
 #include "base/problem.h"
 #include "store/disk.h"
@@ -19,6 +21,7 @@ struct store {
 	struct ledger ledger;
 	int64_t last_id;
 	int64_t last_id_used; /* a copy for the worker, once it is closing */
+	int64_t inherited_id;
 	bool knows_ids;
 	bool is_starting;
 	bool is_open;
@@ -35,6 +38,7 @@ struct store {
 	msec_t chores_at;
 	bool is_doing_chores;
 	struct backoff retry;
+	ev_io clock_watch;
 };
 
 /* One piece of work for the disk. Make it the first member of a struct that holds the work's
@@ -84,7 +88,7 @@ static inline bool store_is_refused(int result)
 	return result == -EBUSY || result == -ENOTSUP;
 }
 
-void errands_init(struct store *store);
+MUST_CHECK int errands_init(struct store *store);
 
 /* No errand begins after this. */
 void errands_stop(struct store *store);

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "store/picture.h"
+#include "store/wall.h"
 
 #define UPLINK_NAME_MAX 32
 #define UPLINKS_MAX 16
@@ -11,13 +12,19 @@
 /* Uplinks that have left the configuration have accounts too. */
 #define ACCOUNTS_MAX ((size_t)2 * UPLINKS_MAX)
 
+/* The account of an archive that has become `latest` is parked under its name and this, so that
+ * its debts are neither sent to a live picture's place nor superseded. */
+#define PARKED "~"
+
 /* An uplink, as far as the store cares. */
 struct creditor {
-	char name[UPLINK_NAME_MAX + 1];
+	char name[UPLINK_NAME_MAX + sizeof(PARKED)];
 	bool wants_latest_only;
+	bool may_discard; /* its server is not known to keep what it gets */
 	bool shrinks;
 	unsigned unwanted; /* bit N stands for trigger N */
 	msec_t expire;	   /* how old a picture may get before it is no longer owed; 0 for ever */
+	uint32_t destination; /* a checksum, which changes with the URL or the command */
 };
 
 struct expiry {
@@ -32,9 +39,11 @@ struct expiry {
 struct account {
 	char name[UPLINK_NAME_MAX + 1];
 	bool configured;
+	bool is_parked;
 	int64_t pending;
 	int64_t rejected;
-	msec_t oldest; /* when the first pending picture was taken, if there is one */
+	int64_t missing; /* owed too, but their files are gone for now */
+	msec_t oldest;	 /* when the first pending picture was taken, if there is one */
 };
 
 /* A picture that is owed to an uplink, or was rejected by one, is held. Any other is spare. */
@@ -45,6 +54,7 @@ struct totals {
 	int64_t archived_bytes; /* spare, and not the only copy */
 	int64_t highest_id;	/* ever used, whether or not that picture is still there */
 	int64_t scan_after;	/* files above this id may be missing from the index; -1 if none */
+	int64_t review_after;	/* `archived` may be wrong above this id; -1 if nowhere */
 };
 
 struct rebuild_progress {
@@ -60,6 +70,9 @@ struct ledger {
 	int64_t free_bytes;
 	int64_t room;	     /* for new pictures, if no more are delivered or expire */
 	int64_t overwritten; /* since the start: pictures that were held, or the only copy */
+	int64_t only_copies_deleted; /* since the start, by any limit */
+	bool has_missing;
+	struct wall_clock clock;
 	struct rebuild_progress rebuild;
 	size_t account_count;
 	struct account accounts[ACCOUNTS_MAX];

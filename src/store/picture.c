@@ -11,6 +11,7 @@ static const char *const trigger_names[] = {
 	[TRIGGER_SCHEDULE] = "schedule",
 	[TRIGGER_BUTTON] = "button",
 	[TRIGGER_REQUEST] = "request",
+	[TRIGGER_UNKNOWN] = "unknown",
 };
 
 const char *trigger_name(enum trigger trigger)
@@ -23,7 +24,7 @@ enum trigger trigger_from_name(const char *name)
 	for (enum trigger trigger = 0; trigger < ARRAY_SIZE(trigger_names); trigger++)
 		if (text_equal(name, trigger_names[trigger]))
 			return trigger;
-	return TRIGGER_REQUEST;
+	return TRIGGER_UNKNOWN;
 }
 
 /* What is left is safe in a URL, an S3 key and on FAT. Words stay apart: "North roof" gives

@@ -5,9 +5,10 @@
 #include <stdint.h>
 
 #include "base/clock.h"
+#include "image/exif.h"
 
 #define CAMERA_NAME_MAX 64
-#define NOTE_MAX 1024
+#define NOTE_MAX LABEL_NOTE_MAX
 
 #define PICTURES_FOLDER "pictures"
 #define PICTURE_PATH_SIZE 160
@@ -19,15 +20,20 @@ enum trigger {
 	TRIGGER_SCHEDULE,
 	TRIGGER_BUTTON,
 	TRIGGER_REQUEST,
+	TRIGGER_UNKNOWN, /* of a file that a rebuild found, and that does not tell */
 };
 
 struct picture {
 	int64_t id;
 	struct date taken;
 	msec_t stamp; /* when it was stored, by the store's own clock */
+	/* For store_put(): when it was taken by clock_since_boot(), if `taken` may be wrong; or 0.
+	 */
+	msec_t uptime;
 	int64_t bytes;
 	enum trigger trigger;
 	bool committed;
+	bool archived;			  /* a server is known to keep it */
 	char camera[CAMERA_NAME_MAX + 1]; /* letters, digits and dashes */
 	char path[PICTURE_PATH_SIZE];	  /* below the store's directory */
 	char note[NOTE_MAX + 1];

@@ -225,6 +225,7 @@ static int work_through(struct store *store, const char *uplink, struct span spa
 	*count = 0;
 	text_copy(span.uplink, sizeof(span.uplink), uplink);
 	TRY(store_await_ledger(store, error));
+	TRY(store_recall(store, error));
 	span.last = store->ledger.totals.highest_id;
 
 	do {

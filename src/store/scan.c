@@ -7,7 +7,9 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "store/accounts.h"
 #include "store/debts.h"
+#include "store/files.h"
 
 /* A step's work, in names read. Adding a picture costs as much as many of those. */
 #define STEP 20000
@@ -65,6 +67,7 @@ static int adopt(struct scan *scan, int root, struct sql *index, struct picture 
 		return 0;
 	picture->bytes = status.st_size;
 	picture_refine_time(picture, msec_from_timespec(status.st_mtim));
+	TRY(files_read_history(root, picture));
 
 	/* Of two files with one id, the second is left alone. */
 	int added = index_add(index, picture);
@@ -80,7 +83,7 @@ static int end_adopting(struct scan *scan, struct sql *index)
 	scan->progress.is_under_way = false;
 	TRY(debts_adopt_latest(index));
 	TRY(index_set_scan_after(index, -1));
-	return debts_close_accounts(index);
+	return accounts_close(index);
 }
 
 static int work(struct scan *scan, int root, struct sql *index, msec_t now)

@@ -119,6 +119,68 @@ static const char *const migrations[] = {
 	"ALTER TABLE uplinks ADD COLUMN expire INTEGER NOT NULL DEFAULT 0;"
 	/* The pictures up to this id are from before the index was last opened. */
 	"ALTER TABLE uplinks ADD COLUMN inherited INTEGER NOT NULL DEFAULT 0;",
+
+	/* As struct creditor. Until now, every archive without `expire` was taken to keep. */
+	"ALTER TABLE uplinks ADD COLUMN keeps INTEGER NOT NULL DEFAULT 1;"
+	"UPDATE uplinks SET keeps = NOT (latest_only OR expire);"
+	"ALTER TABLE uplinks ADD COLUMN destination INTEGER NOT NULL DEFAULT 0;"
+	/* The debts up to this id are older than its `expire`, which spares them. -1 in an account
+	 * from the checkpoint, which does not tell. */
+	"ALTER TABLE uplinks ADD COLUMN expire_after INTEGER NOT NULL DEFAULT 0;"
+
+	/* See review.h. */
+	"ALTER TABLE totals ADD COLUMN review_after INTEGER NOT NULL DEFAULT -1;"
+	"ALTER TABLE totals ADD COLUMN review_withdraws INTEGER NOT NULL DEFAULT 0;"
+
+	/* See missing.h. */
+	"CREATE TABLE missing ("
+	"  id INTEGER PRIMARY KEY,"
+	"  taken INTEGER NOT NULL,"
+	"  utc_offset INTEGER NOT NULL,"
+	"  stamp INTEGER NOT NULL,"
+	"  camera TEXT NOT NULL,"
+	"  path TEXT NOT NULL,"
+	"  bytes INTEGER NOT NULL,"
+	"  cause TEXT NOT NULL,"
+	"  note TEXT NOT NULL,"
+	"  committed INTEGER NOT NULL,"
+	"  archived INTEGER NOT NULL,"
+	"  since INTEGER" /* see age.h; NULL for one that was owed */
+	") STRICT;"
+	"CREATE INDEX missing_by_path ON missing (path);"
+	"CREATE INDEX missing_by_age ON missing (since);"
+	"CREATE TABLE missing_debts ("
+	"  picture INTEGER NOT NULL REFERENCES missing ON DELETE CASCADE,"
+	"  uplink INTEGER NOT NULL REFERENCES uplinks ON DELETE CASCADE,"
+	"  PRIMARY KEY (picture, uplink)"
+	") STRICT, WITHOUT ROWID;"
+	"CREATE INDEX missing_queue ON missing_debts (uplink, picture);"
+	"ALTER TABLE uplinks ADD COLUMN missing INTEGER NOT NULL DEFAULT 0;"
+	"CREATE TRIGGER missing_debt_added AFTER INSERT ON missing_debts BEGIN"
+	"  UPDATE uplinks SET missing = missing + 1 WHERE id = new.uplink;"
+	"END;"
+	"CREATE TRIGGER missing_debt_removed AFTER DELETE ON missing_debts BEGIN"
+	"  UPDATE uplinks SET missing = missing - 1 WHERE id = old.uplink;"
+	"END;"
+
+	/* See retime.h. Pictures whose time may be wrong, */
+	"CREATE TABLE unsure ("
+	"  picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,"
+	"  boot TEXT NOT NULL,"
+	"  uptime INTEGER NOT NULL"
+	") STRICT;"
+	/* when each boot truly began, as it was learnt at the uptime `learnt`, */
+	"CREATE TABLE boots ("
+	"  boot TEXT PRIMARY KEY,"
+	"  began INTEGER NOT NULL,"
+	"  learnt INTEGER NOT NULL"
+	") STRICT, WITHOUT ROWID;"
+	/* and the time that a picture's file is being given. */
+	"CREATE TABLE moves ("
+	"  picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,"
+	"  taken INTEGER NOT NULL,"
+	"  utc_offset INTEGER NOT NULL"
+	") STRICT;",
 };
 
 #define VERSION ((int)ARRAY_SIZE(migrations))
@@ -133,11 +195,11 @@ static int migrate(struct sql *sql, int64_t version)
 	return sql_script(sql, stamp);
 }
 
-int schema_open(struct sql *sql, const char *path, struct error *error)
+/* Returns the index's version. */
+static int read_version(struct sql *sql, struct error *error)
 {
 	int64_t version = 0;
 
-	TRY(sql_open(sql, path));
 	/* Sharing the index would take a mapped file, which on a disk that is gone kills the
 	 * process, and on one that is frozen can hold up all its threads. */
 	TRY(sql_script(sql, "PRAGMA locking_mode = EXCLUSIVE"));
@@ -147,6 +209,20 @@ int schema_open(struct sql *sql, const char *path, struct error *error)
 			    "its index is of version %d, and this camd knows only up to %d. "
 			    "Upgrade camd.",
 			    (int)version, VERSION);
+	return (int)MAX(version, 0);
+}
+
+int schema_peek(struct sql *sql, const char *path, struct error *error)
+{
+	TRY(sql_open_to_peek(sql, path));
+	return read_version(sql, error);
+}
+
+int schema_open(struct sql *sql, const char *path, struct error *error)
+{
+	TRY(sql_open(sql, path));
+	int version = read_version(sql, error);
+	TRY(version);
 
 	/* A picture changes a few bytes on some twenty pages, so small ones spare the disk. Only
 	 * the tables' ends are in use, so a small cache serves. A short log is soon written over,
@@ -160,5 +236,5 @@ int schema_open(struct sql *sql, const char *path, struct error *error)
 			    "PRAGMA temp_store = MEMORY;"));
 	if (version == VERSION)
 		return 0;
-	return SQL_TRANSACTION(sql, SQL_DURABLE, migrate(sql, MAX(version, 0)));
+	return SQL_TRANSACTION(sql, SQL_DURABLE, migrate(sql, version));
 }

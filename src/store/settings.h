@@ -5,7 +5,7 @@
 
 /* What happens to a new picture when nothing may be deleted to make room for it. */
 enum when_full {
-	WHEN_FULL_AUTO, /* stop, but a live feed overwrites what is not held */
+	WHEN_FULL_AUTO, /* as WHEN_FULL_STOP */
 	WHEN_FULL_STOP,
 	WHEN_FULL_OVERWRITE,
 };

@@ -61,6 +61,22 @@ int sql_open(struct sql *sql, const char *path)
 	return check(sql, sqlite3_open_v2(path, &sql->db, flags, NULL));
 }
 
+int sql_open_to_peek(struct sql *sql, const char *path)
+{
+	CLEANUP(freep) char *log = text_new("%s-wal", path);
+	CLEANUP(freep) char *uri = malloc(3 * strlen(path) + sizeof("file://?vfs=unix-none"));
+
+	if (!log || !uri)
+		return -ENOMEM;
+	char *end = stpcpy(uri, "file://");
+	for (const char *c = path; *c; c++)
+		end += snprintf(end, 4, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
+	/* Only an immutable database is read without making a log, and its log is not read. */
+	stpcpy(end, access(log, F_OK) == 0 ? "?vfs=unix-none" : "?immutable=1");
+	return check(sql,
+		     sqlite3_open_v2(uri, &sql->db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL));
+}
+
 void sql_close(struct sql *sql)
 {
 	while (sql->statement_count > 0)

@@ -14,7 +14,7 @@ struct sql {
 	struct {
 		const char *text;
 		sqlite3_stmt *statement;
-	} statements[64];
+	} statements[128];
 };
 
 struct sql_value {
@@ -39,6 +39,10 @@ static inline struct sql_value sql_text(const char *value)
 /* `sql` starts zeroed, and needs closing even if this fails. */
 MUST_CHECK int sql_open(struct sql *sql, const char *path);
 void sql_close(struct sql *sql);
+
+/* Opens it for reading, with no lock and no write, though a camd may be using it. What that camd
+ * changes meanwhile can make it seem damaged. End with sql_abandon(). */
+MUST_CHECK int sql_open_to_peek(struct sql *sql, const char *path);
 
 /* Closes it without writing anything. */
 void sql_abandon(struct sql *sql);

@@ -30,6 +30,7 @@ static const struct job_type close_type = {
 int store_new(const struct store_settings *settings, struct event *news, struct store **ret)
 {
 	CLEANUP(job_unrefp) struct store *store = job_new(&close_type, sizeof(*store));
+	CLEANUP(worker_freep) struct worker *worker = NULL;
 	const char *mount = settings->require_mount;
 
 	if (!store)
@@ -41,8 +42,9 @@ int store_new(const struct store_settings *settings, struct event *news, struct 
 	if (!store->settings.directory || (mount && !store->settings.require_mount))
 		return -ENOMEM;
 	disk_init(&store->disk, &store->settings);
-	errands_init(store);
-	TRY(worker_new("camd-store", &store->worker));
+	TRY(worker_new("camd-store", &worker));
+	TRY(errands_init(store));
+	store->worker = TAKE(worker);
 	*ret = TAKE(store);
 	return 0;
 }
@@ -172,6 +174,59 @@ int store_probe(struct store *store, struct error *error)
 	return await_work(store, run_probe, error);
 }
 
+static int run_recall(struct disk *disk, void *arg, struct error *error)
+{
+	(void)arg;
+	(void)error;
+	TRY(recall_step(&disk->recall, &disk->files, &disk->index));
+	return disk->recall.is_under_way;
+}
+
+static int run_recall_anew(struct disk *disk, void *arg, struct error *error)
+{
+	recall_begin(&disk->recall);
+	return run_recall(disk, arg, error);
+}
+
+int store_recall(struct store *store, struct error *error)
+{
+	int r = store->ledger.has_missing ? await_work(store, run_recall_anew, error) : 0;
+
+	while (r > 0)
+		r = await_work(store, run_recall, error);
+	return r;
+}
+
+struct forecasting {
+	struct errand errand;
+	struct store_settings limits;
+	struct forecast forecast;
+};
+
+static int run_forecast(struct disk *disk, void *arg, struct error *error)
+{
+	struct forecasting *work = arg;
+
+	(void)error;
+	return forecast_make(&disk->index, &disk->volume, age_now(&disk->clock), &work->limits,
+			     &work->forecast);
+}
+
+int store_forecast(struct store *store, const struct store_settings *limits, struct forecast *ret,
+		   struct error *error)
+{
+	CLEANUP(job_unrefp)
+	struct forecasting *work = errand_new(store, run_forecast, sizeof(*work));
+
+	if (!work)
+		return -ENOMEM;
+	work->limits = *limits;
+	work->limits.directory = work->limits.require_mount = NULL;
+	TRY(errand_await(&work->errand, WITHDRAW, error));
+	*ret = work->forecast;
+	return 0;
+}
+
 int store_await_ledger(struct store *store, struct error *error)
 {
 	while (!store->knows_ids) {
@@ -190,6 +245,11 @@ int store_take_id(struct store *store, int64_t *ret, struct error *error)
 			    store_problem(store) ?: "The store is not open yet.");
 	*ret = ++store->last_id;
 	return 0;
+}
+
+int64_t store_inherited_id(const struct store *store)
+{
+	return store->inherited_id;
 }
 
 struct put {
@@ -229,9 +289,15 @@ const struct picture *store_newest(const struct store *store)
 struct account store_account(const struct store *store, const char *uplink)
 {
 	for (size_t i = 0; i < store->ledger.account_count; i++)
-		if (text_equal(store->ledger.accounts[i].name, uplink))
+		if (text_equal(store->ledger.accounts[i].name, uplink) &&
+		    !store->ledger.accounts[i].is_parked)
 			return store->ledger.accounts[i];
 	return (struct account){ 0 };
+}
+
+bool store_clock_is_wrong(const struct store *store)
+{
+	return wall_clock_is_wrong(&store->ledger.clock);
 }
 
 bool store_is_open(const struct store *store)

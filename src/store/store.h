@@ -8,9 +8,13 @@
 
 #include "base/blob.h"
 #include "base/error.h"
+#include "store/forecast.h"
 #include "store/ledger.h"
 #include "store/settings.h"
 #include "task/sync.h"
+
+/* After this the disk counts as stuck. An SD card may well take a few seconds over one write. */
+#define STORE_PATIENCE (5 * SECOND)
 
 struct store;
 
@@ -38,6 +42,13 @@ MUST_CHECK int store_refresh(struct store *store, struct error *error);
 /* Waits until a file has been written and removed, as a try of the disk. */
 MUST_CHECK int store_probe(struct store *store, struct error *error);
 
+/* Waits until the missing pictures whose files are back have been taken up again. */
+MUST_CHECK int store_recall(struct store *store, struct error *error);
+
+/* Waits for what those limits would delete at present. */
+MUST_CHECK int store_forecast(struct store *store, const struct store_settings *limits,
+			      struct forecast *ret, struct error *error);
+
 /* Waits until all that was asked for is done and the lock is given up. Later calls fail. */
 MUST_CHECK int store_close(struct store *store);
 
@@ -48,6 +59,9 @@ MUST_CHECK int store_await_ledger(struct store *store, struct error *error);
 
 /* An id that no picture has had. It fails where store_await_ledger() would have to wait. */
 MUST_CHECK int store_take_id(struct store *store, int64_t *ret, struct error *error);
+
+/* Once it knows its ids: the highest that an earlier run may have used. */
+int64_t store_inherited_id(const struct store *store);
 
 /* Waits until the picture is safe from a power cut and owed to every uplink. A cancel ends only
  * the wait, once the write has begun. */
@@ -68,7 +82,7 @@ MUST_CHECK int store_begin_read(struct store *store, const char *uplink, int64_t
 				struct ticket **ret, struct error *error);
 
 /* Waits for that picture. The caller owns *jpeg.
- * -ENODATA there is none; -ESTALE its file was gone, and it is now forgotten; -EBADMSG its file
+ * -ENODATA there is none; -ESTALE its file was gone, and it is now missing; -EBADMSG its file
  * cannot be read. In these last two cases *picture is filled in. */
 MUST_CHECK int store_finish_read(struct ticket *ticket, struct picture *picture, struct blob **jpeg,
 				 struct error *error);
@@ -118,6 +132,9 @@ const struct picture *store_newest(const struct store *store); /* NULL if there 
 
 /* All zeroes for a name that has no account. */
 struct account store_account(const struct store *store, const char *uplink);
+
+/* Whether the wall clock is known to be wrong, as by the pictures that are stored. */
+bool store_clock_is_wrong(const struct store *store);
 
 bool store_is_open(const struct store *store);
 

@@ -6,6 +6,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "store/picture.h"
 
 #define LOCK_FILE "lock"
 #define RESERVE_FILE ".reserve"
@@ -27,6 +28,15 @@ static bool is_mounted(const char *path)
 
 	return fd >= 0 && fstat(fd, &self) == 0 && fstatat(fd, "..", &parent, 0) == 0 &&
 	       (self.st_dev != parent.st_dev || self.st_ino == parent.st_ino);
+}
+
+/* As when it is a link to another disk, and that is away. */
+static bool pictures_lead_nowhere(int root)
+{
+	struct stat status;
+
+	return fstatat(root, PICTURES_FOLDER, &status, 0) < 0 && errno == ENOENT &&
+	       fstatat(root, PICTURES_FOLDER, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 int volume_open(struct volume *volume, const struct store_settings *settings, struct error *error)
@@ -51,6 +61,10 @@ int volume_open(struct volume *volume, const struct store_settings *settings, st
 			       : FAIL(error, -EBUSY,
 				      "another camd is using it. Stop that one, or set "
 				      "directory in [store].");
+	if (pictures_lead_nowhere(volume->root))
+		return FAIL(error, -ENOMEDIUM,
+			    "the disk is missing: the link " PICTURES_FOLDER
+			    " leads nowhere. Bring that folder back, or remove the link.");
 
 	volume->has_reserve = fstatat(volume->root, RESERVE_FILE, &reserve, 0) == 0 &&
 			      reserve.st_size == RESERVE_SIZE;
@@ -80,7 +94,8 @@ bool volume_is_in_place(const struct volume *volume, const struct store_settings
 {
 	return (!settings->require_mount || is_mounted(settings->require_mount)) &&
 	       is_still(AT_FDCWD, settings->directory, &volume->directory) &&
-	       is_still(volume->root, INDEX_FILE, &volume->index);
+	       is_still(volume->root, INDEX_FILE, &volume->index) &&
+	       !pictures_lead_nowhere(volume->root);
 }
 
 /* SQLite discards the log that it finds beside an empty index. */
@@ -91,11 +106,25 @@ int volume_set_index_aside(struct volume *volume)
 	return directory_sync(volume->root, ".");
 }
 
+/* They may be on another disk than the index. Until there are any, this fails. */
+static int open_pictures(const struct volume *volume)
+{
+	return openat(volume->root, PICTURES_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+void volume_await_deletions(const struct volume *volume)
+{
+	CLEANUP(closep) int pictures = open_pictures(volume);
+
+	syncfs(pictures >= 0 ? pictures : volume->root);
+}
+
 int volume_measure(const struct volume *volume, struct margin min_free, struct space *ret)
 {
+	CLEANUP(closep) int pictures = open_pictures(volume);
 	struct statvfs disk;
 
-	if (fstatvfs(volume->root, &disk) < 0)
+	if (fstatvfs(pictures >= 0 ? pictures : volume->root, &disk) < 0)
 		return last_error();
 
 	int64_t margin = (int64_t)(min_free.share * (double)disk.f_blocks * (double)disk.f_frsize);

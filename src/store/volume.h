@@ -43,6 +43,9 @@ struct space {
 MUST_CHECK int volume_measure(const struct volume *volume, struct margin min_free,
 			      struct space *ret);
 
+/* Some file systems, such as btrfs, count what was deleted as free only after this. */
+void volume_await_deletions(const struct volume *volume);
+
 MUST_CHECK int volume_make_reserve(struct volume *volume);
 
 /* Tries to give the index's log all its room now, before another program takes it. */

@@ -1,8 +1,11 @@
 #include "store/work.h"
 
 #include "base/io.h"
+#include "base/units.h"
 #include "image/image.h"
 #include "store/debts.h"
+#include "store/full.h"
+#include "store/review.h"
 
 /* Pictures, or deliveries, between checkpoints. After a crash, ids skip up to this many. */
 #define CHECKPOINT_PERIOD 100
@@ -13,29 +16,35 @@
 static int make_room(struct disk *disk, int64_t incoming, struct error *error)
 {
 	struct retention *retention = &disk->retention;
+	int64_t max_size = disk->settings->max_size;
 
+	if (max_size > 0 && incoming > max_size)
+		return FAIL(error, -ENOSPC, "a picture is larger than max_size, %s. Raise that.",
+			    size_format((uint64_t)max_size).text);
 	/* The disk may be too full to save the clock, and only what follows can change that. */
 	ignore_result(age_tick(&disk->clock, &disk->index, disk->settings->max_age / 2));
-	int r = retention_apply(retention, age_now(&disk->clock), incoming, error);
+	disk->retime.clock.floor = disk->clock.anchor.wall;
+	int r = retention_apply(retention, age_now(&disk->clock), incoming);
 
 	/* Somebody may have made room by hand. */
-	if (r == -ENOSPC && retention->is_over_size) {
+	if (r == -ENOSPC && retention->shortage.of == SHORT_OF_SIZE) {
 		audit_hasten(&disk->audit);
-		if (audit_step(&disk->audit, &disk->files, &disk->index) > 0) {
-			error->text[0] = '\0';
-			r = retention_apply(retention, age_now(&disk->clock), incoming, error);
-		}
+		if (audit_step(&disk->audit, &disk->recall, &disk->files, &disk->index) > 0)
+			r = retention_apply(retention, age_now(&disk->clock), incoming);
 	}
+	if (r == -ENOSPC && retention->shortage.of != SHORT_OF_NOTHING)
+		return full_explain(disk, error);
 	TRY(r);
 	return incoming > 0 && !retention->is_behind ? volume_make_reserve(&disk->volume) : 0;
 }
 
-static int record(struct sql *index, const struct picture *picture)
+static int record(struct disk *disk, const struct picture *picture)
 {
-	int added = index_add(index, picture);
+	int added = index_add(&disk->index, picture);
 
-	TRY(added);
-	return added ? debts_add(index, picture->id) : -EEXIST;
+	if (added <= 0)
+		return added ?: -EEXIST;
+	return debts_add(&disk->index, picture->id) ?: retime_add(&disk->retime, picture);
 }
 
 /* Ids skip ahead when the disk comes back, so the checkpoint may call one settled that was still
@@ -57,7 +66,7 @@ int work_put(struct disk *disk, const struct picture *picture, const struct blob
 	if (picture->id > disk->checkpoint.ceiling)
 		TRY(disk_checkpoint(disk, picture->id + CHECKPOINT_PERIOD - 1));
 	stamped.stamp = age_now(&disk->clock);
-	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, record(&disk->index, &stamped)));
+	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, record(disk, &stamped)));
 
 	disk->has_unsettled = true;
 	int r = cover_latecomer(disk, picture->id) ?: files_write(&disk->files, picture, jpeg);
@@ -78,11 +87,17 @@ int work_chores(struct disk *disk, struct error *error)
 	struct error why = { "" };
 
 	TRY(scan_step(&disk->scan, disk->volume.root, &disk->index, age_now(&disk->clock)));
+	int is_reviewing = review_step(&disk->index);
+	TRY(is_reviewing);
+	disk->is_reviewing = is_reviewing;
+	TRY(recall_step(&disk->recall, &disk->files, &disk->index));
 	/* A store that is full has all the other chores too. */
 	int room = make_room(disk, disk->refused.bytes, &why);
 	if (room != -ENOSPC)
 		TRY(room);
-	TRY(audit_step(&disk->audit, &disk->files, &disk->index));
+	TRY(audit_step(&disk->audit, &disk->recall, &disk->files, &disk->index));
+	TRY(retime_step(&disk->retime));
+	retention_log_losses(&disk->retention, false);
 	if (disk_has_chores(disk))
 		return 0;
 
@@ -96,23 +111,10 @@ int work_chores(struct disk *disk, struct error *error)
 	return 0;
 }
 
-static int forget_if_gone(struct disk *disk, const struct picture *picture)
-{
-	int gone = audit_picture(&disk->files, &disk->index, picture);
-
-	TRY(gone);
-	return files_end_removals(&disk->files) ?: gone;
-}
-
-/* Returns 1 if the picture's file is there. If not, the picture is forgotten. */
+/* Returns 1 if the picture's file is there. If not, the picture is set aside as missing. */
 static int confirm(struct disk *disk, const struct picture *picture)
 {
-	int present = files_have(&disk->files, picture);
-
-	if (present != 0)
-		return present;
-	TRY(SQL_TRANSACTION(&disk->index, SQL_LAZY, forget_if_gone(disk, picture)));
-	return 0;
+	return files_have(&disk->files, picture) ?: disk_set_aside(disk, picture);
 }
 
 int work_read_owed(struct disk *disk, const char *uplink, int64_t after, struct picture *picture,
@@ -124,6 +126,7 @@ int work_read_owed(struct disk *disk, const char *uplink, int64_t after, struct 
 		TRY(debts_confirm_none(&disk->index, uplink));
 	if (found <= 0)
 		return found ?: OWED_NOTHING;
+	TRY(retime_picture(&disk->retime, picture));
 	int r = file_read(disk->files.root, picture->path, IMAGE_MAX_BYTES, jpeg);
 	if (r >= 0)
 		return OWED_READ;
@@ -172,6 +175,7 @@ int work_find(struct disk *disk, int64_t id, struct record *ret)
 
 		if (found <= 0)
 			return found;
+		TRY(retime_picture(&disk->retime, picture));
 		present = confirm(disk, picture);
 		TRY(present);
 	}

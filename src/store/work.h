@@ -7,13 +7,13 @@
 MUST_CHECK int work_put(struct disk *disk, const struct picture *picture, const struct blob *jpeg,
 			struct error *error);
 
-/* A step of whatever is due: a rebuild, an audit, deletions, or a try of a disk that failed. */
+/* A step of whatever is due, such as a rebuild, deletions, or a try of a disk that failed. */
 MUST_CHECK int work_chores(struct disk *disk, struct error *error);
 
 enum owed {
 	OWED_NOTHING,
 	OWED_READ,
-	OWED_GONE,	 /* and now forgotten */
+	OWED_GONE,	 /* and now set aside as missing */
 	OWED_UNREADABLE, /* with the reason in `why` */
 };
 
@@ -30,7 +30,7 @@ struct mark {
 /* All of them, or none. */
 MUST_CHECK int work_mark_delivered(struct disk *disk, const struct mark *marks, size_t count);
 
-/* These pass over pictures whose files are gone, and forget them. The first returns 1 if it found
- * the picture, which for the id 0 is the newest. */
+/* These pass over pictures whose files are gone, and set them aside. The first returns 1 if it
+ * found the picture, which for the id 0 is the newest. */
 MUST_CHECK int work_find(struct disk *disk, int64_t id, struct record *ret);
 MUST_CHECK int work_list(struct disk *disk, const struct query *query, struct page *ret);

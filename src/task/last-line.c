@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "base/token.h"
 
 #define HIDDEN "..."
 
@@ -41,7 +42,14 @@ static size_t secret_size(const char *at, const char *url, const char *secret)
 		return (size_t)(sign - at);
 	if (secret && text_starts_with(at, secret))
 		return strlen(secret);
-	return url && at[-1] == '?' ? word : 0;
+	if (!url || at <= url + strlen("://"))
+		return 0;
+	if (at[-1] == '?')
+		return word;
+
+	size_t part = strcspn(at, "/? ");
+	part -= part > 0 && at[part - 1] == ':'; /* as in "URL: cause" */
+	return at[-1] == '/' && is_token_at(url, at, part) ? part : 0;
 }
 
 static size_t colour_size(const char *at)

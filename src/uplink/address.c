@@ -78,3 +78,18 @@ char *address_temporary(const char *url)
 	return text_new("%.*s" TEMPORARY_ENDING, (int)(is_jpeg ? (size_t)(dot - url) : strlen(url)),
 			url);
 }
+
+char *address_tagged(const char *url, const char *tag)
+{
+	const char *path = url_path(url);
+	const char *place = strchrnul(path, '?');
+
+	for (const char *dot = path; (dot = strchr(dot, '.')); dot++) {
+		size_t length = strcspn(dot, "?&");
+
+		if ((length == strlen(".jpg") && strncasecmp(dot, ".jpg", length) == 0) ||
+		    (length == strlen(".jpeg") && strncasecmp(dot, ".jpeg", length) == 0))
+			place = dot;
+	}
+	return text_new("%.*s-%s%s", (int)(place - url), url, tag, place);
+}

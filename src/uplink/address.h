@@ -16,3 +16,6 @@ char *address_folder(const char *url);
 
 /* The same for each attempt, so that the next clears away what one has left. */
 char *address_temporary(const char *url);
+
+/* Puts a dash and the tag before the last .jpg, or else at the end of the path. */
+char *address_tagged(const char *url, const char *tag);

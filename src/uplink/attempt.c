@@ -3,10 +3,15 @@
 #include "base/units.h"
 #include "task/runtime.h"
 #include "uplink/address.h"
+#include "uplink/copy.h"
 #include "uplink/internal.h"
-#include "uplink/shrink.h"
 
 #define RETRY_AFTER_MAX HOUR
+
+/* What a flush takes for a stall. It doubles with each that is broken off, so that frequent flushes
+ * cannot keep a slow server from ever answering. */
+#define FLUSH_PATIENCE (2 * SECOND)
+#define STALLS_COUNTED 8
 
 void uplink_end_backoff(struct uplink *uplink)
 {
@@ -62,15 +67,9 @@ int uplink_reject(struct uplink *uplink, const struct picture *picture, struct e
 	return uplink_note_store_outcome(uplink, r, error) ?: -EBADMSG;
 }
 
-static bool needs_shrinking(const struct uplink_settings *settings, const struct blob *jpeg)
+static msec_t time_allowed(const struct uplink_settings *settings, int64_t bytes)
 {
-	return settings->shrink_to > 0 && (int64_t)jpeg->size > settings->shrink_to;
-}
-
-static msec_t time_allowed(const struct uplink_settings *settings, const struct blob *jpeg)
-{
-	int64_t bytes = needs_shrinking(settings, jpeg) ? settings->shrink_to : (int64_t)jpeg->size;
-
+	bytes = MIN(bytes, settings->shrink_to ?: bytes);
 	return settings->timeout ?: BASE_TIMEOUT + bytes * SECOND / SLOWEST_BYTES_A_SECOND;
 }
 
@@ -87,34 +86,75 @@ static int timeout_error(const struct uplink_settings *settings, struct error *e
 		    duration_format(settings->timeout).text, settings->name);
 }
 
+static void on_stall_watch(struct timer *timer)
+{
+	struct uplink *uplink = CONTAINER_OF(timer, struct uplink, stall_watch);
+	msec_t left = (FLUSH_PATIENCE << uplink->stalls) - courier_quiet_for(&uplink->courier);
+
+	if (left > 0) {
+		timer_start(timer, nsec_from_msec(left));
+		return;
+	}
+	uplink->stalls = MIN(uplink->stalls + 1, STALLS_COUNTED);
+	deadline_expire(&uplink->until_stalled);
+}
+
+void uplink_break_stall(struct uplink *uplink)
+{
+	uplink->stall_watch.fire = on_stall_watch;
+	if (uplink->until_stalled.task && !uplink->until_stalled.expired)
+		timer_start(&uplink->stall_watch, 0);
+}
+
 struct attempt {
+	struct picture picture;
+	struct blob *jpeg; /* NULL until it is read from the store */
+	bool is_stored;
+
 	struct parcel parcel;
 	msec_t patience_ends; /* for min_interval to pass */
 	bool came_too_soon;
-	struct blob *smaller;
+	bool has_stalled;
+	struct copy copy;
 	char *url;
 };
 
 static void attempt_clear(struct attempt *attempt)
 {
-	blob_unref(attempt->smaller);
+	blob_unref(attempt->jpeg);
+	blob_unref(attempt->copy.jpeg);
 	free(attempt->url);
 }
 
 static int pack(struct uplink *uplink, struct attempt *attempt, struct error *error)
 {
 	const struct uplink_settings *settings = uplink->settings;
-	struct parcel *parcel = &attempt->parcel;
+	struct picture *picture = &attempt->picture;
+	struct copy *copy = &attempt->copy;
 
-	TRY(address_of(settings, parcel->picture, &attempt->url));
-	parcel->url = attempt->url;
-	parcel->directory = store_directory(uplink->store);
-	if (!needs_shrinking(settings, parcel->jpeg))
-		return 0;
-	TRY(courier_open_worker(&uplink->courier));
-	TRY(shrink(uplink->courier.worker, parcel->jpeg, (size_t)settings->shrink_to,
-		   &attempt->smaller, error));
-	parcel->jpeg = attempt->smaller;
+	/* Where the clock has been set since, the store has the picture with its true time. */
+	if (attempt->is_stored && picture->uptime &&
+	    wall_clock_was_set(
+		    &(struct wall_clock){ .began = picture->taken.unix_ms - picture->uptime }))
+		blob_unref(TAKE(attempt->jpeg));
+	if (!attempt->jpeg)
+		TRY(store_read(uplink->store, picture->id, picture, &attempt->jpeg, error));
+	copy->is_stripped = uplink_strips_metadata(settings);
+	copy->limit = (size_t)settings->shrink_to;
+	if (copy->is_stripped)
+		picture->note[0] = '\0';
+	if (copy_is_needed(copy, attempt->jpeg)) {
+		TRY(courier_open_worker(&uplink->courier));
+		TRY(copy_make(uplink->courier.worker, attempt->jpeg, copy, error));
+	}
+	TRY(address_of(settings, picture, &attempt->url));
+	attempt->parcel = (struct parcel){
+		.picture = picture,
+		.directory =
+			attempt->is_stored && !copy->jpeg ? store_directory(uplink->store) : NULL,
+		.url = attempt->url,
+		.jpeg = copy->jpeg ?: attempt->jpeg,
+	};
 	return 0;
 }
 
@@ -130,10 +170,14 @@ static int transfer(struct uplink *uplink, struct attempt *attempt, struct error
 		return -EAGAIN;
 	if (rest > 0)
 		TRY(task_sleep_ms(rest, "min_interval"));
-	TRY(pack(uplink, attempt, error));
+	if (!attempt->parcel.picture)
+		TRY(pack(uplink, attempt, error));
 
-	int r = transport_of(uplink->settings)->send(&uplink->courier, &attempt->parcel, error);
-	if (uplink->settings->min_interval)
+	int r = WAIT_WITHIN(&uplink->until_stalled, FOREVER,
+			    courier_deliver(&uplink->courier, &attempt->parcel, error));
+	timer_stop(&uplink->stall_watch);
+	attempt->has_stalled = r == -ETIME;
+	if (uplink->settings->min_interval && !attempt->has_stalled)
 		uplink->rested_at = runtime_now_ms() + uplink->settings->min_interval + 1;
 	return r;
 }
@@ -141,9 +185,16 @@ static int transfer(struct uplink *uplink, struct attempt *attempt, struct error
 static void note_delivery(struct uplink *uplink, const struct parcel *parcel)
 {
 	const char *name = uplink->settings->name;
+	const char *file = picture_file_name(parcel->picture);
 
-	log_debug("Uplink %s: delivered %s.", name, picture_file_name(parcel->picture));
-	uplink->refusals = 0;
+	log_debug("Uplink %s: delivered %s.", name, file);
+	if (parcel->was_tagged && uplink->counts.renamed++ == 0)
+		log_warning(
+			"Uplink %s: the name for %s is taken on the server. It has gone there with a "
+			"checksum added to its name, as any others will. If two cameras share that "
+			"place, give each a name of its own in [daemon], and put {camera} in the url.",
+			name, file);
+	uplink->refusals = uplink->stalls = 0;
 	uplink->requeued -= uplink->requeued > 0;
 	uplink->counts.delivered++;
 	uplink->counts.bytes += parcel->jpeg->size;
@@ -151,48 +202,100 @@ static void note_delivery(struct uplink *uplink, const struct parcel *parcel)
 		uplink->delivered(name, parcel->picture, uplink->observer);
 }
 
-int uplink_send(struct uplink *uplink, const struct picture *picture, struct blob *jpeg,
-		struct ticket **ret, struct error *error)
+/* Any failure but a refusal of this very picture, -EBADMSG, has been noted. */
+static int make_attempt(struct uplink *uplink, struct attempt *attempt, struct error *error)
 {
 	const struct uplink_settings *settings = uplink->settings;
-	CLEANUP(attempt_clear)
-	struct attempt attempt = {
-		.parcel = { picture, .jpeg = jpeg },
-		.patience_ends = runtime_now_ms() + (settings->timeout ?: BASE_TIMEOUT) / 2,
-	};
+	int r;
 
-	int r = WAIT_FOR_MS(time_allowed(settings, jpeg), transfer(uplink, &attempt, error));
-	if (attempt.came_too_soon)
+	if (settings->is_held_back)
+		return note_outcome(uplink, FAIL(error, -EINVAL, HELD_BACK), 0, error);
+	do {
+		attempt->has_stalled = false;
+		attempt->patience_ends = runtime_now_ms() + (settings->timeout ?: BASE_TIMEOUT) / 2;
+		r = WAIT_FOR_MS(time_allowed(settings, attempt->picture.bytes),
+				transfer(uplink, attempt, error));
+	} while (r == -ETIME && attempt->has_stalled);
+
+	if (attempt->came_too_soon)
 		return FAIL(error, r, "Uplink %s: min_interval allows the next picture in %s.",
 			    settings->name,
 			    duration_format(uplink->rested_at - runtime_now_ms()).text);
 	if (r == -ETIME)
 		r = timeout_error(settings, error);
 	if (r == -EBADMSG)
-		return uplink_reject(uplink, picture, error);
-	TRY(note_outcome(uplink, r, attempt.parcel.retry_after, error));
+		return r;
+	TRY(note_outcome(uplink, r, attempt->parcel.retry_after, error));
+	note_delivery(uplink, &attempt->parcel);
+	return 0;
+}
+
+/* Whether the server has had this picture from memory, or a later one. */
+static bool is_outdated(const struct uplink *uplink, const struct picture *picture)
+{
+	return uplink->has_sent_unstored &&
+	       picture->id <= (uplink->sent_unstored_id ?: store_inherited_id(uplink->store));
+}
+
+int uplink_send(struct uplink *uplink, const struct picture *picture, struct blob *jpeg,
+		struct ticket **ret, struct error *error)
+{
+	CLEANUP(attempt_clear)
+	struct attempt attempt = { *picture, jpeg ? blob_ref(jpeg) : NULL, .is_stored = true };
+
+	int r = is_outdated(uplink, picture) ? 0 : make_attempt(uplink, &attempt, error);
+	TRY(r == -EBADMSG ? uplink_reject(uplink, picture, error) : r);
 
 	/* The server has it now, whatever becomes of the mark. Without that it will be sent again,
 	 * so the queue has to pause as after any failure. */
-	note_delivery(uplink, &attempt.parcel);
-	r = store_begin_mark(uplink->store, settings->name, picture->id, attempt.smaller, ret,
-			     error);
+	r = store_begin_mark(uplink->store, uplink->settings->name, picture->id,
+			     attempt.copy.was_shrunk, ret, error);
 	uplink_note_store_outcome(uplink, r, error);
 	return 0;
+}
+
+static void note_recovery(struct uplink *uplink)
+{
+	const char *name = uplink->settings->name;
+
+	problem_resolve(&uplink->failure, "Uplink %s is delivering again.", name);
+	uplink->expiring &= store_account(uplink->store, name).pending > 0;
+	uplink_end_backoff(uplink);
 }
 
 int uplink_deliver(struct uplink *uplink, const struct picture *picture, const struct blob *jpeg,
 		   struct error *error)
 {
-	const char *name = uplink->settings->name;
 	CLEANUP(ticket_dropp) struct ticket *mark = NULL;
 
 	/* A job that takes a reference changes only the count. */
 	TRY(uplink_send(uplink, picture, (struct blob *)jpeg, &mark, error));
-	if (mark && uplink_note_store_outcome(uplink, store_finish_mark(mark, error), error) >= 0) {
-		problem_resolve(&uplink->failure, "Uplink %s is delivering again.", name);
-		uplink->expiring &= store_account(uplink->store, name).pending > 0;
-		uplink_end_backoff(uplink);
+	if (mark && uplink_note_store_outcome(uplink, store_finish_mark(mark, error), error) >= 0)
+		note_recovery(uplink);
+	return 0;
+}
+
+int uplink_send_unstored(struct uplink *uplink)
+{
+	CLEANUP(attempt_clear)
+	struct attempt attempt = { uplink->unstored.picture,
+				   .jpeg = blob_ref(uplink->unstored.jpeg) };
+	msec_t age = runtime_now_ms() - uplink->unstored.offered_at;
+	struct error error = { 0 };
+
+	if (age >= (uplink->settings->expire ?: FOREVER)) {
+		uplink->counts.expired++;
+	} else {
+		int r = make_attempt(uplink, &attempt, &error);
+
+		/* There is no debt to set aside, so a refusal is a failure like any other. */
+		TRY(r == -EBADMSG ? note_outcome(uplink, r, 0, &error) : r);
+		uplink->has_sent_unstored = true;
+		uplink->sent_unstored_id = attempt.picture.id;
+		note_recovery(uplink);
 	}
+	if (uplink->unstored.jpeg == attempt.jpeg)
+		blob_unref(TAKE(uplink->unstored.jpeg));
+	event_pulse(uplink->news);
 	return 0;
 }

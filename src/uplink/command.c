@@ -1,7 +1,11 @@
 /* A shell command that delivers a picture. The shell gets the command as it was written, and every
  * value as a variable, so no value can become code. */
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
+#include "base/io.h"
+#include "base/path.h"
 #include "task/child.h"
 #include "uplink/transport.h"
 
@@ -11,12 +15,12 @@
 #define VARIABLES_MAX 12
 
 static int list_variables(struct curl_slist **list, const struct credentials *credentials,
-			  const struct parcel *parcel)
+			  const struct parcel *parcel, const char *path)
 {
 	const struct picture *picture = parcel->picture;
 	struct date_text time = date_rfc3339(picture->taken);
 
-	TRY(slist_add(list, "CAMD_PATH=%s/%s", parcel->directory, picture->path));
+	TRY(slist_add(list, "CAMD_PATH=%s", path));
 	TRY(slist_add(list, "CAMD_FILE=%s", picture_file_name(picture)));
 	TRY(slist_add(list, "CAMD_ID=%" PRId64, picture->id));
 	TRY(slist_add(list, "CAMD_DATE=%.10s", time.text));
@@ -47,16 +51,91 @@ static int run_shell(struct courier *courier, const char *option, const char *co
 	return child_run(courier->worker, &spec, &result, error);
 }
 
-static int command_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int run_with(struct courier *courier, const struct parcel *parcel, const char *path,
+		    struct error *error)
 {
 	CLEANUP(curl_slist_free_allp) struct curl_slist *list = NULL;
 	const char *variables[VARIABLES_MAX + 1] = { NULL };
 	size_t count = 0;
 
-	TRY(list_variables(&list, &courier->settings->credentials, parcel));
+	TRY(list_variables(&list, &courier->settings->credentials, parcel, path));
 	for (const struct curl_slist *each = list; each && count < VARIABLES_MAX; each = each->next)
 		variables[count++] = each->data;
 	return run_shell(courier, "-c", variables, error);
+}
+
+/* Clears away the folder for copies, and with a `jpeg` makes it anew with just that file. */
+struct laying {
+	struct job job;
+	char folder[sizeof(((struct uplink_settings *)0)->copy_folder)];
+	char path[PICTURE_PATH_SIZE + sizeof(((struct uplink_settings *)0)->copy_folder)];
+	struct blob *jpeg;
+};
+
+static int lay_run(struct job *job)
+{
+	const struct laying *laying = CONTAINER_OF(job, struct laying, job);
+
+	directory_remove(laying->folder);
+	if (!laying->jpeg)
+		return 0;
+	if (mkdir(laying->folder, 0700) < 0)
+		return last_error();
+
+	CLEANUP(closep) int fd = open(laying->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	return fd < 0 ? last_error() : write_all(fd, laying->jpeg->data, laying->jpeg->size);
+}
+
+static void lay_release(struct job *job)
+{
+	blob_unref(CONTAINER_OF(job, struct laying, job)->jpeg);
+}
+
+static const struct job_type lay_type = {
+	.what = "a copy for the command",
+	.run = lay_run,
+	.release = lay_release,
+};
+
+static struct laying *laying_new(const char *folder)
+{
+	struct laying *laying = job_new(&lay_type, sizeof(*laying));
+
+	if (laying)
+		text_copy(laying->folder, sizeof(laying->folder), folder);
+	return laying;
+}
+
+static int run_with_copy(struct courier *courier, const struct parcel *parcel, struct error *error)
+{
+	const char *folder = courier->settings->copy_folder;
+	CLEANUP(job_unrefp) struct laying *copy = laying_new(folder);
+	CLEANUP(job_unrefp) struct laying *clearing = laying_new(folder);
+
+	if (!copy || !clearing)
+		return -ENOMEM;
+	TRY(courier_open_worker(courier));
+	text_format(copy->path, sizeof(copy->path), "%s/%s", folder,
+		    picture_file_name(parcel->picture));
+	copy->jpeg = blob_ref(parcel->jpeg);
+
+	int r = worker_run(courier->worker, &copy->job);
+	if (r >= 0)
+		r = run_with(courier, parcel, copy->path, error);
+	else if (r != -ECANCELED)
+		FAIL(error, r, "cannot put a copy for the command into %s: %s. Check that folder.",
+		     folder, strerror(-r));
+	worker_post(courier->worker, &clearing->job);
+	return r;
+}
+
+static int command_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+{
+	if (!parcel->directory)
+		return run_with_copy(courier, parcel, error);
+
+	CLEANUP(freep) char *path = path_join(parcel->directory, parcel->picture->path);
+	return path ? run_with(courier, parcel, path, error) : -ENOMEM;
 }
 
 static int command_probe(struct courier *courier, const char *url, struct error *finding)

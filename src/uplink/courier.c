@@ -74,3 +74,10 @@ int courier_converse(struct courier *courier, struct exchange *exchange, struct 
 		TRY(open_dialogue(courier, error));
 	return dialogue_run(courier->dialogue, exchange, ret);
 }
+
+msec_t courier_quiet_for(const struct courier *courier)
+{
+	if (courier->dialogue)
+		return dialogue_quiet_for(courier->dialogue);
+	return courier->http.session ? session_quiet_for(courier->http.session) : 0;
+}

@@ -96,7 +96,7 @@ static int try_rename(struct courier *courier, const char *folder, const char *f
 }
 
 static int give_name(struct courier *courier, const char *url, const char *from, const char *to,
-		     struct error *error)
+		     bool may_replace, struct error *error)
 {
 	CLEANUP(freep) char *folder = address_folder(url);
 	struct transcript first;
@@ -106,12 +106,73 @@ static int give_name(struct courier *courier, const char *url, const char *from,
 		return -ENOMEM;
 	TRY(try_rename(courier, folder, from, to, false, &first, error));
 	/* Some servers that can rename will not do it onto a file. */
-	if (first.outcome == CURLE_QUOTE_ERROR && text_starts_with(first.interim.text, "350")) {
+	if (may_replace && first.outcome == CURLE_QUOTE_ERROR &&
+	    text_starts_with(first.interim.text, "350")) {
 		TRY(try_rename(courier, folder, from, to, true, &second, error));
 		if (second.outcome == CURLE_OK)
 			return 0;
 	}
 	return judge(courier, &first, error);
+}
+
+/* Gives a command whose refusal is no failure, in the folder of that URL. */
+static int try_command(struct courier *courier, const char *url, const char *verb, const char *name,
+		       struct transcript *heard, struct error *error)
+{
+	CLEANUP(freep) char *folder = address_folder(url);
+	CLEANUP(exchange_clear) struct exchange exchange = { .url = folder };
+
+	if (!folder)
+		return -ENOMEM;
+	/* ProFTPD tells no size in ASCII mode. */
+	TRY(slist_add(&exchange.after, "*TYPE I"));
+	TRY(slist_add(&exchange.after, "*%s %s", verb, name));
+	TRY(courier_converse(courier, &exchange, heard, error));
+	return judge(courier, heard, error);
+}
+
+/* Returns the occupant of the parcel's name. Asking for its size needs no data connection. */
+static int look(struct courier *courier, const struct parcel *parcel, const char *name,
+		struct error *error)
+{
+	struct exchange download = { parcel->url, .compare_with = parcel->jpeg };
+	struct transcript heard;
+
+	TRY(try_command(courier, parcel->url, "SIZE", name, &heard, error));
+	bool is_there = text_starts_with(heard.success.text, "213 ");
+	if (!is_there && text_starts_with(heard.complaint.text, "550"))
+		return OCCUPANT_NONE;
+
+	TRY(courier_converse(courier, &download, &heard, error));
+	if (heard.outcome == CURLE_OK || heard.comparison.differs)
+		return (int)occupant_by(&heard.comparison);
+	if (heard.outcome == CURLE_REMOTE_FILE_NOT_FOUND ||
+	    heard.outcome == CURLE_FTP_COULDNT_RETR_FILE)
+		return is_there ? OCCUPANT_UNKNOWN : OCCUPANT_NONE;
+	return judge(courier, &heard, error);
+}
+
+/* The look comes after the upload, so that another camera has little time to take the name. */
+static int upload_and_rename(struct courier *courier, struct parcel *parcel, const char *name,
+			     struct error *error)
+{
+	CLEANUP(freep) char *url = parcel_temporary_url(parcel);
+	CLEANUP(freep) char *path = NULL;
+
+	TRY(url ? url_get(url, URL_FILE_PATH, &path) : -ENOMEM);
+	const char *temporary = strrchr(path, '/') + 1;
+	TRY(upload(courier, url, temporary, parcel->jpeg, error));
+
+	int occupant = parcel->tagged_url ? look(courier, parcel, name, error) : OCCUPANT_PART;
+	if (occupant == OCCUPANT_SAME)
+		TRY(try_command(courier, url, "DELE", temporary, &(struct transcript){ 0 }, error));
+	else if (occupant_gives_way(occupant))
+		TRY(give_name(courier, parcel->url, temporary, name, occupant == OCCUPANT_PART,
+			      error));
+	else
+		return occupant_outcome(occupant);
+	courier->is_tidy = true;
+	return 0;
 }
 
 static int ftp_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
@@ -120,17 +181,13 @@ static int ftp_deliver(struct courier *courier, struct parcel *parcel, struct er
 
 	TRY(url_get(parcel->url, URL_FILE_PATH, &path));
 	const char *name = strrchr(path, '/') + 1;
-	if (!courier->settings->rename)
-		return upload(courier, parcel->url, name, parcel->jpeg, error);
+	if (courier->settings->rename)
+		return upload_and_rename(courier, parcel, name, error);
 
-	CLEANUP(freep) char *temporary_url = address_temporary(parcel->url);
-	CLEANUP(freep) char *temporary_name = address_temporary(name);
-	if (!temporary_url || !temporary_name)
-		return -ENOMEM;
-	TRY(upload(courier, temporary_url, temporary_name, parcel->jpeg, error));
-	TRY(give_name(courier, parcel->url, temporary_name, name, error));
-	courier->is_tidy = true;
-	return 0;
+	int occupant = parcel->tagged_url ? look(courier, parcel, name, error) : OCCUPANT_PART;
+	if (!occupant_gives_way(occupant))
+		return occupant_outcome(occupant);
+	return upload(courier, parcel->url, name, parcel->jpeg, error);
 }
 
 static int ftp_probe(struct courier *courier, const char *url, struct error *finding)

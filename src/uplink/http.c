@@ -43,6 +43,29 @@ int http_judge(const struct http_response *response, struct parcel *parcel, stru
 	return status == 413 || status == 415 || status == 422 ? -EBADMSG : r;
 }
 
+int http_page_error(struct error *error)
+{
+	return FAIL(error, -EPROTO,
+		    "the answer is a web page, and no confirmation. Check the URL, and whether the "
+		    "network or a proxy wants a login first.");
+}
+
+/* Apache sends a little page with its 201. */
+int http_judge_put(const struct http_response *response, struct parcel *parcel, struct error *error)
+{
+	TRY(http_judge(response, parcel, error));
+	return response->status != 201 && http_is_page(response) ? http_page_error(error) : 0;
+}
+
+static int put_picture(struct courier *courier, struct parcel *parcel, struct error *error)
+{
+	struct http_response response;
+
+	int r = http_put(courier, parcel, http_describe_with_note(parcel->picture).text, &response,
+			 error);
+	return r != 0 ? http_put_outcome(r) : http_judge_put(&response, parcel, error);
+}
+
 static int http_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
 {
 	const struct uplink_settings *settings = courier->settings;
@@ -52,6 +75,8 @@ static int http_deliver(struct courier *courier, struct parcel *parcel, struct e
 	struct http_response response;
 	char id[24];
 
+	if (settings->method == METHOD_PUT && !settings->form_field)
+		return put_picture(courier, parcel, error);
 	text_format(id, sizeof(id), "%" PRId64, picture->id);
 	struct http_request request = {
 		.method = settings->method == METHOD_POST ? "POST" : "PUT",
@@ -68,7 +93,8 @@ static int http_deliver(struct courier *courier, struct parcel *parcel, struct e
 						     { 0 } },
 	};
 	TRY(courier_request(courier, &request, &response, error));
-	return http_judge(&response, parcel, error);
+	return (settings->method == METHOD_PUT ? http_judge_put : http_judge)(&response, parcel,
+									      error);
 }
 
 int http_probe_connection(struct courier *courier, const char *url, struct error *finding)

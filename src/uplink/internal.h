@@ -23,6 +23,18 @@ struct uplink {
 	struct lock turn; /* at the courier */
 	unsigned holds;
 	struct deadline until_held;
+	struct deadline until_stalled; /* of the transfer under way */
+	struct timer stall_watch;      /* from a flush to that transfer's end */
+	unsigned stalls;	       /* that flushes have broken off, since the last delivery */
+
+	/* A `latest` uplink's newest picture, if the store could not take it. */
+	struct {
+		struct picture picture;
+		struct blob *jpeg;
+		msec_t offered_at;
+	} unstored;
+	bool has_sent_unstored;
+	int64_t sent_unstored_id;
 
 	struct backoff backoff;
 	msec_t retry_at;
@@ -41,6 +53,9 @@ struct uplink {
 	struct error rejection;
 };
 
+/* What an uplink that is held back says to any request. */
+#define HELD_BACK "it is held back by a mistake in the configuration. Run: camd --check"
+
 void uplink_end_backoff(struct uplink *uplink);
 
 /* Returns `code`, from a call to the store. A failure, as opposed to a cancel, makes the queue
@@ -54,3 +69,7 @@ int uplink_reject(struct uplink *uplink, const struct picture *picture, struct e
  * mark could not be begun. */
 MUST_CHECK int uplink_send(struct uplink *uplink, const struct picture *picture, struct blob *jpeg,
 			   struct ticket **ret, struct error *error);
+
+/* Makes one attempt with the picture that is not stored, and drops it unless another is to follow.
+ */
+MUST_CHECK int uplink_send_unstored(struct uplink *uplink);

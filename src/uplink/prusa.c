@@ -26,7 +26,7 @@ static int prusa_deliver(struct courier *courier, struct parcel *parcel, struct 
 			    "%ld, the token is refused. Check it; if another program has used it, "
 			    "add a new camera in Prusa Connect.",
 			    response.status);
-	return http_judge(&response, parcel, error);
+	return http_judge_put(&response, parcel, error);
 }
 
 const struct transport prusa_transport = { prusa_deliver, http_probe_connection };

@@ -110,6 +110,8 @@ static int deliver_some(struct uplink *uplink)
 	bool may_read_ahead =
 		settings->mode == MODE_ARCHIVE && !settings->min_interval && !settings->expire;
 
+	if (uplink->unstored.jpeg)
+		return uplink_send_unstored(uplink);
 	TRY(deliver_one(uplink));
 	if (!may_read_ahead || count_pending(uplink) <= 1)
 		return 0;
@@ -122,15 +124,19 @@ static int deliver_some(struct uplink *uplink)
 /* What the queue has to wait for, and until when at most; or NULL. */
 static const char *find_obstacle(const struct uplink *uplink, msec_t *until)
 {
+	bool needs_store = !uplink->unstored.jpeg;
+
 	*until = FOREVER;
-	if (uplink->holds > 0)
+	if (needs_store && uplink->holds > 0)
 		return "a commit";
-	if (count_pending(uplink) == 0)
+	if (needs_store && count_pending(uplink) == 0)
 		return "new pictures";
-	if (!store_is_open(uplink->store))
+	if (needs_store && !store_is_open(uplink->store))
 		return "the disk";
 
-	*until = MAX(uplink->retry_at, uplink->rested_at);
+	/* A pause without a failure of the uplink's own is the store's doing. */
+	bool is_paused = needs_store || problem_is_present(&uplink->failure);
+	*until = MAX(is_paused ? uplink->retry_at : 0, uplink->rested_at);
 	if (*until <= runtime_now_ms())
 		return NULL;
 	return *until == uplink->retry_at ? "the next retry" : "min_interval";
@@ -144,6 +150,14 @@ static msec_t next_expiry(const struct uplink *uplink)
 	return any_can && store_is_open(uplink->store) ? uplink->expiry_at : FOREVER;
 }
 
+/* A picture from memory must not wait for a disk that is stuck. */
+static int drop_expired_meanwhile(struct uplink *uplink)
+{
+	if (uplink->settings->mode != MODE_LATEST)
+		return drop_expired(uplink);
+	return WAIT_WITHIN(&uplink->until_held, FOREVER, drop_expired(uplink));
+}
+
 /* Pictures expire meanwhile. */
 static int wait_for_work(struct uplink *uplink)
 {
@@ -154,7 +168,7 @@ static int wait_for_work(struct uplink *uplink)
 		msec_t expiry = next_expiry(uplink);
 		msec_t now = runtime_now_ms();
 
-		int r = expiry <= now ? drop_expired(uplink)
+		int r = expiry <= now ? drop_expired_meanwhile(uplink)
 				      : WAIT_FOR_MS(MIN(until, expiry) - now,
 						    event_wait(uplink->news, obstacle));
 		if (r == -ECANCELED)

@@ -2,9 +2,6 @@
 #include "uplink/digest.h"
 #include "uplink/transport.h"
 
-#define HASH_HEADER "x-amz-content-sha256: "
-#define HASH_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
-
 struct hashing {
 	struct job job;
 	struct blob *jpeg;
@@ -38,7 +35,7 @@ static int add_hash(struct courier *courier, struct blob *jpeg, struct header_te
 	hashing->jpeg = blob_ref(jpeg);
 	TRY(courier_open_worker(courier));
 	TRY(worker_run(courier->worker, &hashing->job));
-	text_append(headers->text, sizeof(headers->text), HASH_HEADER "%s", hashing->digest.hex);
+	text_append(headers->text, sizeof(headers->text), S3_HASH_HEADER "%s", hashing->digest.hex);
 	return 0;
 }
 
@@ -88,29 +85,44 @@ static int refusal(const struct http_response *response, struct error *error)
 		    "%ld %s. %s.", response->status, code.text, remedy);
 }
 
+static int check_origin(const struct http_response *response, struct error *error)
+{
+	if (http_is_page(response))
+		return http_page_error(error);
+	if (response->has_etag || response->is_from_s3)
+		return 0;
+	return FAIL(error, -EPROTO,
+		    "the answer has no ETag, so it is not S3's. Check the URL, and any proxy.");
+}
+
 static int s3_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
 {
 	/* The note stays out: escaped, it could pass the limit for metadata. */
 	struct header_text headers = http_describe(parcel->picture, "x-amz-meta-");
-	struct http_request request = { "PUT", parcel->url, headers.text, .jpeg = parcel->jpeg };
 	struct http_response response;
 
 	TRY(add_hash(courier, parcel->jpeg, &headers));
-	TRY(courier_request(courier, &request, &response, error));
-	int r = http_judge(&response, parcel, error);
-	return r == -EPROTO ? refusal(&response, error) : r;
+	int r = http_put(courier, parcel, headers.text, &response, error);
+	if (r != 0)
+		return http_put_outcome(r);
+	r = http_judge(&response, parcel, error);
+	if (r < 0)
+		return r == -EPROTO ? refusal(&response, error) : r;
+	return check_origin(&response, error);
 }
 
 /* It asks for an object that is not there, because the answer to a HEAD has no code. */
 static int s3_probe(struct courier *courier, const char *url, struct error *finding)
 {
 	CLEANUP(freep) char *object = text_new("%scamd-probe", url);
-	struct http_request request = { "GET", object, .headers = HASH_HEADER HASH_OF_NOTHING };
+	struct http_request request = { "GET", object, .headers = S3_NO_BODY };
 	struct http_response response;
 
 	if (!object)
 		return -ENOMEM;
 	TRY(courier_request(courier, &request, &response, finding));
+	if (response.status == 200)
+		TRY(check_origin(&response, finding));
 	if (response.status == 200 || text_equal(code_of(&response).text, "NoSuchKey"))
 		return FAIL(
 			finding, 0,

@@ -30,6 +30,18 @@ enum http_auth {
 	AUTH_DIGEST,
 };
 
+enum keeps {
+	KEEPS_AUTO,
+	KEEPS_YES,
+	KEEPS_NO,
+};
+
+enum metadata {
+	METADATA_AUTO,
+	METADATA_ALL,
+	METADATA_MINIMAL,
+};
+
 /* A limit of zero is none, and a string may be NULL where the type does not need it. */
 struct uplink_settings {
 	char name[UPLINK_NAME_MAX + 1];
@@ -42,7 +54,10 @@ struct uplink_settings {
 	int64_t shrink_to;
 	unsigned unwanted; /* bit N stands for trigger N */
 	msec_t expire;
+	enum keeps keeps;
+	enum metadata metadata;
 	struct credentials credentials;
+	bool is_held_back; /* it is owed pictures, but its settings are not safe to send them by */
 
 	enum http_method method;
 	enum http_auth auth;
@@ -52,6 +67,7 @@ struct uplink_settings {
 	char *key_file;
 	char *known_hosts;
 	char *command;
+	char copy_folder[160]; /* for the command, where it cannot be given the stored file */
 	bool tls;
 	bool rename;
 };
@@ -60,4 +76,25 @@ struct uplink_settings {
 static inline bool uplink_url_names_files(const struct uplink_settings *settings)
 {
 	return !settings->form_field && settings->type != UPLINK_PRUSA;
+}
+
+/* Whether each picture becomes a file of its own on the server, under a name that camd chooses. */
+static inline bool uplink_files_pictures(const struct uplink_settings *settings)
+{
+	return settings->mode == MODE_ARCHIVE && settings->type != UPLINK_COMMAND &&
+	       settings->method != METHOD_POST && uplink_url_names_files(settings);
+}
+
+static inline bool uplink_keeps(const struct uplink_settings *settings)
+{
+	if (settings->keeps == KEEPS_AUTO)
+		return uplink_files_pictures(settings) && !settings->expire;
+	return settings->keeps == KEEPS_YES;
+}
+
+static inline bool uplink_strips_metadata(const struct uplink_settings *settings)
+{
+	if (settings->metadata == METADATA_AUTO)
+		return settings->mode == MODE_LATEST;
+	return settings->metadata == METADATA_MINIMAL;
 }

@@ -1,6 +1,5 @@
 /* SFTP: upload under a temporary name, and rename. The host's key is always checked. */
 #include "net/url.h"
-#include "uplink/address.h"
 #include "uplink/transport.h"
 
 #define HOME "/~/"
@@ -55,18 +54,39 @@ static const char *words_for(CURLcode outcome, bool has_key)
 	}
 }
 
+static int judge(const struct uplink_settings *settings, const char *url,
+		 const struct transcript *heard, struct error *error)
+{
+	if (heard->outcome == CURLE_OK)
+		return 0;
+	if (heard->stranger.type[0])
+		return stranger_error(settings, url, heard, error);
+	return FAIL(error, -EIO, "%s",
+		    words_for(heard->outcome, settings->key_file) ?: heard->cause.text);
+}
+
 static int converse(struct courier *courier, struct exchange *exchange, struct error *error)
 {
-	const struct uplink_settings *settings = courier->settings;
 	struct transcript heard;
 
 	TRY(courier_converse(courier, exchange, &heard, error));
-	if (heard.outcome == CURLE_OK)
-		return 0;
-	if (heard.stranger.type[0])
-		return stranger_error(settings, exchange->url, &heard, error);
-	return FAIL(error, -EIO, "%s",
-		    words_for(heard.outcome, settings->key_file) ?: heard.cause.text);
+	return judge(courier->settings, exchange->url, &heard, error);
+}
+
+/* Returns the occupant of the parcel's name. */
+static int look(struct courier *courier, const struct parcel *parcel, struct error *error)
+{
+	struct exchange download = { parcel->url, .compare_with = parcel->jpeg };
+	struct transcript heard;
+
+	TRY(courier_converse(courier, &download, &heard, error));
+	if (heard.outcome == CURLE_OK || heard.comparison.differs)
+		return (int)occupant_by(&heard.comparison);
+	if (heard.outcome == CURLE_REMOTE_FILE_NOT_FOUND)
+		return OCCUPANT_NONE;
+	if (heard.outcome == CURLE_REMOTE_ACCESS_DENIED)
+		return OCCUPANT_UNKNOWN;
+	return judge(courier->settings, parcel->url, &heard, error);
 }
 
 /* The path as libcurl reads it between double quotes. The caller frees *ret. */
@@ -87,7 +107,8 @@ static int escape_path(const char *url, char **ret)
 	return 0;
 }
 
-static int add_rename(const struct courier *courier, struct exchange *exchange, const char *url)
+static int add_rename(const struct courier *courier, struct exchange *exchange, const char *url,
+		      bool may_replace)
 {
 	CLEANUP(freep) char *from = NULL;
 	CLEANUP(freep) char *to = NULL;
@@ -98,20 +119,24 @@ static int add_rename(const struct courier *courier, struct exchange *exchange, 
 	if (!courier->is_tidy)
 		TRY(slist_add(&exchange->before, "*rm \"%s\"", from));
 	/* SFTP does not rename onto a file. */
-	TRY(slist_add(&exchange->after, "*rm \"%s\"", to));
+	if (may_replace)
+		TRY(slist_add(&exchange->after, "*rm \"%s\"", to));
 	return slist_add(&exchange->after, "rename \"%s\" \"%s\"", from, to);
 }
 
 static int sftp_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
 {
 	bool rename = courier->settings->rename;
-	CLEANUP(freep) char *url = rename ? address_temporary(parcel->url) : strdup(parcel->url);
+	CLEANUP(freep) char *url = rename ? parcel_temporary_url(parcel) : strdup(parcel->url);
 	CLEANUP(exchange_clear) struct exchange exchange = { url, .upload = parcel->jpeg };
 
 	if (!url)
 		return -ENOMEM;
+	int occupant = parcel->tagged_url ? look(courier, parcel, error) : OCCUPANT_PART;
+	if (!occupant_gives_way(occupant))
+		return occupant_outcome(occupant);
 	if (rename)
-		TRY(add_rename(courier, &exchange, parcel->url));
+		TRY(add_rename(courier, &exchange, parcel->url, occupant == OCCUPANT_PART));
 	courier->is_tidy = false;
 	TRY(converse(courier, &exchange, error));
 	courier->is_tidy = true;

@@ -159,9 +159,11 @@ static bool uses(const char *template, enum field field)
 
 enum naming template_naming(const char *template)
 {
-	if (implied_ending(template)[0] || uses(template, FIELD_FILE) || uses(template, FIELD_ID))
-		return NAMING_UNIQUE;
+	if (implied_ending(template)[0] || uses(template, FIELD_FILE))
+		return NAMING_BY_BOTH;
+	if (uses(template, FIELD_ID))
+		return uses(template, FIELD_TIME) ? NAMING_BY_BOTH : NAMING_BY_ONE;
 	if (uses(template, FIELD_DATE) && uses(template, FIELD_TIME))
-		return NAMING_BY_SECOND;
+		return NAMING_BY_ONE;
 	return NAMING_REPEATS;
 }

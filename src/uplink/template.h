@@ -6,8 +6,8 @@
 /* How well a template tells pictures apart. */
 enum naming {
 	NAMING_REPEATS,
-	NAMING_BY_SECOND,
-	NAMING_UNIQUE,
+	NAMING_BY_ONE, /* of the id and the time */
+	NAMING_BY_BOTH,
 };
 
 /* -EINVAL, with words that do not repeat the URL. */

@@ -14,6 +14,13 @@ struct courier {
 	struct worker *worker;
 	char *folder; /* the URL of one that is known to be there */
 	bool is_tidy; /* the last attempt left nothing unfinished on the server */
+
+	/* What it has learnt about names on the server. */
+	bool has_rival; /* another camera uses the same names at the same time */
+	bool has_answered_head;
+	bool refuses_head;
+	bool refuses_conditions;
+	bool reports_creation; /* with 201 */
 };
 
 /* Does not wait. */
@@ -25,13 +32,58 @@ MUST_CHECK int courier_request(struct courier *courier, const struct http_reques
 MUST_CHECK int courier_converse(struct courier *courier, struct exchange *exchange,
 				struct transcript *ret, struct error *error);
 
+/* For how long nothing has moved in the transfer under way, or 0. */
+msec_t courier_quiet_for(const struct courier *courier);
+
 struct parcel {
 	const struct picture *picture;
-	const char *directory; /* the store's */
+	const char *directory; /* the store's; NULL if its file there is not what is to be sent */
 	const char *url;
 	struct blob *jpeg;
-	msec_t retry_after; /* set by the transport, if the server asked for a pause */
+	/* If set, nothing else at `url` may be replaced, and this name is the picture's alone. */
+	const char *tagged_url;
+
+	/* Set by the transport. */
+	msec_t retry_after; /* if the server asked for a pause */
+	bool was_tagged;    /* it went under its tagged name */
 };
+
+/* What a name on a server holds. */
+enum occupant {
+	OCCUPANT_NONE,
+	OCCUPANT_UNKNOWN,
+	OCCUPANT_PART, /* of this picture, from an attempt that broke off */
+	OCCUPANT_SAME,
+	OCCUPANT_OTHER,
+};
+
+enum occupant occupant_by(const struct comparison *comparison);
+
+/* What `send` returns if the parcel's name is another picture's, or may be. */
+enum {
+	NAME_IS_TAKEN = 1,
+	NAME_MAY_BE_TAKEN
+};
+
+/* These take an occupant, or the failure to find it out. */
+static inline bool occupant_gives_way(int occupant)
+{
+	return occupant == OCCUPANT_NONE || occupant == OCCUPANT_PART;
+}
+
+/* What `send` returns for one that does not. */
+static inline int occupant_outcome(int occupant)
+{
+	if (occupant == OCCUPANT_OTHER)
+		return NAME_IS_TAKEN;
+	return occupant == OCCUPANT_SAME ? 0 : occupant < 0 ? occupant : NAME_MAY_BE_TAKEN;
+}
+
+/* Sends the parcel by the uplink's transport. On an archive, it replaces no other picture. */
+MUST_CHECK int courier_deliver(struct courier *courier, struct parcel *parcel, struct error *error);
+
+/* Where to upload it before it gets its name. The caller frees that; NULL if memory ran out. */
+char *parcel_temporary_url(const struct parcel *parcel);
 
 struct transport {
 	/* Succeeds only if the server confirmed it. -EBADMSG if it refused this very picture. */
@@ -47,6 +99,10 @@ const struct transport *transport_of(const struct uplink_settings *settings);
 
 /* For the protocols on top of HTTP */
 
+/* S3 wants each request to state the hash of its body. */
+#define S3_HASH_HEADER "x-amz-content-sha256: "
+#define S3_NO_BODY S3_HASH_HEADER "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
 struct header_text {
 	char text[3 * NOTE_MAX + 512];
 };
@@ -58,6 +114,28 @@ struct header_text http_describe_with_note(const struct picture *picture);
 /* Turns an answer into what `send` returns. */
 MUST_CHECK int http_judge(const struct http_response *response, struct parcel *parcel,
 			  struct error *error);
+
+/* The same for the answer to a PUT or a MOVE, where a page for people confirms nothing. */
+MUST_CHECK int http_judge_put(const struct http_response *response, struct parcel *parcel,
+			      struct error *error);
+MUST_CHECK int http_page_error(struct error *error);
+
+/* Downloads as much as it takes to return the occupant of the parcel's name. */
+MUST_CHECK int http_compare(struct courier *courier, struct parcel *parcel, struct error *error);
+
+/* What http_put() returns if the server has the picture already. */
+#define ALREADY_THERE (NAME_MAY_BE_TAKEN + 1)
+
+/* PUTs the parcel under its name, and returns 0 with the answer in *ret. With `tagged_url` it
+ * replaces no other picture, and may return NAME_IS_TAKEN, NAME_MAY_BE_TAKEN or ALREADY_THERE. */
+MUST_CHECK int http_put(struct courier *courier, struct parcel *parcel, const char *headers,
+			struct http_response *ret, struct error *error);
+
+/* What `send` returns where that gave anything but 0. */
+static inline int http_put_outcome(int result)
+{
+	return result == ALREADY_THERE ? 0 : result;
+}
 
 /* Probes without a request, for a server that might act on any. */
 MUST_CHECK int http_probe_connection(struct courier *courier, const char *url,

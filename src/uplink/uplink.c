@@ -1,5 +1,6 @@
 /* An uplink's life, and what others ask of it. */
 #include "base/units.h"
+#include "task/runtime.h"
 #include "uplink/address.h"
 #include "uplink/internal.h"
 
@@ -27,6 +28,7 @@ void uplink_free(struct uplink *uplink)
 	if (!uplink)
 		return;
 	courier_clear(&uplink->courier);
+	blob_unref(uplink->unstored.jpeg);
 	free(uplink);
 }
 
@@ -40,6 +42,8 @@ struct creditor uplink_creditor(const struct uplink_settings *settings)
 {
 	struct creditor creditor = {
 		.wants_latest_only = settings->mode == MODE_LATEST,
+		.may_discard = !uplink_keeps(settings),
+		.destination = text_checksum(settings->url ?: settings->command ?: ""),
 		.shrinks = settings->shrink_to > 0,
 		.unwanted = settings->unwanted,
 		.expire = settings->expire,
@@ -65,6 +69,24 @@ int uplink_retry(struct uplink *uplink, struct error *error)
 	return rejected > 0 ? store_retry_rejected(uplink->store, name, error) : 0;
 }
 
+void uplink_offer(struct uplink *uplink, const struct picture *picture, struct blob *jpeg)
+{
+	bool is_older = picture->id > 0 && picture->id < uplink->unstored.picture.id;
+
+	if (uplink->settings->mode != MODE_LATEST || !uplink_wants(uplink, picture) || is_older)
+		return;
+	blob_unref(TAKE(uplink->unstored.jpeg));
+	if (!jpeg)
+		return;
+	uplink->unstored.picture = *picture;
+	uplink->unstored.jpeg = blob_ref(jpeg);
+	uplink->unstored.offered_at = runtime_now_ms();
+	/* Outside a transfer, the queue may be waiting for a disk that is stuck. */
+	if (!uplink->turn.is_held)
+		deadline_expire(&uplink->until_held);
+	event_pulse(uplink->news);
+}
+
 struct uplink *uplink_hold(struct uplink *uplink)
 {
 	uplink->holds++;
@@ -84,6 +106,8 @@ int uplink_probe(const struct uplink_settings *settings, struct error *finding)
 	CLEANUP(freep) char *url = NULL;
 	msec_t timeout = settings->timeout ?: BASE_TIMEOUT;
 
+	if (settings->is_held_back)
+		return FAIL(finding, -EINVAL, HELD_BACK);
 	int r = address_shared(settings, &url);
 	if (r == -ENODATA)
 		return FAIL(finding, 0, "its host depends on the picture, so only one can try it.");
@@ -98,6 +122,11 @@ int uplink_probe(const struct uplink_settings *settings, struct error *finding)
 struct uplink_status uplink_status(const struct uplink *uplink)
 {
 	struct account account = store_account(uplink->store, uplink->settings->name);
+
+	if (uplink->unstored.jpeg && account.pending == 0) {
+		account.pending = 1;
+		account.oldest = uplink->unstored.picture.taken.unix_ms;
+	}
 	/* With nothing left to try, nothing could ever show that it has mended. */
 	bool is_failing = problem_is_present(&uplink->failure) && account.pending > 0;
 
@@ -106,6 +135,7 @@ struct uplink_status uplink_status(const struct uplink *uplink)
 		.mode = uplink->settings->mode,
 		.pending = account.pending,
 		.rejected = account.rejected,
+		.missing = account.missing,
 		.oldest = account.oldest,
 		.counts = uplink->counts,
 		.failure = is_failing ? uplink->failure.cause.text : NULL,

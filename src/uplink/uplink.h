@@ -10,6 +10,7 @@ struct uplink_counts {
 	uint64_t bytes; /* of those pictures, as they were sent */
 	uint64_t failures;
 	uint64_t expired;
+	uint64_t renamed; /* delivered under a tagged name, because their own was not free */
 };
 
 /* The strings last until the caller next waits. */
@@ -18,6 +19,7 @@ struct uplink_status {
 	enum uplink_mode mode;
 	int64_t pending;
 	int64_t rejected;
+	int64_t missing;
 	msec_t oldest; /* when the first pending picture was taken, if there is one */
 	struct uplink_counts counts;
 	const char *failure;   /* why the last attempt failed, or NULL */
@@ -50,6 +52,14 @@ MUST_CHECK int uplink_run(struct uplink *uplink);
 /* Ends any back-off, and waits until the rejected pictures are queued again. */
 MUST_CHECK int uplink_retry(struct uplink *uplink, struct error *error);
 
+/* Begins the transfer under way anew, if nothing moves in it for a few seconds. It does not wait.
+ */
+void uplink_break_stall(struct uplink *uplink);
+
+/* Tells it of each new picture: one that is stored, or with its `jpeg` one that could not be. A
+ * `latest` uplink then sends that from memory. Its id is 0 if the store has never been open. */
+void uplink_offer(struct uplink *uplink, const struct picture *picture, struct blob *jpeg);
+
 /* Cancels the queue's transfer and keeps it still until each hold is released. A commit holds
  * it from before its picture is stored, so the two never both send it. Returns `uplink`. */
 struct uplink *uplink_hold(struct uplink *uplink);
@@ -57,7 +67,8 @@ void uplink_release(struct uplink *uplink);
 
 /* Makes one attempt with a stored picture, whether or not the queue's task runs. Waiting for
  * other such attempts, and for `min_interval`, counts against the uplink's `timeout`. -EAGAIN,
- * which is no fault of the uplink's, if `min_interval` would take over half of that. */
+ * which is no fault of the uplink's, if `min_interval` would take over half of that. Without
+ * `jpeg`, the picture is read from the store when its turn has come. */
 MUST_CHECK int uplink_deliver(struct uplink *uplink, const struct picture *picture,
 			      const struct blob *jpeg, struct error *error);
 

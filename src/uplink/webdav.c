@@ -46,39 +46,58 @@ static int make_folder(struct courier *courier, const char *folder, struct error
 	return 0;
 }
 
-static int put(struct courier *courier, const char *url, const struct parcel *parcel,
-	       struct http_response *ret, struct error *error)
+/* A 200 is allowed only for a file that is replaced, and is what any other server would say. */
+static int check_confirmed(const struct http_response *response, struct error *error)
+{
+	if (response->status == 201 || response->status == 204)
+		return 0;
+	if (http_is_page(response))
+		return http_page_error(error);
+	if (response->status == 200 && response->has_etag)
+		return 0;
+	return FAIL(error, -EPROTO,
+		    "the answer is %ld, where WebDAV confirms with 201 or 204. Check the URL, and "
+		    "any proxy.",
+		    response->status);
+}
+
+/* As http_put(), into a folder that is made if need be. */
+static int put(struct courier *courier, struct parcel *parcel, struct error *error)
 {
 	CLEANUP(freep) char *known = TAKE(courier->folder);
-	CLEANUP(freep) char *folder = address_folder(url);
+	CLEANUP(freep) char *folder = address_folder(parcel->url);
 	struct header_text headers = http_describe_with_note(parcel->picture);
-	struct http_request request = { "PUT", url, headers.text, .jpeg = parcel->jpeg };
+	struct http_response response;
 
 	if (!folder)
 		return -ENOMEM;
 	if (!known || !text_equal(known, folder))
 		TRY(make_folder(courier, folder, error));
-	TRY(courier_request(courier, &request, ret, error));
-	if (ret->status / 100 == 2)
-		courier->folder = TAKE(folder);
-	return 0;
+	int r = http_put(courier, parcel, headers.text, &response, error);
+	TRY(r ?: http_judge(&response, parcel, error) ?: check_confirmed(&response, error));
+	courier->folder = TAKE(folder);
+	return http_put_outcome(r);
 }
 
-static int move(struct courier *courier, const char *from, struct parcel *parcel,
+static int move(struct courier *courier, const char *from, struct parcel *parcel, bool may_replace,
 		struct error *error)
 {
 	CLEANUP(freep) char *destination = NULL;
 	struct http_response response;
 
 	TRY(url_get(parcel->url, URL_BARE, &destination));
-	CLEANUP(freep) char *headers = text_new("Destination: %s\nOverwrite: T", destination);
+	CLEANUP(freep)
+	char *headers =
+		text_new("Destination: %s\nOverwrite: %s", destination, may_replace ? "T" : "F");
 	if (!headers)
 		return -ENOMEM;
 	TRY(courier_request(courier, &(struct http_request){ "MOVE", from, .headers = headers },
 			    &response, error));
-	/* A 207 is a list of failures. */
+	if (response.status == 412 && !may_replace)
+		return NAME_MAY_BE_TAKEN;
+	/* A 207 is a list of failures. A 200 will do after the PUT's own evidence. */
 	if (response.status / 100 == 2 && response.status != 207)
-		return 0;
+		return http_judge_put(&response, parcel, error);
 	parcel->retry_after = response.retry_after;
 	return FAIL(
 		error, -EPROTO,
@@ -87,17 +106,32 @@ static int move(struct courier *courier, const char *from, struct parcel *parcel
 		response.status);
 }
 
+/* Where the name holds another picture, the next upload replaces the temporary file. Where it holds
+ * this one, moving onto it clears that file away, and needs no right to delete. */
+static int give_name(struct courier *courier, const char *from, struct parcel *parcel,
+		     struct error *error)
+{
+	int r = move(courier, from, parcel, !parcel->tagged_url, error);
+
+	if (r != NAME_MAY_BE_TAKEN)
+		return r;
+	int occupant = http_compare(courier, parcel, error);
+	if (occupant == OCCUPANT_SAME || occupant == OCCUPANT_PART)
+		return move(courier, from, parcel, true, error);
+	return occupant_outcome(occupant);
+}
+
 static int webdav_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
 {
-	bool rename = courier->settings->rename;
-	CLEANUP(freep) char *url = rename ? address_temporary(parcel->url) : strdup(parcel->url);
-	struct http_response response;
+	if (!courier->settings->rename)
+		return put(courier, parcel, error);
 
-	if (!url)
-		return -ENOMEM;
-	TRY(put(courier, url, parcel, &response, error));
-	TRY(http_judge(&response, parcel, error));
-	return rename ? move(courier, url, parcel, error) : 0;
+	CLEANUP(freep) char *url = parcel_temporary_url(parcel);
+	struct parcel temporary = { parcel->picture, .url = url, .jpeg = parcel->jpeg };
+
+	int r = url ? put(courier, &temporary, error) : -ENOMEM;
+	parcel->retry_after = temporary.retry_after;
+	return r ?: give_name(courier, url, parcel, error);
 }
 
 static int webdav_probe(struct courier *courier, const char *url, struct error *finding)
@@ -115,6 +149,8 @@ static int webdav_probe(struct courier *courier, const char *url, struct error *
 			finding, 0,
 			"the server does not refuse the login, but has no such folder yet. Only a "
 			"picture can show that it may be made.");
+	if (response.status == 200 && http_is_page(&response))
+		return http_page_error(finding);
 	if (response.status / 100 == 2 || response.status == 405 || response.status == 501)
 		return FAIL(
 			finding, 0,

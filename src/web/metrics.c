@@ -93,6 +93,8 @@ static void put_daemon(struct sheet *sheet, const struct status *status, unsigne
 	       1);
 	metric(sheet, "camd_healthy", problems == 0, "1 if there is no problem.");
 	metric(sheet, "camd_problems", problems, "The problems that camctl status lists.");
+	metric(sheet, "camd_clock_wrong", status->clock_is_wrong,
+	       "1 if the clock is known to be wrong.");
 	metric(sheet, "camd_uptime_seconds", seconds(status->uptime), "How long camd has run.");
 	metric(sheet, "camd_task_restarts_total", (double)status->restarts,
 	       "Restarts of long-lived tasks that failed.");
@@ -145,6 +147,8 @@ static void put_store(struct sheet *sheet, const struct ledger *ledger)
 	       "Pictures in the store.");
 	metric(sheet, "camd_store_bytes", (double)ledger->totals.bytes,
 	       "The size of the pictures in the store.");
+	metric(sheet, "camd_store_only_copies_deleted_total", (double)ledger->only_copies_deleted,
+	       "Pictures that a limit deleted though no archive had them.");
 	metric(sheet, "camd_store_free_bytes", (double)ledger->free_bytes,
 	       "Free space on the store's file system.");
 	metric(sheet, "camd_store_room_bytes", (double)ledger->room,
@@ -173,12 +177,16 @@ static void put_uplinks(struct sheet *sheet, const struct status *status)
 		   "Pictures that wait to be delivered.");
 	PER_UPLINK("camd_uplink_rejected_pictures", uplink->rejected,
 		   "Pictures that the server refused, and that are held.");
+	PER_UPLINK("camd_uplink_missing_pictures", uplink->missing,
+		   "Pictures that are owed, and whose files are gone.");
 	PER_UPLINK_IF(uplink->pending > 0, "camd_uplink_oldest_pending_timestamp_seconds",
 		      seconds(uplink->oldest), "When the first pending picture was taken.");
 	PER_UPLINK("camd_uplink_delivered_pictures_total", uplink->counts.delivered,
 		   "Pictures delivered.");
 	PER_UPLINK("camd_uplink_delivered_bytes_total", uplink->counts.bytes,
 		   "The size of the delivered pictures, as they were sent.");
+	PER_UPLINK("camd_uplink_renamed_pictures_total", uplink->counts.renamed,
+		   "Pictures delivered under another name, because theirs was not free.");
 	PER_UPLINK("camd_uplink_failures_total", uplink->counts.failures, "Attempts that failed.");
 }
 

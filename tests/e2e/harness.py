@@ -53,6 +53,14 @@ def picture(path):
     return servers.Picture(pathlib.Path(path).read_bytes())
 
 
+def tags(jpeg, *names):
+    """What exiftool finds in a picture."""
+    done = subprocess.run([find("exiftool"), "-json", *(f"-{name}" for name in names), "-"],
+                          input=jpeg, capture_output=True, check=True)
+    return {name: value for name, value in json.loads(done.stdout)[0].items()
+            if name != "SourceFile"}
+
+
 def run(program, *arguments, environment=None, **options):
     return subprocess.run(
         [BUILD / program, *arguments], env={**ENVIRONMENT, **(environment or {})},
@@ -134,19 +142,26 @@ class Test(unittest.TestCase):
     def arguments(self, *settings):
         return ["-c", self.config, *(f"--set={setting}" for setting in settings)]
 
-    def start(self, *settings, uplink=True, environment=None):
-        """Starts camd with `settings` for --set, and waits until it is ready."""
-        self.configure(uplink)
+    def launch(self, *settings, environment=None):
         with open(self.log_path, "wb") as log:
             self.camd = subprocess.Popen(
                 [BUILD / "camd", *self.arguments(*settings)], stdout=log, stderr=log,
                 env={**ENVIRONMENT, **(environment or {})})
+
+    def start(self, *settings, uplink=True, environment=None):
+        """Starts camd with `settings` for --set, and waits until it is ready."""
+        self.configure(uplink)
+        self.launch(*settings, environment=environment)
         until(lambda: "is ready" in self.log or self.camd.poll() is not None)
         self.assertIn("is ready", self.log)
 
     def stop(self, status=0):
         self.camd.terminate()
         self.assert_ends(status)
+
+    def restart(self, *settings, **options):
+        self.stop()
+        self.start(*settings, **options)
 
     def kill(self):
         self.camd.kill()

@@ -1,5 +1,6 @@
 """HTTP peers on loopback: a camera, and a server for uploads. Either can hang or go away."""
 
+import hashlib
 import http.server
 import select
 import socket
@@ -18,16 +19,26 @@ def jpeg(label, size=0):
     """A grey picture of 8x8 pixels that carries `label`, and comments up to about `size` bytes."""
     filler = b"".join(segment(0xFE, label.encode().ljust(60000)) for _ in range(size // 60000))
     only_code_is_zero = bytes([1] + [0] * 15 + [0])
+    # No coefficient is coded, so the table changes no pixel. It outlasts the loss of comments.
+    table = bytes(byte | 1 for byte in hashlib.sha512(label.encode()).digest())
     return b"".join([
         b"\xff\xd8",
         segment(0xFE, label.encode()),
         filler,
-        segment(0xDB, bytes([0] + [1] * 64)),
+        segment(0xDB, b"\0" + table),
         segment(0xC0, struct.pack(">BHHBBBB", 8, 8, 8, 1, 1, 0x11, 0)),
         segment(0xC4, b"\x00" + only_code_is_zero + b"\x10" + only_code_is_zero),
         segment(0xDA, bytes([1, 1, 0, 0, 63, 0])),
         b"\x3f\xff\xd9",
     ])
+
+
+def published(frame):
+    """One of those pictures without its comments."""
+    at = 2
+    while frame[at + 1] == 0xFE:
+        at += 2 + int.from_bytes(frame[at + 2:at + 4], "big")
+    return frame[:2] + frame[at:]
 
 
 def size_of(jpeg):
@@ -70,16 +81,22 @@ class Handler(http.server.BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
+        self.server.peer.show(self)
+
+    def do_HEAD(self):
+        self.server.peer.show(self)
+
+    def do_PUT(self):
         self.server.peer.serve(self)
 
-    do_PUT = do_POST = do_OPTIONS = do_GET
+    do_POST = do_OPTIONS = do_MKCOL = do_MOVE = do_PUT
 
     def answer(self, status, body=b"", headers=None):
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **(headers or {})}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"" if self.command == "HEAD" else body)
 
     def log_message(self, *arguments):
         pass
@@ -144,6 +161,13 @@ class Peer:
     def resume(self):
         self._open.set()
 
+    def show(self, request):
+        """Answers a GET or a HEAD."""
+        if request.command == "HEAD":
+            request.answer(404)
+        else:
+            self.serve(request)
+
     def _pass_gate(self, request):
         """Returns whether the client is still there when the hang ends."""
         self.requests.append(request.headers)
@@ -205,6 +229,35 @@ class Server(Peer):
         if 0 < len(body) == length and status // 100 == 2:
             self.uploads.append((request.path, Picture(body)))
         request.answer(status, headers=headers)
+
+
+class Archive(Server):
+    """Shows what it has, and heeds If-None-Match. A test may take either away."""
+
+    def __init__(self):
+        self.may_read = True
+        self.conditions = "heeded"  # or "ignored", or "refused"
+        super().__init__()
+        self.judge = lambda path: (204 if path in self.paths else 201, {"ETag": '"1"'})
+
+    @property
+    def paths(self):
+        return {path: picture.whole for path, picture in list(self.uploads)}
+
+    def show(self, request):
+        if not self.may_read:
+            request.answer(403)
+        else:
+            request.answer(200 if request.path in self.paths else 404,
+                           self.paths.get(request.path, b""))
+
+    def serve(self, request):
+        is_conditional = request.headers["If-None-Match"] == "*" and self.conditions != "ignored"
+        if not is_conditional or (self.conditions == "heeded" and request.path not in self.paths):
+            super().serve(request)
+            return
+        request.rfile.read(int(request.headers["Content-Length"]))
+        request.answer(412 if self.conditions == "heeded" else 501)
 
 
 class Prusa(Server):

@@ -122,7 +122,7 @@ class Catalog(harness.Test):
         self.assertEqual(self.ask("resend", "uplink:live"), {"uplink": "live", "queued": 1})
         self.camctl("flush")
         self.assertEqual(new.files, self.stored())
-        self.assertEqual(list(live.files.values()), self.camera.frames[2:])
+        self.assertEqual(list(live.files.values()), [servers.published(self.camera.frames[2])])
 
     def test_forget_drops_the_debts_and_keeps_the_pictures(self):
         self.server.stop()

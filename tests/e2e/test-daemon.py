@@ -48,14 +48,17 @@ class Configuration(harness.Test):
         self.assertRegex(shown, re.escape(self.server.url) + r"000000042_\d{8}-\d{6}_test\.jpg")
         self.assertFalse(self.socket.exists() or self.store.exists())
 
-    def test_a_name_keeps_its_latin_letters_and_the_loss_of_others_is_told(self):
+    def test_a_name_keeps_its_latin_letters_and_names_in_other_scripts_stay_distinct(self):
         self.configure()
         for name in ("Caf\u00e9 Straße", "Cafe\u0301 Straße"):
             done = self.camd_with("--check", f"--set=daemon.name={name}", status=0)
             self.assertIn("_Cafe-Strasse.jpg", done.stdout)
             self.assertEqual(done.stderr, "")
-        done = self.camd_with("--check", "--set=daemon.name=屋根 2", status=0)
-        self.assertIn('will have "2"', done.stderr)
+        names = ("屋根 2", "庭 2", "Север", "Юг", "2", "camera", "+", "%", "Ю" * 32, "Ю" * 31 + "г")
+        spelt = [re.search(r"-\d{6}_([A-Za-z0-9-]+)\.jpg", self.camd_with(
+            "--check", f"--set=daemon.name={name}", status=0).stdout)[1] for name in names]
+        self.assertEqual(len(set(spelt)), len(names))
+        self.assertRegex(spelt[0], "^2-[0-9a-f]{8}$")
 
     def test_the_shipped_file_is_sound_with_its_examples_switched_on(self):
         shipped = (harness.SOURCE / "etc/camd.conf").read_text()

@@ -132,13 +132,20 @@ class Protocol(harness.Test):
         until(lambda: self.tasks()["client:1"]["waiting_on"] == "the client to read")
         self.camctl("snap")
 
-    def test_the_65th_client_is_turned_away(self):
+    def test_the_65th_client_may_only_ask_what_is_wrong_and_end_it(self):
         watchers = [self.client, *(self.connect() for _ in range(63))]
         for watcher in watchers:
             watcher.call("watch")
-        self.assertIn("64 clients", self.camctl("status", status=1).stderr)
+        self.assertIn("64 clients", self.camctl("snap", status=1).stderr)
         watchers[0].close()
-        self.camctl("status")
+        self.camctl("snap")
+
+        self.connect().call("watch")
+        for _ in range(20):  # more than there are extra places, and none of them leaves
+            self.connect().send("flush", retry=True)
+        for command in (["status"], ["tasks"], ["cancel", "snapshot"], ["reload"], ["shutdown"]):
+            self.camctl(*command)
+        self.assert_ends(0)
 
     def test_a_note_stays_text(self):
         note = "Ünï \"quoted\" '); DROP TABLE pictures; -- %s\n\x1b[2J"

@@ -7,6 +7,7 @@ import sys
 import unittest
 
 import harness
+import servers
 
 sys.path += [str(harness.SOURCE / "tests" / folder) for folder in ("package", "servers")]
 import daemons  # noqa: E402
@@ -76,13 +77,14 @@ class Recipes(harness.Test):
         for _ in range(2):
             path = self.ask("commit")["path"]
             self.assertEqual(list(site.sizes()), ["htdocs/webcam.jpg"])
-            self.assertEqual(site.read("htdocs/webcam.jpg"), harness.picture(path).whole)
+            self.assertEqual(servers.Picture(site.read("htdocs/webcam.jpg"))[:],
+                             harness.picture(path)[:])
 
     def test_prusa_connect_gets_a_picture_and_the_token(self):
         self.follow(example("type = prusa"), f"uplink.prusa.url={self.server.url}v1/snapshot")
         path, picture = harness.until(lambda: self.server.uploads)[0]
         self.assertEqual(path, "/v1/snapshot")
-        self.assertIn(picture, self.camera.frames)
+        self.assertIn(picture, map(servers.published, self.camera.frames))
         self.assertEqual(self.server.requests[0]["Token"], daemons.PASSWORD)
 
     @needs_ffmpeg

@@ -141,8 +141,9 @@ class LostIndex(harness.Test):
     def test_what_was_archived_still_counts_as_that_and_what_was_not_is_held(self):
         self.stop()
         delete(self.index)
-        self.start("store.min_free=1000T", uplink=False)
+        self.start(f"store.max_size={self.stored_bytes() // 2}B", uplink=False)
         self.assertEqual(self.stored_ids(), [4, 5, 6])
+        self.assertEqual(self.ask("status")["store"]["only_copies_deleted"], 0)
         self.assertIn("nas has left the configuration, but is owed 3", self.problems())
 
     def test_foreign_files_are_neither_adopted_nor_touched(self):

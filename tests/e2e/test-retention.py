@@ -117,28 +117,25 @@ class MinFree(Limited):
         self.snap()
         self.stop()
 
-    def test_only_archived_pictures_go_for_it(self):
+    def test_nothing_goes_where_that_cannot_make_the_room(self):
         self.fill()
         self.start(self.FULL)
-        self.assert_refused("the disk is full")
-        self.assertEqual(self.stored_ids(), [1, 2, 5])
-
+        self.assert_refused("the disk is full, and would be without any picture")
         self.server.start()
         self.camctl("flush")
-        until(lambda: self.stored_ids() == [1, 2])
+        self.assertEqual(self.stored_ids(), [1, 2, 3, 4, 5])
 
     def test_overwrite_spares_what_would_not_make_enough_room(self):
         self.fill()
         self.start(self.FULL, "store.when_full=overwrite")
         self.assert_refused("the disk is full")
-        self.assertEqual(self.stored_ids(), [1, 2, 5])
+        self.assertEqual(self.stored_ids(), [1, 2, 3, 4, 5])
 
     def test_a_latest_uplink_archives_nothing(self):
         self.start("uplink.nas.mode=latest")
         self.camctl("commit")
-        self.assertIn("when the store is full new pictures replace the oldest", self.log)
         self.stop()
-        self.start("uplink.nas.mode=latest", "store.when_full=stop", self.FULL)
+        self.start("uplink.nas.mode=latest", self.FULL)
         self.assert_refused("the disk is full")
         self.assertEqual(self.stored_ids(), [1])
 

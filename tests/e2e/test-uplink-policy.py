@@ -125,7 +125,7 @@ class Prusa(harness.Test):
 
 
 class Examples(harness.Test):
-    def test_each_is_sound_and_limits_the_store_and_is_installed(self):
+    def test_each_is_sound_and_sets_no_limit_and_is_installed(self):
         examples = sorted((harness.SOURCE / "etc/examples").iterdir())
         listed = re.findall(r"etc/examples/(\S+)",
                             (harness.SOURCE / "src/uplink/sources.am").read_text())
@@ -141,7 +141,7 @@ class Examples(harness.Test):
             done = harness.run("camd", *options, "--check")
             self.assertEqual((done.returncode, done.stderr), (0, ""), example)
             printed = harness.run("camd", *options, "--print-config").stdout
-            self.assertRegex(printed, r"\nmax_age = \d", example)
+            self.assertRegex(printed, r"\nmax_age = none", example)
             types.add(re.search(r"\ntype = (\w+)", printed)[1])
         self.assertEqual(types, {"http", "webdav", "s3", "ftp", "sftp", "prusa", "command"})
 

@@ -106,7 +106,8 @@ class Http(harness.Test):
         listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         listener.settimeout(harness.PATIENCE)
         self.camera.size = 8_000_000  # more than the sockets hold
-        self.start(f"uplink.nas.url=http://127.0.0.1:{listener.getsockname()[1]}/")
+        self.start(f"uplink.nas.url=http://127.0.0.1:{listener.getsockname()[1]}/",
+                   "uplink.nas.method=POST")
         client = self.begin("commit")
         with listener.accept()[0] as connection:
             connection.recv(1)

@@ -79,7 +79,8 @@ class Queue(harness.Test):
         self.assertEqual(self.pending(), {"nas": 1})
         self.camctl("start", "uplink")
         self.camctl("flush")
-        self.assertEqual(self.server.uploads, [("/now.jpg", self.camera.frames[-1])])
+        self.assertEqual(self.server.uploads,
+                         [("/now.jpg", servers.published(self.camera.frames[-1]))])
 
     def test_a_hung_uplink_holds_up_no_other(self):
         other = self.peer(servers.Server())

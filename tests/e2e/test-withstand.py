@@ -216,7 +216,7 @@ class Clients(Siege):
         others = self.open(62)
         self.assertIn("result", others[-1].call("status"))
 
-        until(lambda: harness.run("camctl", "-s", self.socket, "status").returncode == 0)
+        until(lambda: harness.run("camctl", "-s", self.socket, "list").returncode == 0)
         self.assertIn("was idle", idlest.receive()["error"]["message"])
         self.assertIsNone(idlest.receive())
         self.assertIn("result", others[0].call("status"))
@@ -248,7 +248,7 @@ class Descriptors(Siege):
     def test_under_a_low_limit_clients_cannot_take_those_that_pictures_need(self):
         self.begin_schedule()
         self.limit_descriptors(max(self.descriptors()) + 20)
-        last = self.open(100, line(request("wait", task="snapshot")))[-1]
+        *_, last = self.open(100, line(request("wait", task="snapshot")))
         self.assertIn("short of file descriptors", last.receive()["error"]["message"])
         self.await_pictures(PICTURES)
         self.assert_rests()

@@ -1,6 +1,7 @@
 /* A libFuzzer target for all that reads a camera's JPEG. The last bytes, which camd takes for
  * padding, choose the settings. */
 #include "image/develop.h"
+#include "image/strip.h"
 #include "target.h"
 
 /* What camd has made passes its own check as it is, and is of the size that camd says. */
@@ -17,12 +18,27 @@ static struct layout require_sound(const struct image *image)
 	return layout;
 }
 
+static void require_label(const struct image *image, const struct label *label)
+{
+	CLEANUP(image_clear) struct image copy = { .size = image->size };
+	struct history history;
+
+	REQUIRE(exif_read_history(image->jpeg->data, image->jpeg->size, &history));
+	REQUIRE(text_equal(history.trigger, label->trigger) &&
+		text_equal(history.note, label->note));
+	REQUIRE(image_strip(image->jpeg, &copy.jpeg, &(struct error){ 0 }) == 0);
+	require_sound(&copy);
+	REQUIRE(exif_read_history(copy.jpeg->data, copy.jpeg->size, &history));
+	REQUIRE(!history.trigger[0] && !history.note[0]);
+	exif_set_time(copy.jpeg, label->taken);
+}
+
 static void develop(const struct image *image, struct develop_settings settings, bool is_plain)
 {
 	static const atomic_bool never;
 	struct development development = {
 		.settings = settings,
-		.label = { { 1798199463042, 3600 }, "roof", "Snow \u2744" },
+		.label = { { 1798199463042, 3600 }, "roof", "Snow \u2744", .trigger = "button" },
 		.allowance = { (size_t)256 * 1024, &never },
 	};
 	CLEANUP(image_clear) struct image result = { 0 };
@@ -32,6 +48,7 @@ static void develop(const struct image *image, struct develop_settings settings,
 	REQUIRE(image_develop(image, &development, &result, &flaw, &error) == 0);
 	struct layout before = require_sound(image);
 	struct layout after = require_sound(&result);
+	require_label(&result, &development.label);
 	if (is_plain || flaw.text[0]) {
 		size_t size = (size_t)(before.end - before.first_scan);
 
@@ -48,6 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error error = { 0 };
 	char text[] = "%T";
 
+	exif_read_history(data, size, &(struct history){ 0 });
 	if (image_accept(data, size, &image, &error) < 0) {
 		REQUIRE(error.text[0]);
 		return 0;

@@ -7,6 +7,10 @@ LARGE = ("camera.source=pattern", "camera.resolution=1280x960", "camera.quality=
 
 
 class Pictures(brokers.Test):
+    def has_newest(self):
+        newest = harness.servers.published(self.camera.frames[-1])
+        return self.images() and harness.servers.Picture(self.images()[-1]) == newest
+
     def assert_shrunk(self, limit):
         path, = self.snap()
         image, = until(self.images)
@@ -67,8 +71,8 @@ class Pictures(brokers.Test):
         until(lambda: self.images() and len(self.stored()) > 10)
         self.camctl("cancel", "snapshot")
         self.assertEqual(len(self.images()), 1)
-        path, = self.snap()
-        until(lambda: self.images()[-1] == path.read_bytes())
+        self.snap()
+        until(self.has_newest)
         self.assertEqual(len(self.images()), 2)
 
     def test_a_picture_that_was_held_back_is_sent_when_the_time_is_over(self):
@@ -76,7 +80,8 @@ class Pictures(brokers.Test):
         self.go_online("snapshot.interval=20ms", "mqtt.min_interval=500ms")
         until(lambda: self.images() and len(self.stored()) > 3)
         self.camctl("cancel", "snapshot")
-        until(lambda: self.images()[-1] == list(self.stored().values())[-1].whole)
+        newest = harness.servers.published(list(self.stored().values())[-1])
+        until(lambda: harness.servers.Picture(self.images()[-1]) == newest)
 
     def test_a_hung_broker_is_owed_only_the_newest_picture(self):
         self.camera.size = 400000
@@ -85,11 +90,20 @@ class Pictures(brokers.Test):
         self.snap()
         until(self.images)
         self.broker.hang()
-        paths = self.snap(30)
+        self.snap(30)
         self.broker.resume()
-        until(lambda: self.images()[-1] == paths[-1].read_bytes())
+        until(self.has_newest)
         self.assertLessEqual(len(self.images()), 3)
-        self.assertEqual(harness.servers.Picture(self.images()[-1]), self.camera.frames[-1])
+
+    def test_a_picture_goes_without_its_note_and_even_if_it_cannot_be_stored(self):
+        self.server.stop()
+        self.serve()
+        self.go_online("store.max_size=1000B")
+        self.camctl("snap", "--note=away")
+        until(self.has_newest)
+        self.assertNotIn(b"away", self.images()[-1])
+        self.camctl("snap", status=1)
+        until(self.has_newest)
 
 
 if __name__ == "__main__":

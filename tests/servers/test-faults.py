@@ -94,13 +94,15 @@ class Prusa(destinations.Test):
         for turn in range(1000 if FULL else 40):
             link.heal()
             link.arm(chance.choice([proxy.CLOSE, proxy.RESET]), turn % 4)
-            newest = harness.picture(*self.snap())
+            self.snap()
+            newest = servers.published(self.camera.frames[-1])
             if turn % 10 == 0:
                 self.kill()
                 self.start(*settings)
             until(self.has_flushed)
             self.assertIn(newest, [body for _, body in prusa.uploads[-3:]])
-        self.assertLessEqual({body[:] for _, body in prusa.uploads}, set(self.camera.frames))
+        self.assertLessEqual({body[:] for _, body in prusa.uploads},
+                             set(map(servers.published, self.camera.frames)))
 
 
 class Stalls(destinations.Test):

@@ -8,6 +8,7 @@ import subprocess
 import daemons
 import destinations
 import harness
+import servers
 from destinations import for_each
 
 LOGINS = [protocol for protocol in destinations.PROTOCOLS if protocol not in ("sftp", "command")]
@@ -37,6 +38,31 @@ class Delivery(destinations.Test):
         self.assertNotIn("Uplink far", self.log)
 
 
+@for_each(*(protocol for protocol in destinations.PROTOCOLS if protocol != "command"))
+class TakenNames(destinations.Test):
+    def fill_two_cards(self, protocol, **keys):
+        settings = [each.replace("{date}/", "{id}.jpg") for each in self.serve(protocol, **keys)]
+        pictures = []
+        for _ in range(2):
+            shutil.rmtree(self.store, ignore_errors=True)
+            self.start(*settings)
+            pictures += [path.read_bytes() for path in self.snap(2)]
+            self.camctl("flush")
+            self.camctl("resend", "far")
+            self.camctl("flush")
+            self.stop()
+            self.assertCountEqual(map(self.far.read, self.far.sizes()), pictures)
+            self.assertEqual(self.far.read("site/test/1.jpg"), pictures[0])
+
+    def check_a_new_card_replaces_nothing(self, protocol):
+        self.fill_two_cards(protocol)
+
+    def check_nor_does_it_without_renaming(self, protocol):
+        if protocol in ("http", "https", "s3"):
+            self.skipTest("it never renames")
+        self.fill_two_cards(protocol, rename="no")
+
+
 @for_each(*LOGINS)
 class Logins(destinations.Test):
     def check_a_wrong_secret_fails_and_is_not_shown(self, protocol):
@@ -63,9 +89,10 @@ class Names(destinations.Test):
         self.start(*settings)
         name = "my \"café\"/é/now '1'.jpg"
         for _ in range(2):
-            path = self.ask("commit")["path"]
+            self.camctl("commit")
             self.assertEqual(list(self.far.sizes()), [name])
-            self.assertEqual(self.far.read(name), harness.picture(path).whole)
+            self.assertEqual(servers.Picture(self.far.read(name)),
+                             servers.published(self.camera.frames[-1]))
 
         self.far.stop()
         shutil.rmtree(self.far.root / name.partition("/")[0])

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "../unit/support/bare-disk.h"
-#include "image/image.h"
+#include "image/strip.h"
 #include "run.h"
 #include "server.h"
 #include "verdict.h"
@@ -156,9 +156,14 @@ static bool check_file(int64_t id, const char *path, int64_t bytes)
 	CLEANUP(blob_unrefp) struct blob *jpeg = scratch_read(file);
 	REQUIRE((int64_t)jpeg->size == bytes, "%s is not of its recorded size", path);
 	REQUIRE(image_accept(jpeg->data, jpeg->size, &image, &error) == 0, "%s is damaged", path);
-	for (const struct receipt *receipt = server_receipts(); receipt->id; receipt++)
-		REQUIRE(receipt->id != id || receipt->hash == hash_bytes(jpeg->data, jpeg->size),
+	CLEANUP(blob_unrefp) struct blob *stripped = NULL;
+	assert_ok(image_strip(jpeg, &stripped, &error));
+	for (const struct receipt *receipt = server_receipts(); receipt->id; receipt++) {
+		const struct blob *due = receipt->route == ROUTE_WEB ? stripped : jpeg;
+
+		REQUIRE(receipt->id != id || receipt->hash == hash_bytes(due->data, due->size),
 			"the server got other bytes than those of %s", path);
+	}
 	return true;
 }
 
@@ -246,7 +251,7 @@ void audit_store(bool commits_may_be_lost)
 	require_within(promises.stored, safe, "was said to be stored, but is not there");
 	if (!commits_may_be_lost)
 		require_within(promises.accepted, safe, "was committed, but is not there");
-	require_within(at_nas | at_web, safe, "was sent, but is not in the store");
+	require_within(at_nas, safe, "was sent to the archive, but is not in the store");
 	require_within(present, at_nas | owed_to(index, "nas"),
 		       "is neither at the archive nor owed to it");
 	require_within(newest, at_web | promises.excused | owed_to(index, "web"),

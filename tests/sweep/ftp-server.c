@@ -77,6 +77,8 @@ static void answer(const char *command)
 		ftp.received = 0;
 		ftp.is_storing = true;
 		reply("150 send it");
+	} else if (text_starts_with(command, "SIZE") && !strstr(command, ".camd-tmp")) {
+		reply("550 no such file");
 	} else if (text_starts_with(command, "SIZE")) {
 		reply("213 %zu", ftp.received);
 	} else if (text_starts_with(command, "RNTO")) {

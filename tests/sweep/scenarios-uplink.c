@@ -79,12 +79,50 @@ static void leave_ftp_server(void)
 void uplink_ftp(void)
 {
 	warm_up();
-	add_aside("ftp", ftp_server_start(), "");
+	add_aside("ftp", ftp_server_start(), "mode = latest");
 	ftp_server_refuse_rename();
 	fault_arm();
 	EXPECT(call("commit", "") == DONE);
 	EXPECT(ftp_server_renames() == 1);
 	leave_ftp_server();
+}
+
+void uplink_ftp_archive(void)
+{
+	warm_up();
+	add_aside("ftp", ftp_server_start(), "");
+	fault_arm();
+	EXPECT(call("commit", "") == DONE);
+	EXPECT(ftp_server_renames() == 1);
+	leave_ftp_server();
+}
+
+/* The archive's names are all another camera's, and a flush breaks off a transfer that hangs. */
+void uplink_taken_name(void)
+{
+	warm_up();
+	server_take_names();
+	fault_arm();
+	EXPECT(call("commit", "") == DONE);
+	server_plan(ROUTE_NAS, SERVER_HANGS, 1);
+	EXPECT(call("snap", "") == DONE);
+	EXPECT(EVENTUALLY(server_hanging()));
+	EXPECT(call("flush", "") == DONE);
+}
+
+/* The store refuses a picture, and two uplinks get it from memory. */
+void uplink_from_memory(void)
+{
+	warm_up();
+	scratch_remove("copy");
+	add_aside(NULL, 0,
+		  "command = cp \"$CAMD_PATH\" copy\nmode = latest\n[store]\nmin_free = 1000T");
+	fault_arm();
+	EXPECT(call("snap", "") == OUTCOME_FAILED);
+	EXPECT(EVENTUALLY(scratch_exists("copy") && server_answered(ROUTE_WEB, 2, SERVER_WELL)));
+	fault_lift();
+	scratch_remove(RUN_DROP_IN);
+	call("reload", "");
 }
 
 /* It gets as far as the handshake. */

@@ -399,7 +399,10 @@ const struct scenario scenarios[] = {
 		      "[uplink web]\nheader = A: b" },
 	{ "uplink-policy", uplink_policy, .settings = "[camera]\nresolution = 64x64" },
 	{ "uplink-command", .script = uplink_command },
+	{ "from-memory", .script = uplink_from_memory, .loses_commits = true },
+	{ "taken-name", .script = uplink_taken_name },
 	{ "ftp", .script = uplink_ftp },
+	{ "ftp-archive", .script = uplink_ftp_archive },
 	{ "sftp", .script = uplink_sftp },
 #ifdef HAVE_MHD
 	{ "web", .script = web_requests },

@@ -23,6 +23,7 @@ static struct server {
 	ev_io listener;
 	unsigned port;
 	unsigned aside_count;
+	bool are_names_taken;
 	const struct blob *jpeg;
 	struct {
 		int behaviour;
@@ -56,7 +57,8 @@ static void respond(struct connection *connection, int behaviour, const void *bo
 	bool breaks_off = behaviour == SERVER_BREAKS_OFF;
 	char answer[MESSAGE_MAX];
 
-	text_format(answer, sizeof(answer), "HTTP/1.1 %d X\r\nContent-Length: %zu\r\n\r\n",
+	text_format(answer, sizeof(answer),
+		    "HTTP/1.1 %d X\r\nETag: 1\r\nContent-Length: %zu\r\n\r\n",
 		    breaks_off ? SERVER_WELL : behaviour, size);
 	size_t length = strlen(answer);
 	memcpy(answer + length, body, size);
@@ -102,6 +104,10 @@ static void serve(struct connection *connection, const char *body, size_t size)
 	} else if (route == ROUTE_CAMERA) {
 		REQUIRE(text_starts_with(request, "GET /camera "),
 			"that request is for nothing here");
+		respond(connection, behaviour, server.jpeg->data, server.jpeg->size);
+	} else if (text_starts_with(request, "HEAD ")) {
+		respond(connection, is_refused || server.are_names_taken ? behaviour : 404, "", 0);
+	} else if (text_starts_with(request, "GET ") && server.are_names_taken) {
 		respond(connection, behaviour, server.jpeg->data, server.jpeg->size);
 	} else if (!is_picture || route == ROUTE_ASIDE) {
 		server.aside_count += route == ROUTE_ASIDE;
@@ -218,6 +224,11 @@ void server_plan(enum route route, int behaviour, uint32_t times)
 {
 	server.plans[route].behaviour = behaviour;
 	server.plans[route].times = times;
+}
+
+void server_take_names(void)
+{
+	server.are_names_taken = true;
 }
 
 void server_heal(void)

@@ -59,3 +59,6 @@ bool server_answered(enum route route, int64_t id, int status);
 unsigned server_aside_count(void);
 
 uint64_t hash_bytes(const void *data, size_t size);
+
+/* From now on, it has another picture under any name that it is asked for. */
+void server_take_names(void);

@@ -63,6 +63,55 @@ TEST(a_limit_that_could_be_misread_is_explained)
 	assert_mistake("[store]\nwhen_full = delete", 2, "overwrite");
 }
 
+TEST(two_drop_ins_may_not_disagree_on_a_limit)
+{
+	static const struct {
+		const char *first;
+		const char *second;
+		bool agree;
+	} cases[] = {
+		{ "max_age = 365d", "max_age = 1h", false },
+		{ "max_age = none", "max_age = 1h", false },
+		{ "max_size = 1G", "max_size = 2G", false },
+		{ "min_free = 5%", "min_free = 5G", false },
+		{ "when_full = stop", "when_full = overwrite", false },
+		{ "max_age = 1d", "max_age = 24h", true },
+		{ "when_full = stop", "when_full = auto", true },
+		{ "max_age = 1d", "max_size = 1G", true },
+	};
+	char text[64];
+
+	FOR_EACH_CASE (each, cases) {
+		text_format(text, sizeof(text), "[store]\n%s", each->first);
+		scratch_write(CONFIG_FILE ".d/a.conf", text);
+		text_format(text, sizeof(text), "[store]\n%s", each->second);
+		scratch_write(CONFIG_FILE ".d/b.conf", text);
+		TRY_LOAD("[store]\nmax_age = 9d", "store.max_size=3G");
+		assert_int_equal(load_mistake_count(), !each->agree);
+		if (!each->agree)
+			assert_contains(load_reports(), "a.conf:2 gives it another value");
+	}
+}
+
+TEST(two_sections_of_one_uplink_may_not_disagree_on_its_destination)
+{
+	static const char *const seconds[] = { "url = https://other/",
+					       "url =\nurl = https://other/" };
+	char text[128];
+
+	FOR_EACH_CASE (second, seconds) {
+		text_format(text, sizeof(text), "[uplink a]\nurl = https://nas/\n[uplink A]\n%s",
+			    *second);
+		assert_null(TRY_LOAD(text));
+		assert_contains(load_reports(), "has another destination at " CONFIG_FILE ":2");
+	}
+	assert_mistake("[uplink a]\ncommand = a\n[uplink a]\ncommand = b", 4,
+		       "another destination");
+	LOAD("[uplink a]\nurl = https://nas/\n[uplink a]\nurl = https://nas/\nuser = me",
+	     "uplink.a.url=https://other/");
+	assert_mistake("[uplink a]\nurl = https://a/\nmode = latest\nkeeps = yes", 4, "no archive");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -70,6 +119,8 @@ int main(void)
 		load_test(each_key_reaches_its_setting),
 		load_test(min_free_is_a_share_or_a_size_alone),
 		load_test(a_limit_that_could_be_misread_is_explained),
+		load_test(two_drop_ins_may_not_disagree_on_a_limit),
+		load_test(two_sections_of_one_uplink_may_not_disagree_on_its_destination),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

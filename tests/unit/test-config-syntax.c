@@ -220,9 +220,8 @@ TEST(a_repeat_that_looks_like_an_accident_gets_a_warning)
 	assert_warning("[button]\nline = 17\n#[led]\nline = 27", NULL,
 		       ":4: line: this replaces the value on line 2");
 	assert_warning(NAS "token = hunter2\ntoken = hunter3", NULL, "value on line 3");
-	assert_warning(NAS "[uplink NAS]\nurl = https://other/", NULL, "a name of its own");
 
-	scratch_write(CONFIG_FILE ".d/a.conf", "[uplink nas]\nurl = https://other/");
+	scratch_write(CONFIG_FILE ".d/a.conf", "[uplink nas]\ntimeout = 1h");
 	LOAD("[camera]\nquality = 1\n" NAS "[camera]\nquality = 2", "camera.quality=3",
 	     "camera.quality=4");
 	assert_string_equal(load_reports(), "");

@@ -61,6 +61,8 @@ static const char every_key[] = "[daemon]\n"
 				"shrink_to = 1MB\n"
 				"only = button\n"
 				"expire = 1h\n"
+				"keeps = true\n"
+				"metadata = minimal\n"
 				"method = post\n"
 				"auth = digest\n"
 				"form_field = photo\n"
@@ -363,12 +365,6 @@ TEST(a_secrets_file_loses_only_what_its_editor_added)
 			    " a #b\" ");
 }
 
-TEST(a_url_that_repeats_within_a_second_is_allowed_with_a_warning)
-{
-	LOAD("[uplink nas]\nurl = https://nas/{date}-{time}.jpg");
-	assert_contains(load_reports(), "warning: " CONFIG_FILE ":2: url: pictures of the same");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -386,7 +382,6 @@ int main(void)
 		load_test(set_takes_its_value_as_it_stands),
 		load_test(a_relative_path_is_relative_to_what_holds_it),
 		load_test(a_secrets_file_loses_only_what_its_editor_added),
-		load_test(a_url_that_repeats_within_a_second_is_allowed_with_a_warning),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "store/accounts.h"
 #include "store/debts.h"
 #include "support/bare-disk.h"
 #include "support/fake-disk.h"
@@ -100,7 +101,7 @@ static unsigned audit(const char *name)
 	unsigned count = scratch_walk(pictures, assert_whole, NULL);
 	assert_int_equal(index_find_unsettled(sql, &unsettled), 0);
 	assert_ok(index_read_totals(sql, &ledger.totals));
-	assert_ok(debts_read_accounts(sql, &ledger));
+	assert_ok(accounts_read(sql, &ledger));
 	assert_int_equal(ledger.totals.pictures, count);
 	assert_int_equal(ledger.totals.bytes, count * strlen(CONTENT));
 	assert_int_equal(ledger.accounts[0].pending, count);

@@ -46,6 +46,23 @@ TEST(the_time_and_the_name_are_filled_in)
 	assert_true(look_alike("{Camera}%t{camera} {1} {}", "a", "a a {1} {}"));
 }
 
+TEST(a_time_that_is_known_to_be_wrong_is_not_shown)
+{
+	struct label label = development_of((struct develop_settings){ 0 }).label;
+	char text[] = "{camera} 5%% %F %-H:%M %b";
+	CLEANUP(caption_clear) struct caption shown = { 0 };
+	CLEANUP(caption_clear)
+	struct caption dashes = make("{camera}", (struct overlay_settings){ 0 },
+				     "roof 5% ---------- --:-- ---", vga);
+
+	zone_set("IST-5:30");
+	label.is_time_wrong = true;
+	assert_ok(caption_make(&(struct overlay_settings){ .text = text }, &label, vga, &shown,
+			       &(struct error){ 0 }));
+	assert_memory_equal(&shown.size, &dashes.size, sizeof(shown.size));
+	assert_memory_equal(shown.ink, dashes.ink, (size_t)shown.size.width * shown.size.height);
+}
+
 TEST(a_name_stays_text)
 {
 	assert_true(look_alike("%Y {camera}", "100%d {camera}", "2026 100%d {camera}"));
@@ -172,6 +189,7 @@ int main(void)
 		cmocka_unit_test(a_caption_is_made_to_fit_any_picture),
 		cmocka_unit_test(what_cannot_be_set_is_named),
 		cmocka_unit_test(the_caption_is_placed_on_the_turned_picture),
+		cmocka_unit_test(a_time_that_is_known_to_be_wrong_is_not_shown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,6 @@
 /* libexif's loader, which camd does not use, reads the results. */
+#include "image/layout.h"
+#include "image/strip.h"
 #include "support/camera-exif.h"
 #include "support/developing.h"
 #include "support/jpeg.h"
@@ -194,6 +196,89 @@ TEST(a_turned_picture_is_upright_and_has_no_thumbnail)
 	assert_int_equal(data->size, 0);
 }
 
+TEST(a_file_tells_its_history_however_much_stands_before_it)
+{
+	CLEANUP(blob_unrefp)
+	struct blob *frame = picture_with((struct exif_recipe){ .maker_note = 9000 });
+	static const char *const notes[] = { "", "plain", "é 日本 🌧" };
+	struct development development = development_of(as_it_is);
+	struct history history;
+
+	development.label.trigger = "button";
+	development.label.is_commit = true;
+	FOR_EACH_CASE (note, notes) {
+		development.label.note = *note;
+		CLEANUP(blob_unrefp) struct blob *jpeg = developed(frame, development, NULL);
+
+		assert_false(exif_read_history(jpeg->data, 4096, &history));
+		assert_true(exif_read_history(jpeg->data, jpeg->size, &history));
+		assert_string_equal(history.trigger, "button");
+		assert_string_equal(history.note, *note);
+		assert_true(history.is_commit);
+	}
+}
+
+TEST(a_new_time_gives_the_file_that_it_would_have_given_at_first)
+{
+	CLEANUP(blob_unrefp)
+	struct blob *frame = plain_picture();
+	struct development early = development_of(as_it_is);
+	struct date truth = early.label.taken;
+
+	early.label.taken = (struct date){ 61000, -3600 };
+	CLEANUP(blob_unrefp) struct blob *jpeg = developed(frame, early, NULL);
+	CLEANUP(blob_unrefp) struct blob *right = developed(frame, development_of(as_it_is), NULL);
+
+	exif_set_time(jpeg, truth);
+	assert_int_equal(jpeg->size, right->size);
+	assert_memory_equal(jpeg->data, right->data, right->size);
+
+	exif_insert(frame, (struct exif_recipe){ .intel = true });
+	CLEANUP(blob_unrefp) struct blob *grafted = developed(frame, early, NULL);
+	exif_set_time(grafted, truth);
+	CLEANUP(exif_data_unrefp) ExifData *data = load(grafted);
+	assert_labelled(data);
+}
+
+TEST(a_stripped_copy_keeps_pixels_profile_time_and_orientation_and_nothing_else)
+{
+	static const char profile[] = "\xff\xe2\0\x11ICC_PROFILE\0\1\1p";
+	static const char comment[] = "\xff\xfe\0\7SN123";
+	static const char unknown[] = "\xff\xe9\0\7SN123";
+	static const struct recipe recipes[] = {
+		{ .size = { 48, 32 }, .restart_interval = 2 },
+		{ .size = { 48, 32 }, .progressive = true },
+	};
+
+	FOR_EACH_CASE (recipe, recipes) {
+		CLEANUP(blob_unrefp) struct blob *frame = jpeg_make(*recipe);
+		CLEANUP(blob_unrefp) struct blob *copy = NULL;
+
+		jpeg_splice(frame, frame->size - 2, 0, comment, sizeof(comment) - 1);
+		jpeg_splice(frame, 2, 0, unknown, sizeof(unknown) - 1);
+		jpeg_splice(frame, 2, 0, profile, sizeof(profile) - 1);
+		exif_insert(frame, (struct exif_recipe){
+					   .orientation = 6, .maker_note = 900, .thumbnail = 900 });
+		CLEANUP(blob_unrefp)
+		struct blob *jpeg = developed(frame, development_of(as_it_is), NULL);
+		assert_ok(image_strip(jpeg, &copy, &(struct error){ 0 }));
+
+		CLEANUP(exif_data_unrefp) ExifData *data = load(copy);
+		assert_labelled(data);
+		assert_int_equal(short_of(data, EXIF_TAG_ORIENTATION), 6);
+		assert_true(copy->size + 1800 < jpeg->size);
+		assert_null(memmem(copy->data, copy->size, "SN123", 5));
+		assert_null(memmem(copy->data, copy->size, CAMERA_MAKE, strlen(CAMERA_MAKE)));
+		assert_non_null(memmem(copy->data, copy->size, profile, sizeof(profile) - 1));
+
+		/* libjpeg would warn of the profile, which is no real one. */
+		assert_true(jpeg_drop(jpeg, APP2) && jpeg_drop(copy, APP2));
+		CLEANUP(pixels_clear) struct pixels before = jpeg_decode(jpeg);
+		CLEANUP(pixels_clear) struct pixels after = jpeg_decode(copy);
+		assert_memory_equal(before.rgb, after.rgb, (size_t)3 * 48 * 32);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -205,6 +290,10 @@ int main(void)
 		cmocka_unit_test(no_size_near_the_limit_overflows_the_segment),
 		cmocka_unit_test(a_picture_with_any_byte_of_its_exif_broken_is_labelled),
 		cmocka_unit_test(a_turned_picture_is_upright_and_has_no_thumbnail),
+		cmocka_unit_test(a_file_tells_its_history_however_much_stands_before_it),
+		cmocka_unit_test(a_new_time_gives_the_file_that_it_would_have_given_at_first),
+		cmocka_unit_test(
+			a_stripped_copy_keeps_pixels_profile_time_and_orientation_and_nothing_else),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

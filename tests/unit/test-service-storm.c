@@ -11,6 +11,9 @@
 #define USERS 6
 #define PICTURES_MAX 1024
 
+/* No deleting can make this much room, so none may be tried. */
+#define FULL_STORE UPLINK("kept") UPLINK("site") "mode = latest\n[store]\nmin_free = 1000T"
+
 /* "kept" is in each of them, though not always in the same place or with the same settings. */
 static const char *const configurations[] = {
 	UPLINK("kept"),
@@ -18,6 +21,8 @@ static const char *const configurations[] = {
 	UPLINK("b") UPLINK("a") "only = button\n" UPLINK("kept") "[snapshot]\ninterval = 2s",
 	UPLINK("kept") UPLINK("b") "mode = latest\n[store]\nmax_age = 7d\n[daemon]\nname = other",
 	UPLINK("kept") "[led]\nline = 1\nchip = ./none\n[button]\nline = 2\nchip = ./none",
+	FULL_STORE,
+	UPLINK("kept") "[uplink kept]\nurl = http://127.0.0.1/elsewhere/",
 	"a mistake",
 };
 
@@ -30,8 +35,10 @@ static uint64_t seed;
 static struct {
 	bool was_stored; /* or so its user was told */
 	bool is_commit;
+	bool may_be_skipped;
 } pictures[PICTURES_MAX];
 static char violation[256];
+static bool has_been_latest; /* "kept", by a slip */
 
 #define PICK(array) (array)[random_below(&seed, ARRAY_SIZE(array))]
 
@@ -40,12 +47,19 @@ static msec_t up_to(msec_t limit)
 	return (msec_t)random_below(&seed, (size_t)limit);
 }
 
+static void note_stored(int64_t id)
+{
+	if (!pictures[id].was_stored)
+		pictures[id].may_be_skipped = has_been_latest;
+	pictures[id].was_stored = true;
+}
+
 static int snap(struct error *error)
 {
 	struct picture picture;
 
 	TRY(service_snap(running, NULL, &picture, error));
-	pictures[picture.id].was_stored = true;
+	note_stored(picture.id);
 	return 0;
 }
 
@@ -57,7 +71,7 @@ static int collect(int64_t id, struct error *error)
 
 	text_format(name, sizeof(name), "commit:%" PRId64, id);
 	TRY(service_wait(running, name, &outcome, error));
-	pictures[id].was_stored = true;
+	note_stored(id);
 	for (size_t i = 0; i < receipts->count; i++)
 		if (receipts->entries[i].delivered && !world_has(receipts->entries[i].uplink, id))
 			text_format(violation, sizeof(violation), "%s did not reach %s", name,
@@ -78,7 +92,10 @@ static int commit(struct error *error)
 static int reload(struct error *error)
 {
 	(void)error;
-	return world_reload(PICK(configurations));
+	if (up_to(30) > 0)
+		return world_reload(PICK(configurations));
+	has_been_latest = true;
+	return world_reload(UPLINK("kept") "mode = latest");
 }
 
 static int cancel(struct error *error)
@@ -125,7 +142,7 @@ static int read_notice(const struct notice *notice, void *arg)
 {
 	(void)arg;
 	if (notice->kind == NOTICE_STORED)
-		pictures[notice->id].was_stored = true;
+		note_stored(notice->id);
 	return task_sleep_ms(up_to(20), "a reader");
 }
 
@@ -169,6 +186,7 @@ static void check_commits(void)
 
 	for (int64_t id = 1; id < PICTURES_MAX; id++)
 		if (pictures[id].is_commit && collect(id, &error) < 0 &&
+		    !strstr(error.text, "the disk is full") &&
 		    !service_ending(running)->picture_lost)
 			FAIL_TEST("commit:%" PRId64 " was lost without a word: %s", id, error.text);
 }
@@ -206,10 +224,19 @@ static unsigned check_deliveries(void)
 		if (!pictures[id].was_stored)
 			continue;
 		assert_ok(service_get(running, id, &(struct record){ 0 }, &error));
-		assert_that(world_has("kept", id), "picture %" PRId64 " was not delivered", id);
+		assert_that(world_has("kept", id) || pictures[id].may_be_skipped,
+			    "picture %" PRId64 " was not delivered", id);
 		count++;
 	}
 	return count;
+}
+
+static void check_feed(void)
+{
+	assert_ok(world_reload(FULL_STORE));
+	assert_fails(snap(&(struct error){ 0 }), ENOSPC);
+	pass(SECOND);
+	assert_true(world_has("site", service_unstored(running)->picture.id));
 }
 
 TEST(no_picture_debt_or_commit_is_lost_and_no_task_is_left)
@@ -219,8 +246,10 @@ TEST(no_picture_debt_or_commit_is_lost_and_no_task_is_left)
 	for (unsigned life = 1; life <= lives; life++) {
 		seed = life;
 		memset(pictures, 0, sizeof(pictures));
+		has_been_latest = false;
 		weather_the_storm();
 		delivered += check_deliveries();
+		check_feed();
 		world_leave(state);
 		scratch_enter(state);
 	}

@@ -31,7 +31,7 @@ static struct expiry expire(void)
 	return expiry;
 }
 
-TEST(only_an_archive_without_expire_archives)
+TEST(only_an_archive_that_keeps_archives)
 {
 	static const struct {
 		struct creditor creditor;
@@ -40,7 +40,7 @@ TEST(only_an_archive_without_expire_archives)
 		{ { .name = "nas" }, 1 },
 		{ { "nas", .shrinks = true }, 1 },
 		{ { "nas", .wants_latest_only = true }, 0 },
-		{ { "nas", .expire = DAY }, 0 },
+		{ { "nas", .may_discard = true }, 0 },
 	};
 
 	FOR_EACH_CASE (each, cases) {
@@ -116,12 +116,160 @@ TEST(debts_expire_by_age_whether_or_not_they_were_rejected)
 	assert_int_equal(count_archived(), 0);
 }
 
+TEST(a_new_or_shorter_expire_spares_the_debts_from_before)
+{
+	rig_start();
+	rig_take(2);
+	start_with((struct creditor){ "nas", .expire = HOUR });
+	rig_take(1);
+	rig_pass(2 * HOUR);
+	assert_int_equal(expire().count, 1);
+	assert_string_equal(rig_owed("nas"), "1-2");
+}
+
+static void restart_as(const char *uplinks)
+{
+	rig.uplinks = uplinks;
+	rig_start();
+}
+
+TEST(an_archive_that_is_latest_for_a_while_keeps_its_debts_apart)
+{
+	rig_start();
+	rig_take(3);
+	restart_as("nas:latest");
+	rig_take(2);
+	assert_string_equal(rig_owed("nas"), "5");
+	assert_string_equal(rig_owed("nas" PARKED), "1-3");
+	assert_int_equal(store_account(rig.store, "nas").pending, 1);
+
+	restart_as("nas");
+	assert_string_equal(rig_owed("nas"), "1-3 5");
+	assert_int_equal(store_ledger(rig.store)->account_count, 1);
+
+	restart_as("nas:latest");
+	assert_ok(store_forget(rig.store, "nas", &(int64_t){ 0 }, &rig.error));
+	restart_as("nas");
+	assert_string_equal(rig_owed("nas"), "");
+}
+
+static const char *archived(void)
+{
+	static char digits[32];
+
+	rig_settle();
+	text_format(
+		digits, sizeof(digits), "%lld",
+		(long long)rig_number("SELECT group_concat(id, '') FROM pictures WHERE archived"));
+	return digits;
+}
+
+TEST(what_an_uplink_was_sent_counts_only_while_it_is_known_to_keep)
+{
+	restart_as("nas cloud");
+	rig_take(3);
+	rig_deliver("nas", 1);
+	rig_deliver("cloud", 3);
+	assert_string_equal(archived(), "123");
+	restart_as("nas cloud:discards");
+	assert_string_equal(archived(), "1");
+	restart_as("nas cloud");
+	assert_string_equal(archived(), "123");
+}
+
+TEST(a_heartbeat_that_becomes_an_archive_does_not_vouch_for_the_past)
+{
+	restart_as("nas:discards");
+	rig_take(2);
+	rig_deliver("nas", 2);
+	assert_ok(store_reconfigure(rig.store, &rig.settings,
+				    &(struct creditor){ "nas", .destination = 7 }, 1));
+	rig_take(1);
+	rig_deliver("nas", 1);
+	assert_string_equal(archived(), "3");
+}
+
+static void move(const char *from, const char *to)
+{
+	rig_settle();
+	assert_ok(rename(from, to));
+}
+
+TEST(a_folder_that_comes_back_is_listed_and_owed_again_unasked)
+{
+	rig_start();
+	rig_take(3);
+	rig_deliver("nas", 1);
+	move("store/pictures", "away");
+	rig_pass(DAY);
+	assert_int_equal(store_ledger(rig.store)->totals.pictures, 0);
+	assert_int_equal(store_account(rig.store, "nas").missing, 2);
+	assert_null(store_problem(rig.store));
+
+	restart_as("");
+	restart_as("nas");
+	move("away", "store/pictures");
+	rig_idle(MINUTE);
+	assert_string_equal(rig_owed("nas"), "2-3");
+	assert_string_equal(archived(), "1");
+	assert_int_equal(store_account(rig.store, "nas").missing, 0);
+	assert_false(store_ledger(rig.store)->has_missing);
+}
+
+TEST(a_file_that_is_still_being_copied_back_is_not_taken)
+{
+	rig_start();
+	struct scratch_path file = rig_file((struct picture[]){ rig_take(1) });
+
+	move(file.text, "away.jpg");
+	rig_pass(DAY);
+	scratch_write(file.text, "the first half");
+	assert_ok(store_recall(rig.store, &rig.error));
+	assert_string_equal(rig_owed("nas"), "");
+	move("away.jpg", file.text);
+	assert_ok(store_recall(rig.store, &rig.error));
+	assert_int_equal(store_account(rig.store, "nas").pending, 1);
+}
+
+TEST(a_missing_picture_is_remembered_for_a_year_or_while_it_is_owed)
+{
+	rig_start();
+	rig_take(2);
+	rig_deliver("nas", 1);
+	move("store/pictures", "away");
+	rig_pass(DAY);
+	rig_pass(366 * DAY);
+	rig_pass(DAY);
+	assert_int_equal(rig_number("SELECT sum(id) FROM missing"), 2);
+}
+
+TEST(a_link_to_a_disk_that_is_away_is_a_missing_disk)
+{
+	rig_start();
+	rig_take(2);
+	move("store/pictures", "usb");
+	assert_ok(symlink("../nowhere", "store/pictures"));
+	assert_fails(rig_try_take(), EIO);
+	assert_contains(rig.error.text, "leads nowhere");
+	move("usb", "nowhere");
+	rig_idle(11 * SECOND);
+	assert_string_equal(rig_owed("nas"), "1-2");
+}
+
 static void turn_into_version_1(void)
 {
 	sqlite3 *index;
 
 	assert_int_equal(sqlite3_open(RIG_INDEX, &index), SQLITE_OK);
 	assert_int_equal(sqlite3_exec(index,
+				      "DROP TABLE missing_debts; DROP TABLE missing;"
+				      "DROP TABLE unsure; DROP TABLE boots; DROP TABLE moves;"
+				      "ALTER TABLE totals DROP COLUMN review_after;"
+				      "ALTER TABLE totals DROP COLUMN review_withdraws;"
+				      "ALTER TABLE uplinks DROP COLUMN keeps;"
+				      "ALTER TABLE uplinks DROP COLUMN destination;"
+				      "ALTER TABLE uplinks DROP COLUMN expire_after;"
+				      "ALTER TABLE uplinks DROP COLUMN missing;"
 				      "ALTER TABLE uplinks DROP COLUMN shrinks;"
 				      "ALTER TABLE uplinks DROP COLUMN unwanted;"
 				      "ALTER TABLE uplinks DROP COLUMN expire;"
@@ -153,12 +301,20 @@ TEST(an_index_of_version_1_is_upgraded_with_all_that_it_holds)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		rig_test(only_an_archive_without_expire_archives),
+		rig_test(only_an_archive_that_keeps_archives),
 		rig_test(a_shrunk_picture_is_delivered_but_not_archived),
 		rig_test(a_rebuild_takes_for_archived_only_what_surely_is),
 		rig_test(an_unwanted_picture_is_not_owed_and_replaces_none_that_is),
 		rig_test(debts_expire_by_age_whether_or_not_they_were_rejected),
 		rig_test(an_index_of_version_1_is_upgraded_with_all_that_it_holds),
+		rig_test(a_new_or_shorter_expire_spares_the_debts_from_before),
+		rig_test(an_archive_that_is_latest_for_a_while_keeps_its_debts_apart),
+		rig_test(what_an_uplink_was_sent_counts_only_while_it_is_known_to_keep),
+		rig_test(a_heartbeat_that_becomes_an_archive_does_not_vouch_for_the_past),
+		rig_test(a_folder_that_comes_back_is_listed_and_owed_again_unasked),
+		rig_test(a_file_that_is_still_being_copied_back_is_not_taken),
+		rig_test(a_missing_picture_is_remembered_for_a_year_or_while_it_is_owed),
+		rig_test(a_link_to_a_disk_that_is_away_is_a_missing_disk),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL);

@@ -47,7 +47,12 @@ TEST(max_size_is_filled_to_the_byte_and_then_the_oldest_go)
 	rig.picture_size++;
 	rig_take(1);
 	assert_string_equal(rig_files(), "4-5");
-	assert_string_equal(rig_log(), "");
+	assert_int_equal(rig_logged("\n"), 1);
+	assert_int_equal(rig_logged("max_size deletes pictures that are the only copy"), 1);
+	assert_int_equal(store_ledger(rig.store)->only_copies_deleted, 3);
+	rig_pass(DAY);
+	rig_pass(DAY);
+	assert_int_equal(rig_logged("deleted 2 more pictures that no archive had, and 3 since"), 1);
 }
 
 TEST(max_size_passes_over_what_is_owed_or_rejected)
@@ -190,19 +195,6 @@ TEST(overwrite_takes_nothing_without_a_new_picture_or_where_all_would_not_do)
 	assert_string_equal(rig_files(), "1-3");
 }
 
-TEST(a_live_feed_overwrites_but_keeps_what_a_departed_archive_is_owed)
-{
-	rig.settings.min_free.bytes = 5 * MIB;
-	start_with(2);
-	rig.uplinks = "web";
-	start_with(3);
-	assert_int_equal(rig_logged("All uplinks are latest"), 1);
-	lack(0, 5 * MIB, GIB);
-	rig_take(4);
-	assert_string_equal(rig_files(), "1-2 7-9");
-	assert_string_equal(rig_owed("nas"), "1-2");
-}
-
 TEST(nothing_else_overwrites_unasked)
 {
 	static const struct {
@@ -210,6 +202,7 @@ TEST(nothing_else_overwrites_unasked)
 		enum when_full when_full;
 	} cases[] = { { "", WHEN_FULL_AUTO },
 		      { "nas web", WHEN_FULL_AUTO },
+		      { "web", WHEN_FULL_AUTO },
 		      { "web", WHEN_FULL_STOP } };
 
 	FOR_EACH_CASE (each, cases) {
@@ -232,8 +225,144 @@ TEST(a_picture_that_a_backup_links_to_makes_no_room)
 	rig_deliver("nas", 3);
 	lack(0, 256 * KIB, GIB);
 	rig_take(1);
-	assert_string_equal(rig_files(), "3-4");
-	assert_true(scratch_exists("backup.jpg"));
+	assert_string_equal(rig_files(), "1 3-4");
+}
+
+static void back_up(const char *path, void *arg)
+{
+	(void)arg;
+	assert_ok(link(path, strrchr(path, '/') + 1));
+}
+
+static void remove_backup(const char *path, void *arg)
+{
+	(void)arg;
+	assert_ok(unlink(strrchr(path, '/') + 1));
+}
+
+TEST(a_store_that_a_backup_links_to_stays_whole_until_the_links_go)
+{
+	for (enum when_full when_full = 0; when_full <= WHEN_FULL_OVERWRITE; when_full++) {
+		rig_reset();
+		rig.settings.when_full = when_full;
+		start_with(3);
+		rig_deliver("nas", 3);
+		rig_settle();
+		scratch_walk("store/pictures", back_up, NULL);
+		lack(0, 256 * KIB, GIB);
+		assert_full("other hard links");
+		assert_string_equal(rig_files(), "1-3");
+
+		scratch_walk("store/pictures", remove_backup, NULL);
+		rig_take(1);
+		assert_string_equal(rig_files(), "2-3 5");
+	}
+}
+
+TEST(nothing_goes_where_all_that_may_would_not_make_the_room)
+{
+	rig.settings.min_free.bytes = 5 * MIB;
+	start_with(4);
+	rig_deliver("nas", 2);
+	lack(2, 5 * MIB, GIB);
+	assert_full("Uplink nas is owed the most");
+	lack(20, 5 * MIB, GIB);
+	assert_full("would be without any picture");
+	rig_idle(HOUR);
+	assert_string_equal(rig_files(), "1-4");
+}
+
+/* As a snapshot of the file system does. */
+static void keep_what_is_deleted(const char *call)
+{
+	if (text_starts_with(call, "unlink store/pictures") && strstr(call, ".jpg"))
+		fake_volume_set(GIB, fake_volume_free() - PICTURE);
+}
+
+TEST(deleting_stops_when_it_frees_nothing_and_goes_on_when_it_does)
+{
+	rig.settings.min_free.bytes = 5 * MIB;
+	start_with(30);
+	rig_deliver("nas", 30);
+	lack(0, 5 * MIB, GIB);
+	fake_disk_before_each(keep_what_is_deleted);
+	for (int i = 0; i < 20; i++)
+		rig_try_take();
+	assert_full("deleting pictures frees nothing");
+	assert_true(text_starts_with(rig_files(), "9-"));
+
+	fake_disk_reset();
+	rig_pass(MINUTE);
+	rig_take(1);
+	assert_null(store_problem(rig.store));
+}
+
+static void protect_first(const char *call)
+{
+	if (text_starts_with(call, "unlink store/pictures/2026-12-25/000000001_"))
+		fake_disk_fail(1, EPERM);
+}
+
+TEST(a_protected_picture_stays_listed_and_counted)
+{
+	rig.uplinks = "";
+	rig.settings.max_size = 3 * PICTURE;
+	start_with(3);
+	rig_settle();
+	fake_disk_before_each(protect_first);
+	rig_take(3);
+	assert_string_equal(rig_files(), "1 5-6");
+	assert_int_equal(store_ledger(rig.store)->totals.bytes, 3 * PICTURE);
+	assert_ok(store_find(rig.store, 1, &(struct record){ 0 }, &rig.error));
+	assert_int_equal(rig_logged("is protected from deletion"), 1);
+}
+
+TEST(a_full_store_names_why_its_pictures_are_the_only_copy)
+{
+	static const struct {
+		struct creditor creditor;
+		const char *words;
+	} cases[] = {
+		{ { "nas", .wants_latest_only = true }, "No uplink is an archive" },
+		{ { "nas", .may_discard = true }, "set keeps = yes" },
+		{ { "nas", .shrinks = true }, "because of shrink_to" },
+		{ { "nas", .unwanted = 1 }, "because of its key only" },
+		{ { .name = "nas" }, "camctl resend nas" },
+	};
+
+	FOR_EACH_CASE (each, cases) {
+		rig_reset();
+		rig.uplinks = "";
+		start_with(3);
+		assert_ok(store_reconfigure(rig.store, &rig.settings, &each->creditor, 1));
+		lack(0, 256 * KIB, GIB);
+		assert_full(each->words);
+	}
+}
+
+TEST(a_forecast_tells_what_new_limits_then_do)
+{
+	struct forecast told;
+	struct forecast peeked;
+
+	start_with(2);
+	rig_deliver("nas", 1);
+	assert_ok(store_forget(rig.store, "nas", &(int64_t){ 0 }, &rig.error));
+	rig_pass(2 * DAY);
+	rig_take(4);
+	rig_deliver("nas", 3);
+	rig.settings.max_age = DAY;
+	rig.settings.max_size = 3 * PICTURE;
+
+	assert_ok(store_forecast(rig.store, &rig.settings, &told, &rig.error));
+	assert_ok(forecast_peek(&rig.settings, &peeked, &rig.error));
+	assert_memory_equal(told.deleted, peeked.deleted, sizeof(told.deleted));
+	assert_int_equal(told.deleted[LIMIT_MAX_AGE].pictures, 2);
+	assert_int_equal(told.deleted[LIMIT_MAX_AGE].only_copies, 1);
+	assert_int_equal(told.deleted[LIMIT_MAX_SIZE].pictures, 1);
+	assert_string_equal(rig_files(), "1-6");
+	rig_start();
+	assert_string_equal(rig_files(), "4-6");
 }
 
 TEST(a_disk_that_is_out_of_inodes_is_full)
@@ -340,7 +469,7 @@ TEST(the_daily_audit_forgets_what_was_deleted_by_hand)
 	assert_int_equal(store_ledger(rig.store)->totals.bytes, 20);
 	assert_string_equal(rig_owed("nas"), "521-522");
 	assert_string_equal(rig_log(),
-			    "The store has forgotten 520 pictures that somebody removed.\n");
+			    "The store no longer lists 520 pictures that somebody removed.\n");
 }
 
 TEST(a_full_store_finds_the_room_that_was_made_by_hand)
@@ -372,7 +501,6 @@ int main(void)
 		rig_test(min_free_is_kept_when_others_fill_the_disk_and_no_picture_comes),
 		rig_test(overwrite_takes_archived_pictures_first_and_then_the_oldest),
 		rig_test(overwrite_takes_nothing_without_a_new_picture_or_where_all_would_not_do),
-		rig_test(a_live_feed_overwrites_but_keeps_what_a_departed_archive_is_owed),
 		rig_test(nothing_else_overwrites_unasked),
 		rig_test(a_picture_that_a_backup_links_to_makes_no_room),
 		rig_test(a_disk_that_is_out_of_inodes_is_full),
@@ -382,6 +510,12 @@ int main(void)
 		rig_test(an_emptied_folder_goes_unless_it_holds_somebody_elses_file),
 		rig_test(the_daily_audit_forgets_what_was_deleted_by_hand),
 		rig_test(a_full_store_finds_the_room_that_was_made_by_hand),
+		rig_test(a_store_that_a_backup_links_to_stays_whole_until_the_links_go),
+		rig_test(nothing_goes_where_all_that_may_would_not_make_the_room),
+		rig_test(deleting_stops_when_it_frees_nothing_and_goes_on_when_it_does),
+		rig_test(a_protected_picture_stays_listed_and_counted),
+		rig_test(a_full_store_names_why_its_pictures_are_the_only_copy),
+		rig_test(a_forecast_tells_what_new_limits_then_do),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL);

@@ -8,6 +8,7 @@
 #include "support/random.h"
 
 #define STEPS 80
+#define MARGIN (16 * MIB)
 
 static uint64_t first_seed = 1;
 static uint64_t seed_count = 12;
@@ -25,9 +26,14 @@ static bool one_in(size_t count)
 
 static void put(void)
 {
+	bool has_other_limits = rig.settings.max_age || rig.settings.max_size;
+	unsigned before = scratch_walk("store/pictures", NULL, NULL);
 	int r = model_put();
 
 	assert_true(r == 0 || r == -ENOSPC || r == -EIO);
+	assert_that(r != -ENOSPC || has_other_limits ||
+			    scratch_walk("store/pictures", NULL, NULL) == before,
+		    "pictures were deleted, and the new one was refused all the same");
 }
 
 static void deliver(void)
@@ -73,21 +79,58 @@ static void wait_long(void)
 
 static void reconfigure(void)
 {
-	static const char *const uplinks[] = { "nas",	    "nas web",	     "nas cloud",
-					       "cloud web", "nas cloud web", "" };
+	static const char *const uplinks[] = {
+		"nas", "nas web",    "nas cloud",	 "cloud web",	   "nas cloud web",	 "",
+		"web", "nas:latest", "nas:latest cloud", "cloud:discards", "nas cloud:discards",
+	};
 
 	rig_stop();
 	rig.uplinks = uplinks[random_below(&seed, ARRAY_SIZE(uplinks))];
+	model_follow_uplinks();
 	rig.settings.max_size = one_in(3) ? 6 * rig.picture_size : 0;
 	rig.settings.max_age = one_in(3) ? DAY : 0;
-	rig.settings.min_free.bytes = one_in(4) ? 2048 * GIB : 0;
-	rig.settings.when_full = one_in(5) ? WHEN_FULL_OVERWRITE : WHEN_FULL_STOP;
+	rig.settings.min_free.bytes = one_in(2) ? MARGIN : 0;
+	rig.settings.when_full = one_in(5) ? WHEN_FULL_OVERWRITE : WHEN_FULL_AUTO;
 	rig_start();
+}
+
+/* To within a few pictures of min_free, either way. */
+static void fill_disk(void)
+{
+	rig_settle();
+	fake_volume_set(GIB, MARGIN + (int64_t)random_below(&seed, 24) * BLOCK);
+}
+
+static void back_up(void)
+{
+	model_back_up();
+}
+
+static void set_clock(void)
+{
+	model_set_clock((1 + (msec_t)random_below(&seed, 100)) * DAY);
+	rig_idle(HOUR);
+}
+
+static void take_folder_away(void)
+{
+	static void (*const meanwhile[])(void) = { deliver, wait_long, reconfigure, retry };
+
+	rig_settle();
+	model_allow_absence();
+	if (rename("store/pictures", "away") < 0)
+		return;
+	meanwhile[random_below(&seed, ARRAY_SIZE(meanwhile))]();
+	model_list();
+	rig_settle();
+	assert_ok(rename("away", "store/pictures"));
+	rig_pass(DAY);
 }
 
 static void kill_during_work(void)
 {
-	static void (*const works[])(void) = { put, put, deliver, resend, forget, wait_long };
+	static void (*const works[])(void) = { put,    put,	  deliver,  resend,
+					       forget, wait_long, set_clock };
 
 	fake_disk_watch_all();
 	fake_disk_fail_from(1 + (unsigned)random_below(&seed, 80), EIO);
@@ -127,12 +170,21 @@ static const struct action {
 	void (*run)(void);
 	size_t weight;
 } actions[] = {
-	ACTION(put, 30),	   ACTION(deliver, 22),
-	ACTION(reject, 4),	   ACTION(retry, 2),
-	ACTION(resend, 3),	   ACTION(forget, 3),
-	ACTION(delete_by_hand, 7), ACTION(wait_long, 6),
-	ACTION(reconfigure, 9),	   ACTION(kill_during_work, 8),
-	ACTION(lose_index, 6),
+	ACTION(put, 28),
+	ACTION(deliver, 18),
+	ACTION(reject, 3),
+	ACTION(retry, 2),
+	ACTION(resend, 3),
+	ACTION(forget, 2),
+	ACTION(delete_by_hand, 4),
+	ACTION(wait_long, 5),
+	ACTION(reconfigure, 11),
+	ACTION(kill_during_work, 8),
+	ACTION(lose_index, 4),
+	ACTION(fill_disk, 5),
+	ACTION(back_up, 2),
+	ACTION(set_clock, 2),
+	ACTION(take_folder_away, 3),
 };
 
 static const struct action *any_action(void)
@@ -172,6 +224,10 @@ TEST(a_store_keeps_its_promises_whatever_befalls_it)
 				tell(story);
 			model_check(story);
 		}
+		rig.uplinks = "nas cloud web";
+		model_follow_uplinks();
+		rig_start();
+		model_check(story);
 		model_drain(story);
 	}
 }

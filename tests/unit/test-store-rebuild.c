@@ -295,7 +295,8 @@ TEST(a_rebuild_goes_on_in_a_store_that_is_over_its_limit)
 	make_large_store();
 	rig.settings.max_size = 100;
 	rig_start();
-	assert_rebuilt("101-2600", "101-2600", "2600");
+	/* What is owed is over the limit by itself, so deleting the rest would be of no use. */
+	assert_rebuilt("1-2600", "101-2600", "2600");
 	assert_int_equal(rig_logged("it is full"), 1);
 }
 

@@ -77,10 +77,10 @@ TEST(a_url_that_names_a_file_is_left_alone)
 
 TEST(a_template_knows_whether_it_tells_pictures_apart)
 {
-	assert_int_equal(template_naming("https://h/cam/"), NAMING_UNIQUE);
-	assert_int_equal(template_naming("https://h/{FILE}"), NAMING_UNIQUE);
-	assert_int_equal(template_naming("https://h/put?n={id}"), NAMING_UNIQUE);
-	assert_int_equal(template_naming("https://h/{date}/{time}.jpg"), NAMING_BY_SECOND);
+	assert_int_equal(template_naming("https://h/cam/"), NAMING_BY_BOTH);
+	assert_int_equal(template_naming("https://h/{FILE}"), NAMING_BY_BOTH);
+	assert_int_equal(template_naming("https://h/put?n={id}"), NAMING_BY_ONE);
+	assert_int_equal(template_naming("https://h/{date}/{time}.jpg"), NAMING_BY_ONE);
 	assert_int_equal(template_naming("https://h/{time}.jpg"), NAMING_REPEATS);
 	assert_int_equal(template_naming("https://h/{camera}.jpg"), NAMING_REPEATS);
 }

@@ -31,7 +31,7 @@ EOF
 set_clock '1970-01-02 01:00'
 systemctl start camd
 check "a board that boots in 1970 waits for its morning" is_due 1970-01-02T07:00:00 0
-check "a quiet night is healthy" status_has '"healthy": true'
+check "its clock is a problem" status_has 'The clock is wrong'
 check "and nothing wakes camd" eventually sleeps_for 2
 
 set_clock '2030-06-03 12:10'
@@ -49,3 +49,18 @@ set_clock '2029-01-10 22:00'
 check "a jump into the night waits for the morning" is_due 2029-01-11T07:00:00 2
 check "none of this is a problem" status_has '"healthy": true'
 check "and camd sleeps again" eventually sleeps_for 2
+
+has_picture() {
+	compgen -G "/var/lib/camd/pictures/$1" >/dev/null
+}
+
+systemctl stop camd
+rm -r /var/lib/camd/*
+set_clock '1970-01-02 01:00'
+systemctl start camd
+camctl snap
+check "a picture under a wrong clock bears its time" has_picture '1970-01-02/*_19700102-010*'
+set_clock '2030-06-03 23:00'
+check "and gets its true one unasked once the clock is set" \
+	eventually has_picture '2030-06-03/*_20300603-2[23]*'
+check "after which all is well" eventually status_has '"healthy": true'

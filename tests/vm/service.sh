@@ -38,6 +38,8 @@ add_gpio_chips
 start_nginx
 
 check "the package installs" install_package "$1"
+check "it keeps the drop-ins from other users" test "$(stat -c '%a %U:%G' /etc/camd/camd.conf.d)" = '750 root:camd'
+check "and has the steps for an upgrade" compgen -G '/usr/share/doc/camd/CHANGELOG.md*'
 check "that leaves the camera off" unit_is ActiveState=inactive UnitFileState=disabled
 printf '[uplink nginx]\nurl = http://127.0.0.1:8080/{trigger}/\n' >>/etc/camd/camd.conf
 check "the service starts, with only a URL set" systemctl enable --quiet --now camd

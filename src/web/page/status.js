@@ -42,11 +42,12 @@ function contents({ pictures, bytes, rebuild }) {
   return [count(pictures, "picture"), list(bytes && size(bytes), progress)];
 }
 
-function room({ free_bytes: free, days_left: days, overwritten }) {
+function room({ free_bytes: free, days_left: days, overwritten, only_copies_deleted: lost }) {
   const span = days >= 730 ? count(Math.floor(days / 365), "year") : count(days ?? 0, "day");
   return [`${size(free)} free`, list(
     days !== null && (days ? `enough for ${span}` : "not enough for a day"),
     overwritten && `${overwritten.toLocaleString()} overwritten`,
+    lost && `${lost.toLocaleString()} deleted without another copy`,
   )];
 }
 

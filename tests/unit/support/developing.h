@@ -11,7 +11,7 @@ static inline struct development development_of(struct develop_settings settings
 
 	return (struct development){
 		.settings = settings,
-		.label = { { 1798199463042, 19800 }, "roof", "" },
+		.label = { { 1798199463042, 19800 }, "roof", .note = "" },
 		.allowance = { SIZE_MAX, &never },
 	};
 }

@@ -12,7 +12,8 @@ int wrap_clock_gettime(clockid_t clock, struct timespec *ret)
 {
 	nsec_t time = now;
 
-	(void)clock;
+	if (clock == CLOCK_REALTIME)
+		time += 1798200000 * NSEC_PER_SEC; /* so that camd does not take it for wrong */
 	*ret = (struct timespec){ .tv_sec = (time_t)(time / NSEC_PER_SEC),
 				  .tv_nsec = (long)(time % NSEC_PER_SEC) };
 	return 0;

@@ -12,11 +12,15 @@
 static const char *const names[] = { [NAS] = "nas", [CLOUD] = "cloud", [WEB] = "web" };
 
 struct entry {
-	struct picture picture;
+	struct picture picture;	  /* as it was put */
+	struct scratch_path file; /* where it was last seen */
 	msec_t stored_at;
 	bool is_stored; /* by the store's word, or by its file */
 	bool is_gone;
-	bool is_archived;
+	bool is_linked;
+	bool follows_clock; /* its time is to be that of the present clock */
+	bool was_sent[MODEL_UPLINKS];
+	bool is_kept[MODEL_UPLINKS];
 	bool must_be_owed[MODEL_UPLINKS];
 	bool may_be_owed[MODEL_UPLINKS];
 };
@@ -25,12 +29,14 @@ static struct {
 	struct entry entries[256];
 	size_t count;
 	bool is_dying;
+	bool had_cloud;
 } model;
 
 void model_reset(void)
 {
+	rig.doubts_clock = true;
 	model.count = 0;
-	model.is_dying = false;
+	model.is_dying = model.had_cloud = false;
 }
 
 void model_set_dying(bool is_dying)
@@ -48,6 +54,30 @@ static bool is_promise(int result)
 static bool is_configured(enum model_uplink uplink)
 {
 	return strstr(rig.uplinks, names[uplink]);
+}
+
+static bool is_latest(enum model_uplink uplink)
+{
+	return uplink == WEB || (uplink == NAS && strstr(rig.uplinks, "nas:latest"));
+}
+
+static bool keeps(enum model_uplink uplink)
+{
+	return !is_latest(uplink) && !(uplink == CLOUD && strstr(rig.uplinks, "cloud:discards"));
+}
+
+static bool is_archived(const struct entry *entry)
+{
+	return entry->is_kept[NAS] || entry->is_kept[CLOUD];
+}
+
+/* A section that is gone and comes back may be another server's, and says nothing of the first. */
+void model_follow_uplinks(void)
+{
+	FOR_EACH_ENTRY(entry)
+	if (is_configured(CLOUD) && (keeps(CLOUD) || model.had_cloud))
+		entry->is_kept[CLOUD] = keeps(CLOUD) && entry->was_sent[CLOUD];
+	model.had_cloud = is_configured(CLOUD);
 }
 
 /* The last of that id: one that made no picture may come again. */
@@ -75,11 +105,15 @@ int model_put(void)
 	assert_true(model.count < ARRAY_SIZE(model.entries));
 	struct entry *entry = &model.entries[model.count++];
 	fake_board_pass(SECOND);
-	*entry = (struct entry){ .picture = rig_picture(id), .stored_at = clock_wall() };
+	*entry = (struct entry){ .picture = rig_picture(id),
+				 .stored_at = clock_since_boot(),
+				 .follows_clock = true };
+	entry->file = rig_file(&entry->picture);
 	int r = rig_try_put(&entry->picture);
 	entry->is_stored = is_promise(r);
 	for (enum model_uplink each = 0; each < MODEL_UPLINKS; each++)
 		entry->must_be_owed[each] = entry->may_be_owed[each] = is_configured(each);
+	entry->must_be_owed[NAS] &= !is_latest(NAS);
 	return r;
 }
 
@@ -113,8 +147,10 @@ struct delivery {
 static int begin_delivery(enum model_uplink uplink, int64_t after, struct delivery *ret)
 {
 	TRY(read_owed(uplink, after, &ret->entry));
-	ret->entry->must_be_owed[uplink] = false;
-	ret->entry->is_archived |= uplink != WEB;
+	/* What the archive was owed, it still is. */
+	ret->entry->must_be_owed[uplink] &= uplink == NAS && is_latest(NAS);
+	ret->entry->was_sent[uplink] = true;
+	ret->entry->is_kept[uplink] |= keeps(uplink);
 	return store_begin_mark(rig.store, names[uplink], ret->entry->picture.id, false, &ret->mark,
 				&rig.error);
 }
@@ -124,7 +160,7 @@ static int finish_delivery(enum model_uplink uplink, struct delivery *delivery)
 	int r = store_finish_mark(delivery->mark, &rig.error);
 
 	ticket_drop(delivery->mark);
-	delivery->entry->may_be_owed[uplink] &= !is_promise(r);
+	delivery->entry->may_be_owed[uplink] &= !is_promise(r) || (uplink == NAS && is_latest(NAS));
 	return r;
 }
 
@@ -167,7 +203,7 @@ int model_resend(enum model_uplink uplink)
 	if (!is_configured(uplink))
 		return -ENOENT;
 	int r = store_resend(rig.store, names[uplink], SINCE_EVER, &count, &rig.error);
-	bool is_promised = is_promise(r) && uplink != WEB;
+	bool is_promised = is_promise(r) && !is_latest(uplink);
 	FOR_EACH_ENTRY(entry)
 	{
 		entry->may_be_owed[uplink] = true;
@@ -203,7 +239,35 @@ void model_delete_by_hand(size_t nth)
 		return;
 	rig_settle();
 	model.entries[nth % model.count].is_gone = true;
-	scratch_remove(rig_file(&model.entries[nth % model.count].picture).text);
+	scratch_remove(model.entries[nth % model.count].file.text);
+}
+
+void model_back_up(void)
+{
+	char name[32];
+
+	rig_settle();
+	FOR_EACH_ENTRY(entry)
+	{
+		text_format(name, sizeof(name), "backup-%" PRId64, entry->picture.id);
+		scratch_remove(name);
+		entry->is_linked = link(entry->file.text, name) == 0;
+	}
+}
+
+/* A picture is then written anew, which parts it from its links. */
+void model_set_clock(msec_t step)
+{
+	rig_settle();
+	fake_board_set_wall(clock_wall() + step, false);
+	FOR_EACH_ENTRY(entry)
+	entry->is_linked = false;
+}
+
+void model_allow_absence(void)
+{
+	FOR_EACH_ENTRY(entry)
+	entry->must_be_owed[WEB] = entry->follows_clock = false;
 }
 
 void model_allow_rebuild(void)
@@ -211,6 +275,7 @@ void model_allow_rebuild(void)
 	FOR_EACH_ENTRY(entry)
 	{
 		memset(entry->may_be_owed, true, sizeof(entry->may_be_owed));
+		entry->follows_clock = false;
 		/* A live feed has no use for an old picture. */
 		entry->must_be_owed[WEB] &=
 			is_configured(WEB) && entry == &model.entries[model.count - 1];
@@ -221,14 +286,24 @@ static bool may_go(const struct entry *entry, int64_t bytes)
 {
 	const struct store_settings *limits = &rig.settings;
 	bool is_over_size = limits->max_size > 0 && bytes > limits->max_size;
-	bool is_short = limits->min_free.bytes > 0;
-	bool is_old = limits->max_age > 0 && clock_wall() - entry->stored_at >= limits->max_age;
+	bool is_short = limits->min_free.bytes > 0 && !entry->is_linked;
+	bool is_old =
+		limits->max_age > 0 && clock_since_boot() - entry->stored_at >= limits->max_age;
 
 	if (limits->when_full == WHEN_FULL_OVERWRITE && (is_over_size || is_short))
 		return true;
 	if (entry->must_be_owed[NAS] || entry->must_be_owed[CLOUD])
 		return false;
-	return is_over_size || is_old || (is_short && entry->is_archived);
+	return is_over_size || is_old || (is_short && is_archived(entry));
+}
+
+static void note_place(const char *path, void *arg)
+{
+	struct picture picture;
+
+	(void)arg;
+	if (picture_from_path(strchr(path, '/') + 1, &picture))
+		text_copy(entry_for(picture.id)->file.text, sizeof(struct scratch_path), path);
 }
 
 void model_check_files(const char *story)
@@ -236,14 +311,13 @@ void model_check_files(const char *story)
 	/* A picture that is deleted by hand counts until the store notices. */
 	int64_t bytes = rig.picture_size;
 
+	scratch_walk("store/pictures", note_place, NULL);
 	FOR_EACH_ENTRY(entry)
 	bytes += entry->picture.bytes;
 	FOR_EACH_ENTRY(entry)
 	{
-		struct scratch_path file = rig_file(&entry->picture);
-
-		if (scratch_exists(file.text)) {
-			CLEANUP(blob_unrefp) struct blob *content = scratch_read(file.text);
+		if (scratch_exists(entry->file.text)) {
+			CLEANUP(blob_unrefp) struct blob *content = scratch_read(entry->file.text);
 
 			assert_content(entry, content);
 			entry->is_stored = true;
@@ -270,7 +344,11 @@ static void check_entry(const char *story, const struct entry *entry)
 
 	require(store_find(rig.store, entry->picture.id, &record, &rig.error) == 0, entry,
 		"is not in the index");
-	require(text_equal(record.picture.path, entry->picture.path), entry, "has another's row");
+	require(text_equal(rig_file(&record.picture).text, entry->file.text), entry,
+		"has another's row");
+	require(!entry->follows_clock || record.picture.taken.unix_ms ==
+						 wall_clock_boot_time() + entry->picture.uptime,
+		entry, "has a wrong time");
 	for (enum model_uplink each = 0; each < MODEL_UPLINKS; each++) {
 		require(is_owed(&record, each) || !entry->must_be_owed[each], entry,
 			"is no longer owed");
@@ -279,7 +357,7 @@ static void check_entry(const char *story, const struct entry *entry)
 	}
 	text_format(query, sizeof(query), "SELECT archived FROM pictures WHERE id = %" PRId64,
 		    entry->picture.id);
-	require(entry->is_archived || !rig_number(query), entry, "is taken for archived");
+	require(is_archived(entry) || !rig_number(query), entry, "is taken for archived");
 }
 
 static void refuse_temporary(const char *path, void *story)

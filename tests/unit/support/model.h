@@ -31,6 +31,18 @@ void model_deliver_backlog(enum model_uplink uplink);
 /* Deletes the file of the Nth picture, counting round and round. */
 void model_delete_by_hand(size_t nth);
 
+/* Call it when rig.uplinks has changed. */
+void model_follow_uplinks(void);
+
+/* Gives each file a second hard link. */
+void model_back_up(void);
+
+/* Moves the wall clock, which stays unsynchronized. */
+void model_set_clock(msec_t step);
+
+/* The files are about to be away for a while. */
+void model_allow_absence(void);
+
 /* From now on, any picture may be owed to any uplink once more. */
 void model_allow_rebuild(void);
 

@@ -130,8 +130,12 @@ void rig_open(void)
 	int length;
 
 	for (const char *at = rig.uplinks; sscanf(at, "%32s%n", next->name, &length) == 1;
-	     at += length, next++)
-		next->wants_latest_only = text_starts_with(next->name, "web");
+	     at += length, next++) {
+		next->wants_latest_only =
+			text_starts_with(next->name, "web") || strstr(next->name, ":latest");
+		next->may_discard = strstr(next->name, ":discards");
+		*strchrnul(next->name, ':') = '\0';
+	}
 	rig_stop();
 	assert_ok(store_new(&rig.settings, &news, &rig.store));
 	assert_ok(store_open(rig.store, creditors, (size_t)(next - creditors), &rig.error));
@@ -148,6 +152,7 @@ struct picture rig_picture(int64_t id)
 	struct picture picture = {
 		.id = id,
 		.taken = date_from_unix(clock_wall()),
+		.uptime = rig.doubts_clock && !clock_is_synchronized() ? clock_since_boot() : 0,
 		.bytes = rig.picture_size,
 	};
 

@@ -21,11 +21,14 @@
 int rig_enter(void **state);
 int rig_leave(void **state);
 
-/* A test sets the first three. The first two count from the next start. */
+/* A test sets the first four. The first two count from the next start. */
 extern struct rig {
 	struct store_settings settings;
-	const char *uplinks; /* "nas" at first. One whose name begins with "web" is latest. */
+	/* "nas" at first. One whose name begins with "web" is latest, and so is "nas:latest".
+	 * "nas:discards" is not known to keep. */
+	const char *uplinks;
 	int64_t picture_size;
+	bool doubts_clock; /* as the service does, so that pictures can get another time */
 
 	struct store *store;
 	struct error error;

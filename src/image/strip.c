@@ -1,0 +1,89 @@
+#include "image/strip.h"
+
+#include "image/exif.h"
+#include "image/layout.h"
+
+/* The parts of these two segments that a decoder reads. JFIF's may go on with a thumbnail. */
+#define JFIF_SIZE 12
+#define ADOBE_SIZE 12
+
+static int append_segment(struct blob *output, uint8_t marker, const uint8_t *body, size_t size)
+{
+	uint8_t head[SEGMENT_HEAD] = { 0xff, marker, (uint8_t)((size + 2) >> 8),
+				       (uint8_t)(size + 2) };
+
+	return blob_append(output, head, sizeof(head)) ?: blob_append(output, body, size);
+}
+
+static int append_jfif(const struct layout *picture, struct blob *output)
+{
+	uint8_t without_thumbnail[JFIF_SIZE + 2] = { 0 };
+
+	for (struct segment segment = { 0 }; layout_next_segment(picture, &segment);)
+		if (segment_is(&segment, APP0, "JFIF") && segment.size >= JFIF_SIZE) {
+			memcpy(without_thumbnail, segment.body, JFIF_SIZE);
+			return append_segment(output, APP0, without_thumbnail,
+					      sizeof(without_thumbnail));
+		}
+	return 0;
+}
+
+/* Cameras put serial numbers and places into comments and into segments of their own. */
+static int append_if_needed(struct blob *output, const struct segment *segment)
+{
+	bool is_metadata =
+		segment->marker == COM || (segment->marker >= APP0 && segment->marker <= APP15);
+
+	if (segment->marker == APP14 && segment->size >= ADOBE_SIZE &&
+	    memcmp(segment->body, "Adobe", strlen("Adobe")) == 0)
+		return append_segment(output, APP14, segment->body, ADOBE_SIZE);
+	if (is_metadata && !segment_is(segment, APP2, "ICC_PROFILE"))
+		return 0;
+	return append_segment(output, segment->marker, segment->body, segment->size);
+}
+
+/* Where the marker after a scan's coded data begins. */
+static const uint8_t *end_of_scan(const uint8_t *at, const uint8_t *end)
+{
+	while ((at = marker_find(at, end))[1] >= RST0 && at[1] <= RST7)
+		at += MARKER_SIZE;
+	return at;
+}
+
+/* Metadata may stand between scans too. layout_read() has checked each length. */
+static int append_segments(const struct layout *picture, struct blob *output)
+{
+	const uint8_t *at = picture->start + MARKER_SIZE;
+
+	while ((at = marker_find(at, picture->end))[1] != EOI) {
+		if (at[1] == TEM) {
+			at += MARKER_SIZE;
+			continue;
+		}
+
+		struct segment segment = { at[1], at + SEGMENT_HEAD,
+					   ((size_t)at[2] << 8 | at[3]) - 2 };
+		TRY(append_if_needed(output, &segment));
+		const uint8_t *coded = segment.body + segment.size;
+		at = segment.marker == SOS ? end_of_scan(coded, picture->end) : coded;
+		TRY(blob_append(output, coded, (size_t)(at - coded)));
+	}
+	return blob_append(output, at, MARKER_SIZE);
+}
+
+int image_strip(const struct blob *jpeg, struct blob **ret, struct error *error)
+{
+	CLEANUP(blob_unrefp) struct blob *output = blob_new(jpeg->size + 1024);
+	struct layout picture;
+
+	if (!output)
+		return -ENOMEM;
+	if (layout_read(jpeg->data, jpeg->size, &picture, error) < 0)
+		return -EINVAL;
+	TRY(blob_append(output, picture.start, MARKER_SIZE));
+	TRY(append_jfif(&picture, output));
+	TRY(exif_write_minimal(&picture, output));
+	TRY(append_segments(&picture, output));
+	*ret = TAKE(output);
+	return 0;
+}

@@ -1,0 +1,23 @@
+/* The index's uplinks, and how their accounts follow the configuration. No change of that drops a
+ * debt. These block. A change is part of the caller's transaction. */
+#pragma once
+
+#include "store/checkpoint.h"
+#include "store/sql.h"
+
+/* In SQL: whether an uplink may lack, or lack at full size, a picture that it is not owed. */
+#define PARTIAL "(shrinks OR unwanted OR expire)"
+
+/* Says which uplinks are owed the pictures from now on. One that the index does not know is also
+ * owed any file above `owed_after` that a scan finds. */
+MUST_CHECK int accounts_configure(struct sql *sql, const struct creditor *creditors, size_t count,
+				  int64_t owed_after);
+
+/* Closes those of uplinks that have left, and to which nothing is or may prove owed. */
+MUST_CHECK int accounts_close(struct sql *sql);
+
+MUST_CHECK int accounts_read(struct sql *sql, struct ledger *ledger);
+
+/* For a rebuild: how far each uplink is settled, put into a checkpoint and taken from one. */
+MUST_CHECK int accounts_summarize(struct sql *sql, struct checkpoint *checkpoint);
+MUST_CHECK int accounts_restore(struct sql *sql, const struct checkpoint *checkpoint);

@@ -1,0 +1,165 @@
+#include "store/forecast.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "base/path.h"
+#include "base/units.h"
+#include "store/schema.h"
+
+/* New pictures wait meanwhile. */
+#define COUNT_MAX 100000
+
+struct outlook {
+	const struct store_settings *settings;
+	msec_t now;
+	int64_t size;  /* bytes over max_size */
+	int64_t space; /* bytes short of min_free */
+	int64_t spare_bytes;
+	int64_t archived_bytes;
+};
+
+/* The queries here read an index of any version. */
+static int read_totals(struct sql *index, struct outlook *outlook, struct forecast *ret)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+	int64_t max_size = outlook->settings->max_size;
+
+	TRY(sql_query_one(index, &row,
+			  "SELECT pictures, bytes, spare_bytes, archived_bytes FROM totals"));
+	ret->pictures = sqlite3_column_int64(row, 0);
+	outlook->size = max_size > 0 ? sqlite3_column_int64(row, 1) - max_size : 0;
+	outlook->spare_bytes = sqlite3_column_int64(row, 2);
+	outlook->archived_bytes = sqlite3_column_int64(row, 3);
+	return 0;
+}
+
+/* The limit that takes the oldest spare picture that is left, or LIMIT_COUNT if none takes any. */
+static enum limit choose_limit(const struct outlook *outlook, msec_t stamp)
+{
+	msec_t max_age = outlook->settings->max_age;
+
+	if (max_age > 0 && outlook->now - stamp >= max_age)
+		return LIMIT_MAX_AGE;
+	if (outlook->size > 0 && outlook->size <= outlook->spare_bytes)
+		return LIMIT_MAX_SIZE;
+	if (outlook->space > 0 && outlook->space <= outlook->archived_bytes)
+		return LIMIT_MIN_FREE;
+	return LIMIT_COUNT;
+}
+
+static int count_deletions(struct sql *index, struct outlook *outlook, struct forecast *ret)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+	int r = sql_query(index, &row,
+			  "SELECT stamp, bytes, archived FROM pictures NOT INDEXED WHERE debts = 0"
+			  " ORDER BY id",
+			  NULL);
+
+	for (int seen = 0; r > 0; r = sql_next(index, row)) {
+		enum limit limit = choose_limit(outlook, sqlite3_column_int64(row, 0));
+		int64_t bytes = sqlite3_column_int64(row, 1);
+		bool is_archived = sqlite3_column_int(row, 2);
+
+		ret->is_cut_short = limit != LIMIT_COUNT && seen++ == COUNT_MAX;
+		if (limit == LIMIT_COUNT || ret->is_cut_short)
+			break;
+		if (limit == LIMIT_MIN_FREE && !is_archived)
+			continue;
+		ret->deleted[limit].pictures++;
+		ret->deleted[limit].only_copies += !is_archived;
+		outlook->size -= bytes;
+		outlook->space -= bytes;
+		outlook->spare_bytes -= bytes;
+		outlook->archived_bytes -= is_archived ? bytes : 0;
+	}
+	return MIN(r, 0);
+}
+
+int forecast_make(struct sql *index, const struct volume *volume, msec_t now,
+		  const struct store_settings *settings, struct forecast *ret)
+{
+	struct outlook outlook = { .settings = settings, .now = now };
+	struct space space;
+
+	*ret = (struct forecast){ 0 };
+	TRY(volume_measure(volume, settings->min_free, &space));
+	outlook.space = -space.usable;
+	TRY(read_totals(index, &outlook, ret));
+	if (outlook.spare_bytes > 0)
+		TRY(count_deletions(index, &outlook, ret));
+	ret->is_known = true;
+	return 0;
+}
+
+int forecast_peek(const struct store_settings *settings, struct forecast *ret, struct error *error)
+{
+	CLEANUP(freep) char *path = path_join(settings->directory, INDEX_FILE);
+	CLEANUP(volume_close) struct volume volume = VOLUME_CLOSED;
+	CLEANUP(sql_abandon) struct sql index = { 0 };
+	msec_t now;
+
+	*ret = (struct forecast){ 0 };
+	if (!path)
+		return -ENOMEM;
+	volume.root = open(settings->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (volume.root < 0 || access(path, R_OK) < 0)
+		return last_error();
+	TRY(schema_peek(&index, path, error));
+	TRY(age_peek(&index, &now));
+	return forecast_make(&index, &volume, now, settings, ret);
+}
+
+static void add_counts(char *line, size_t size, const struct forecast *forecast, enum limit limit)
+{
+	int64_t count = forecast->deleted[limit].pictures;
+	int64_t only_copies = forecast->deleted[limit].only_copies;
+
+	if (!forecast->is_known)
+		return;
+	if (count == 0) {
+		text_append(line, size, " At present that is none of the %" PRId64 " stored.",
+			    forecast->pictures);
+		return;
+	}
+	text_append(line, size, " At present that is %s%" PRId64 " of the %" PRId64 " stored",
+		    forecast->is_cut_short ? "at least " : "", count, forecast->pictures);
+	if (only_copies > 0)
+		text_append(line, size, ", and %" PRId64 " of them %s the only copy", only_copies,
+			    only_copies == 1 ? "is" : "are");
+	text_append(line, size, ".");
+}
+
+void forecast_describe(const struct forecast *forecast, const struct store_settings *settings,
+		       const struct limit_origins *origins, bool with_defaults,
+		       struct forecast_lines *ret)
+{
+	const struct {
+		bool can_delete;
+		const char *fallback;
+		const char *effect;
+	} limits[] = {
+		[LIMIT_MAX_AGE] = { settings->max_age > 0, "",
+				    "deletes older pictures that are not owed, even only copies." },
+		[LIMIT_MAX_SIZE] = { settings->max_size > 0, "",
+				     "deletes the oldest pictures that are not owed, even only copies." },
+		[LIMIT_MIN_FREE] = { true, "min_free = auto (the default)",
+				     "deletes only pictures that an archive keeps, as the disk fills." },
+		[LIMIT_WHEN_FULL] = { settings->when_full == WHEN_FULL_OVERWRITE, "",
+				      "deletes the oldest picture for each new one in a full store, even if it is owed or the only copy." },
+	};
+
+	ret->count = 0;
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+		const char *origin = origins->text[limit];
+
+		if (!limits[limit].can_delete ||
+		    (!origin[0] && !with_defaults && forecast->deleted[limit].pictures == 0))
+			continue;
+		char *line = ret->text[ret->count++];
+		text_format(line, sizeof(ret->text[0]), "%s %s",
+			    origin[0] ? origin : limits[limit].fallback, limits[limit].effect);
+		if (limit != LIMIT_WHEN_FULL)
+			add_counts(line, sizeof(ret->text[0]), forecast, limit);
+	}
+}

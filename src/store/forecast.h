@@ -1,0 +1,46 @@
+/* What the limits would do with a store as it is now, for users to read. */
+#pragma once
+
+#include "store/age.h"
+#include "store/volume.h"
+
+enum limit {
+	LIMIT_MAX_AGE,
+	LIMIT_MAX_SIZE,
+	LIMIT_MIN_FREE,
+	LIMIT_WHEN_FULL,
+	LIMIT_COUNT,
+};
+
+struct forecast {
+	bool is_known;
+	bool is_cut_short; /* so the counts are lower bounds */
+	int64_t pictures;
+	struct {
+		int64_t pictures;
+		int64_t only_copies;
+	} deleted[LIMIT_COUNT];
+};
+
+/* These two block. The second changes nothing on the disk, and works beside a running camd. */
+MUST_CHECK int forecast_make(struct sql *index, const struct volume *volume, msec_t now,
+			     const struct store_settings *settings, struct forecast *ret);
+MUST_CHECK int forecast_peek(const struct store_settings *settings, struct forecast *ret,
+			     struct error *error);
+
+/* Each limit as it was written and where, as in "max_age = 7d (camd.conf:3)"; empty for a default.
+ */
+struct limit_origins {
+	char text[LIMIT_COUNT][400];
+};
+
+struct forecast_lines {
+	size_t count;
+	char text[LIMIT_COUNT][768];
+};
+
+/* A sentence for each limit that can delete. A default that deletes nothing at present gets one
+ * only `with_defaults`. */
+void forecast_describe(const struct forecast *forecast, const struct store_settings *settings,
+		       const struct limit_origins *origins, bool with_defaults,
+		       struct forecast_lines *ret);

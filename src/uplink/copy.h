@@ -1,0 +1,24 @@
+/* A copy of a picture for a destination that is not to get it as it is stored. */
+#pragma once
+
+#include "base/blob.h"
+#include "base/error.h"
+#include "task/worker.h"
+
+struct copy {
+	/* What is wanted. */
+	bool is_stripped; /* see image_strip() */
+	size_t limit;	  /* in bytes; 0 for none */
+
+	struct blob *jpeg; /* the caller owns it */
+	bool was_shrunk;
+};
+
+static inline bool copy_is_needed(const struct copy *copy, const struct blob *jpeg)
+{
+	return copy->is_stripped || (copy->limit > 0 && jpeg->size > copy->limit);
+}
+
+/* Waits for the copy. -EBADMSG if none can be made. */
+MUST_CHECK int copy_make(struct worker *worker, struct blob *jpeg, struct copy *copy,
+			 struct error *error);
