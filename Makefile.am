@@ -99,6 +99,7 @@ libcamd_a_SOURCES = \
 	src/store/retention.c src/store/retention.h \
 	src/store/retime.c src/store/retime.h \
 	src/store/review.c src/store/review.h \
+	src/store/unseen.c src/store/unseen.h \
 	src/store/scan.c src/store/scan.h \
 	src/store/schema.c src/store/schema.h \
 	src/store/settings.h \

@@ -5,21 +5,50 @@
 
 #include "base/text.h"
 
+struct tally {
+	size_t digits;
+	size_t capitals;
+	size_t inner_capitals; /* that follow a small letter */
+	size_t changes;	       /* between letters and digits */
+};
+
+static struct tally tally_of(const char *text, size_t length)
+{
+	struct tally tally = { 0 };
+
+	for (size_t i = 0; i < length; i++) {
+		unsigned char now = (unsigned char)text[i];
+		unsigned char before = i > 0 ? (unsigned char)text[i - 1] : '/';
+
+		if (now == '%') {
+			i += 2;
+			continue;
+		}
+		tally.digits += !!isdigit(now);
+		tally.capitals += !!isupper(now);
+		tally.inner_capitals += isupper(now) && islower(before);
+		tally.changes +=
+			isalnum(now) && isalnum(before) && !isdigit(now) != !isdigit(before);
+	}
+	return tally;
+}
+
 /* People name folders with words and numbers. Tokens are longer, or mix the two. */
 static bool is_random(const char *run, size_t length)
 {
-	size_t digits = 0;
-	size_t capitals = 0;
-	size_t changes = 0; /* between letters and digits */
+	struct tally tally = tally_of(run, length);
 
-	for (size_t i = 0; i < length; i++) {
-		digits += !!isdigit((unsigned char)run[i]);
-		capitals += !!isupper((unsigned char)run[i]);
-		changes += i > 0 &&
-			   !isdigit((unsigned char)run[i]) != !isdigit((unsigned char)run[i - 1]);
-	}
-	return length >= 16 || (length >= 10 && digits > 0) ||
-	       (length >= 6 && (changes >= 2 || capitals >= 3));
+	return length >= 16 || (length >= 10 && tally.digits > 0) ||
+	       (length >= 6 && (tally.changes >= 2 || tally.capitals >= 3));
+}
+
+/* Dashes can cut a token into runs that each pass for a word. */
+static bool is_random_as_a_whole(const char *segment, size_t length)
+{
+	struct tally tally = tally_of(segment, length);
+
+	return length >= 8 &&
+	       (tally.inner_capitals >= 2 || tally.changes + tally.inner_capitals >= 3);
 }
 
 static bool is_word_of(const char *text, size_t length, const char *const *words)
@@ -48,6 +77,8 @@ bool is_token_at(const char *path, const char *at, size_t length)
 	const char *end = at + length;
 	bool is_heralded = length > 0 && at[0] != '{' && follows_herald(path, at);
 
+	if (is_random_as_a_whole(at, length))
+		return true;
 	while (!is_heralded && at < end) {
 		size_t run = 0;
 

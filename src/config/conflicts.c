@@ -2,6 +2,8 @@
 #include "config/keys.h"
 #include "config/loader.h"
 
+#define PRUSA_DOMAIN ".prusa3d.com/"
+
 static const char *const limit_keys[] = {
 	[LIMIT_MAX_AGE] = "max_age",
 	[LIMIT_MAX_SIZE] = "max_size",
@@ -84,17 +86,30 @@ void conflicts_enter_uplink(struct loader *loader, const struct uplink_settings 
 	};
 }
 
+/* The place that a key gives the uplink, or NULL. `type = prusa` has one without a URL. */
+static const char *destination_in(const struct key *key, const char *text,
+				  const struct uplink_settings *uplink, bool has_one)
+{
+	if (text_equal(key->name, "type"))
+		return !has_one && uplink->type == UPLINK_PRUSA ? PRUSA_DOMAIN : NULL;
+	if (!text[0] || (!text_equal(key->name, "url") && !text_equal(key->name, "command")))
+		return NULL;
+	return strstr(text, PRUSA_DOMAIN) ? PRUSA_DOMAIN : text;
+}
+
 /* Such sections would merge, and the first one's login would go to the second one's server. */
 static void check_destination(struct loader *loader, const struct key *key, const char *text)
 {
 	struct uplink_settings *uplink = loader->target;
 	struct earlier_uplink *earlier = earlier_of(loader, uplink);
-	bool is_address = text_equal(key->name, "url") || text_equal(key->name, "command");
-	uint32_t destination = text_checksum(text);
+
+	const char *place = destination_in(key, text, uplink, earlier->destination);
 	char held_back[UPLINK_NAME_MAX + 64];
 
-	if (loader->is_assignment || uplink->is_held_back || !text[0] || !is_address)
+	if (loader->is_assignment || uplink->is_held_back || !place)
 		return;
+
+	uint32_t destination = text_checksum(place);
 	if (!earlier->destination || earlier->destination == destination ||
 	    text_equal(earlier->header.text, loader->header.text)) {
 		earlier->destination = destination;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "net/url.h"
+#include "service/parts.h"
 #include "uplink/address.h"
 
 static void print_hours(const struct calendar *calendar, msec_t now)
@@ -40,11 +41,13 @@ static void print_line(const char *title, const struct line_settings *line)
 static void print_retention(const struct service_settings *service)
 {
 	const struct store_settings *store = &service->store;
+	struct proposal proposal = { .settings = *store };
 	struct forecast_lines lines;
 	struct forecast forecast;
 	struct error error = { 0 };
 
-	int r = forecast_peek(store, &forecast, &error);
+	proposal.creditor_count = parts_list_creditors(service, proposal.creditors);
+	int r = forecast_peek(&proposal, &forecast, &error);
 	forecast_describe(&forecast, store, &service->limit_origins, true, &lines);
 	for (size_t i = 0; i < lines.count; i++)
 		printf("%-10s%s\n", i == 0 ? "Retention" : "", lines.text[i]);

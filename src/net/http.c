@@ -47,13 +47,16 @@ int http_status_error(long status, struct error *error)
 /* PHP calls any answer HTML, even a bare "OK", so the type alone does not tell. */
 bool http_is_page(const struct http_response *response)
 {
-	static const char *const tags[] = { "<!doctype html", "<html", "<head",	 "<body",
-					    "<meta",	      "<form", "<script" };
+	static const char *const tags[] = { "<!doctype html", "<html",	 "<head",  "<body", "<meta",
+					    "<form",	      "<script", "<title", "<h1" };
 	const char *body = response->body;
 	bool is_long = strlen(body) == sizeof(response->body) - 1;
 
+	if (response->has_refresh)
+		return true;
 	if (strcasestr(response->type, "html"))
-		return is_long || strchr(body, '<');
+		return is_long || strchr(body, '<') || strcasestr(body, "log in") ||
+		       strcasestr(body, "sign in");
 	body += text_bom_size(body);
 	for (size_t i = 0; i < ARRAY_SIZE(tags) && body[strspn(body, " \t\r\n")] == '<'; i++)
 		if (strcasestr(body, tags[i]))
@@ -100,6 +103,7 @@ int http_perform(struct session *session, CURL *curl, const char *what, struct h
 	ret->type[strcspn(ret->type, "; ")] = '\0';
 	text_defuse(ret->type);
 	ret->has_etag = has_header(curl, "ETag");
+	ret->has_refresh = has_header(curl, "Refresh");
 	ret->is_from_s3 = has_header(curl, "x-amz-request-id");
 
 	/* A server that refuses a request often hangs up without reading the rest of it. */

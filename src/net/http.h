@@ -14,6 +14,7 @@ struct http_response {
 	char type[64];	    /* the media type without its parameters, or empty */
 	char body[512];	    /* its beginning, from http_send() */
 	bool has_etag;
+	bool has_refresh; /* which sends a browser on */
 	bool is_from_s3;
 	bool was_repeated; /* libcurl has sent the picture twice, as after a connection that broke
 			    */

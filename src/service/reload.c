@@ -68,16 +68,18 @@ static bool concern_store(const struct changes *changes)
 static int forecast_retention(struct service *service, const struct service_settings *settings,
 			      struct reloaded *outcome)
 {
+	struct proposal proposal = { .settings = settings->store };
 	struct forecast forecast = { 0 };
 	struct error ignored;
 
 	if (!concern_store(&outcome->changes))
 		return 0;
+	proposal.creditor_count = parts_list_creditors(settings, proposal.creditors);
 	int r = store_is_stuck(service->store)
 			? 0
-			: WAIT_UNLESS_STOPPING(service, DISK_PATIENCE, &ignored,
-					       store_forecast(service->store, &settings->store,
-							      &forecast, &ignored));
+			: WAIT_UNLESS_STOPPING(
+				  service, DISK_PATIENCE, &ignored,
+				  store_forecast(service->store, &proposal, &forecast, &ignored));
 	forecast_describe(&forecast, &settings->store, &settings->limit_origins, false,
 			  &outcome->retention);
 	return r == -ECANCELED ? r : 0;

@@ -57,13 +57,23 @@ static int follow_mode(struct sql *sql, const struct creditor *creditor)
 /* What an archive was sent counts, or no longer counts, once `keeps` has changed. */
 static int follow_keeps(struct sql *sql, const struct creditor *creditor)
 {
-	int64_t kept = 0;
+	if (creditor->wants_latest_only && !creditor->may_discard)
+		return 0;
 
-	int found = sql_number(sql, "SELECT keeps FROM uplinks WHERE name = ? AND NOT latest_only",
-			       VALUES(sql_text(creditor->name)), &kept);
-	if (found <= 0 || kept == !creditor->may_discard)
-		return MIN(found, 0);
-	return review_begin(sql, creditor->may_discard);
+	int changed = sql_change(sql,
+				 "UPDATE uplinks SET keeps = keeps AND ?2 WHERE keeps != ?2"
+				 " AND name IN (?1, ?1 || '" PARKED "') AND NOT latest_only",
+				 VALUES(sql_text(creditor->name), sql_int(!creditor->may_discard)));
+	return changed <= 0 ? changed : review_begin(sql, creditor->may_discard);
+}
+
+/* An archive of index version 2 that the configuration no longer has may have been a heartbeat. */
+static int distrust_unknown(struct sql *sql)
+{
+	int changed = sql_change(
+		sql, "UPDATE uplinks SET keeps = 0 WHERE keeps AND destination < 0", NULL);
+
+	return changed <= 0 ? changed : review_begin(sql, true);
 }
 
 /* On the right of each assignment, a column has its old value. What a place that did not keep was
@@ -79,7 +89,7 @@ static int set_creditor(struct sql *sql, const struct creditor *creditor, int64_
 		" unwanted = ?5, expire = ?6, keeps = ?7, destination = ?8,"
 		" first = iif(configured AND latest_only = ?2 AND NOT " PARTIAL
 		" AND (keeps OR destination = ?8), first, " HIGHEST_ID " + 1),"
-		" expire_after = CASE WHEN expire_after < 0 OR ?2 THEN 0"
+		" expire_after = CASE WHEN ?2 THEN 0 WHEN expire_after < 0 THEN -1 - expire_after"
 		" WHEN ?6 AND (NOT expire OR ?6 < expire) THEN " HIGHEST_ID
 		" ELSE expire_after END",
 		VALUES(sql_text(creditor->name), sql_int(creditor->wants_latest_only),
@@ -94,10 +104,11 @@ int accounts_configure(struct sql *sql, const struct creditor *creditors, size_t
 	/* For the moment, -1 is one that was configured. */
 	TRY(sql_run(sql, "UPDATE uplinks SET configured = -configured", NULL));
 	for (const struct creditor *each = creditors; each < creditors + count; each++) {
-		TRY(follow_mode(sql, each));
 		TRY(follow_keeps(sql, each));
+		TRY(follow_mode(sql, each));
 		TRY(set_creditor(sql, each, owed_after));
 	}
+	TRY(distrust_unknown(sql));
 	TRY(sql_run(sql,
 		    "UPDATE uplinks SET configured = max(configured, 0), inherited = " HIGHEST_ID,
 		    NULL));
@@ -109,7 +120,8 @@ int accounts_close(struct sql *sql)
 	return sql_run(
 		sql,
 		"DELETE FROM uplinks WHERE NOT configured AND pending + rejected + missing = 0"
-		" AND (SELECT scan_after < 0 FROM totals)",
+		" AND (SELECT scan_after < 0 FROM totals)"
+		" AND NOT EXISTS (SELECT * FROM unseen WHERE until > owed_after AND NOT latest_only)",
 		NULL);
 }
 
@@ -154,7 +166,9 @@ int accounts_summarize(struct sql *sql, struct checkpoint *checkpoint)
 			  " WHERE uplink = id AND rejected = 1), highest_id),"
 			  " coalesce((SELECT min(picture) - 1 FROM missing_debts"
 			  " WHERE uplink = id), highest_id),"
-			  " iif(scan_after < 0, highest_id, max(scan_after, owed_after)))"
+			  " iif(EXISTS (SELECT * FROM unseen), owed_after, highest_id),"
+			  " iif(scan_after < 0, highest_id, max(scan_after, owed_after))),"
+			  " max(expire_after, -1 - expire_after)"
 			  " FROM uplinks, totals ORDER BY configured DESC, name",
 			  NULL);
 
@@ -166,6 +180,7 @@ int accounts_summarize(struct sql *sql, struct checkpoint *checkpoint)
 		standing->uplink.wants_latest_only = sqlite3_column_int(row, 1);
 		standing->first = sqlite3_column_int64(row, 2);
 		standing->settled = sqlite3_column_int64(row, 3);
+		standing->spared = sqlite3_column_int64(row, 4);
 	}
 	return MIN(r, 0);
 }
@@ -178,11 +193,12 @@ int accounts_restore(struct sql *sql, const struct checkpoint *checkpoint)
 		TRY(sql_run(sql,
 			    "INSERT INTO uplinks"
 			    " (name, latest_only, configured, first, owed_after, expire_after)"
-			    " VALUES (?1, ?2, 1, ?3, ?4, -1) ON CONFLICT (name) DO UPDATE"
+			    " VALUES (?1, ?2, 1, ?3, ?4, -1 - ?5) ON CONFLICT (name) DO UPDATE"
 			    " SET first = ?3, owed_after = ?4 WHERE latest_only = ?2",
 			    VALUES(sql_text(standing->uplink.name),
 				   sql_int(standing->uplink.wants_latest_only),
-				   sql_int(standing->first), sql_int(standing->settled))));
+				   sql_int(standing->first), sql_int(standing->settled),
+				   sql_int(standing->spared))));
 	}
 	return 0;
 }

@@ -35,3 +35,6 @@ MUST_CHECK int age_peek(struct sql *sql, msec_t *ret);
 /* Catches up on the time between boots, and saves the clock now and then. One gap counts for
  * `longest_gap` at most, since a time server can be wrong too. Call it outside a transaction. */
 MUST_CHECK int age_tick(struct age_clock *clock, struct sql *sql, msec_t longest_gap);
+
+/* In SQL: the clock's reading, as it was last saved. */
+#define AGE_NOW "(SELECT reading FROM clock)"

@@ -1,6 +1,7 @@
 /*	camd checkpoint 1
  *	ids 1234 1300
  *	uplink nas archive 1 1200
+ *	spared 1210
  *	end
  */
 #include "store/checkpoint.h"
@@ -16,7 +17,7 @@
 #define HEADING "camd checkpoint 1"
 
 struct text {
-	char bytes[128 + ACCOUNTS_MAX * 100];
+	char bytes[128 + ACCOUNTS_MAX * 128];
 };
 
 static void format(const struct checkpoint *checkpoint, struct text *out)
@@ -30,6 +31,8 @@ static void format(const struct checkpoint *checkpoint, struct text *out)
 			    each->uplink.name,
 			    each->uplink.wants_latest_only ? "latest" : "archive", each->first,
 			    each->settled);
+		if (each->spared > each->settled)
+			text_append(out->bytes, sizeof(*out), "spared %" PRId64 "\n", each->spared);
 	}
 	text_append(out->bytes, sizeof(*out), "end\n");
 }
@@ -50,6 +53,9 @@ static void parse(const char *text, struct checkpoint *ret)
 			   each->uplink.name, mode, &each->first, &each->settled, &length) != 4)
 			return;
 		each->uplink.wants_latest_only = text_equal(mode, "latest");
+		text += length;
+		length = 0;
+		sscanf(text, " spared %15" SCNd64 "%n", &each->spared, &length);
 	}
 }
 

@@ -9,6 +9,7 @@ struct standing {
 	struct creditor uplink;
 	int64_t first;	 /* from this id on, each picture was owed to it */
 	int64_t settled; /* up to this id, none is any more */
+	int64_t spared;	 /* up to this id, `expire` spares its debts */
 };
 
 struct checkpoint {

@@ -74,7 +74,8 @@ int debts_retry_rejected(struct sql *sql, const char *uplink)
 }
 
 /* The store's clock misses the time that the board was off, and the wall clock can jump under a
- * fresh picture. So the wall clock judges only the pictures of earlier runs. */
+ * fresh picture. So the wall clock judges only the pictures of earlier runs, and of those none
+ * whose time is wrong or may yet be put right. */
 static int find_next_to_expire(struct sql *sql, const char *uplink, msec_t now, int64_t *id,
 			       msec_t *left)
 {
@@ -82,14 +83,16 @@ static int find_next_to_expire(struct sql *sql, const char *uplink, msec_t now, 
 	int found = sql_query(
 		sql, &row,
 		"SELECT pictures.id,"
-		" expire - max(?2 - stamp, iif(pictures.id <= inherited, ?3 - taken, 0))"
+		" expire - max(?2 - stamp, iif(pictures.id <= inherited AND taken >= ?4 AND NOT EXISTS"
+		" (SELECT * FROM unsure WHERE picture = pictures.id), ?3 - taken, 0))"
 		" FROM uplinks, pictures WHERE name = ?1 AND expire AND pictures.id IN ("
 		" (SELECT min(picture) FROM debts WHERE uplink = uplinks.id AND rejected = 0"
 		" AND picture > expire_after),"
 		" (SELECT min(picture) FROM debts WHERE uplink = uplinks.id AND rejected = 1"
 		" AND picture > expire_after))"
 		" ORDER BY 2",
-		VALUES(sql_text(uplink), sql_int(now), sql_int(clock_wall())));
+		VALUES(sql_text(uplink), sql_int(now), sql_int(clock_wall()),
+		       sql_int(EARLIEST_TIME)));
 
 	if (found > 0) {
 		*id = sqlite3_column_int64(row, 0);
@@ -184,12 +187,13 @@ int debts_adopt(struct sql *sql, int64_t id)
 		"UPDATE pictures SET archived = 1 WHERE id = ?1 AND EXISTS (SELECT * FROM uplinks"
 		" WHERE keeps AND NOT latest_only AND ?1 BETWEEN first AND owed_after)",
 		VALUES(sql_int(id))));
-	return sql_run(sql,
-		       "INSERT INTO debts (picture, uplink)"
-		       " SELECT ?1, uplinks.id FROM pictures, uplinks WHERE pictures.id = ?1"
-		       " AND NOT latest_only AND ?1 > owed_after AND " WANTED
-		       " AND (NOT expire OR ?2 - taken < expire)",
-		       VALUES(sql_int(id), sql_int(clock_wall())));
+	return sql_run(
+		sql,
+		"INSERT INTO debts (picture, uplink)"
+		" SELECT ?1, uplinks.id FROM pictures, uplinks WHERE pictures.id = ?1"
+		" AND NOT latest_only AND ?1 > owed_after AND " WANTED
+		" AND (NOT expire OR ?2 - taken < expire OR taken < ?3 OR ?1 <= expire_after)",
+		VALUES(sql_int(id), sql_int(clock_wall()), sql_int(EARLIEST_TIME)));
 }
 
 int debts_adopt_latest(struct sql *sql)

@@ -5,6 +5,7 @@
 #include "store/accounts.h"
 #include "store/debts.h"
 #include "store/schema.h"
+#include "store/unseen.h"
 
 /* One that finds the index damaged, one that makes sure, and one with a new index. */
 #define ATTEMPTS 3
@@ -110,7 +111,23 @@ static int reconcile(struct disk *disk, bool has_checkpoint)
 	/* With neither index nor checkpoint, no uplink counts as new, and each is owed all. */
 	TRY(accounts_configure(index, disk->creditors, disk->creditor_count,
 			       MAX(totals.highest_id, checkpoint->ceiling)));
-	return age_open(&disk->clock, index);
+	TRY(age_open(&disk->clock, index));
+	return is_behind ? unseen_expect(index, checkpoint->highest_id) : 0;
+}
+
+int disk_scan(struct disk *disk)
+{
+	if (!disk->scan.progress.is_under_way)
+		return 0;
+	TRY(scan_step(&disk->scan, disk->volume.root, &disk->index, age_now(&disk->clock)));
+	return disk->scan.progress.is_under_way ? 0 : recall_open(&disk->recall, &disk->index);
+}
+
+int disk_recall(struct disk *disk)
+{
+	int has_found = recall_step(&disk->recall, &disk->files, &disk->index);
+
+	return has_found > 0 ? retime_resume(&disk->retime) : has_found;
 }
 
 static int open_index(struct disk *disk, struct error *error)
@@ -132,7 +149,7 @@ static int open_index(struct disk *disk, struct error *error)
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, reconcile(disk, has_checkpoint)));
 	TRY(recall_open(&disk->recall, &disk->index));
 	/* For all but a large store, this is the whole of it. */
-	TRY(scan_step(&disk->scan, disk->volume.root, &disk->index, age_now(&disk->clock)));
+	TRY(disk_scan(disk));
 	TRY(retime_open(&disk->retime, &disk->clock));
 	disk->is_open = true;
 	return 0;
@@ -143,6 +160,7 @@ static void drop_index(struct disk *disk)
 {
 	sql_abandon(&disk->index);
 	scan_clear(&disk->scan);
+	recall_end_walk(&disk->recall);
 	disk->is_open = false;
 }
 

@@ -70,6 +70,10 @@ void disk_close_index(struct disk *disk, int64_t last_id);
 /* Whether any of the jobs that go in steps, such as a rebuild, wants its next. */
 bool disk_has_chores(const struct disk *disk);
 
+/* A step of the rebuild, and one of the search for missing pictures, if those are due. */
+MUST_CHECK int disk_scan(struct disk *disk);
+MUST_CHECK int disk_recall(struct disk *disk);
+
 /* Settles a picture, or removes it. */
 MUST_CHECK int disk_note_fate(struct disk *disk, int64_t id, bool is_whole);
 

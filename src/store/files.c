@@ -83,12 +83,30 @@ int files_have_folder(struct files *files, const struct picture *picture)
 	return look_at(files->root, names_for(picture).folder, &status);
 }
 
-int files_have_whole(struct files *files, const struct picture *picture)
+static int ends_as_jpeg(int root, const char *path, off_t size)
+{
+	CLEANUP(closep) int fd = openat(root, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+	unsigned char end[2] = { 0 };
+
+	/* Its owner may not have given it to camd yet. */
+	if (fd < 0)
+		return errno == EACCES || means_absent(-errno) ? 0 : last_error();
+	if (pread(fd, end, sizeof(end), MAX(size - 2, 0)) < 0)
+		return last_error();
+	return end[0] == 0xff && end[1] == 0xd9;
+}
+
+int files_have_whole(struct files *files, struct picture *picture)
 {
 	struct stat status;
 	int found = look_at(files->root, picture->path, &status);
 
-	return found > 0 ? S_ISREG(status.st_mode) && status.st_size == picture->bytes : found;
+	if (found <= 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+		return MIN(found, 0);
+	if (status.st_size == picture->bytes)
+		return 1;
+	picture->bytes = status.st_size;
+	return ends_as_jpeg(files->root, picture->path, status.st_size);
 }
 
 int files_weigh(struct files *files, const struct picture *picture, int64_t *room)

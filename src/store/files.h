@@ -27,9 +27,12 @@ MUST_CHECK int files_probe(struct files *files, const struct picture *picture);
 /* Returns 1 if the picture's file is there, else 0. */
 MUST_CHECK int files_have(struct files *files, const struct picture *picture);
 
-/* The same, for its day's folder; and for a file that is not still being copied into place. */
+/* The same, for its day's folder. */
 MUST_CHECK int files_have_folder(struct files *files, const struct picture *picture);
-MUST_CHECK int files_have_whole(struct files *files, const struct picture *picture);
+
+/* The same, for a file that is not still being copied into place. One of another size counts if it
+ * ends as a JPEG does, and then gives the picture its size. */
+MUST_CHECK int files_have_whole(struct files *files, struct picture *picture);
 
 /* As files_have(), and says how much room deleting it would make: none if it has another link. */
 MUST_CHECK int files_weigh(struct files *files, const struct picture *picture, int64_t *room);

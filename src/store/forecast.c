@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/units.h"
+#include "store/review.h"
 #include "store/schema.h"
 
 /* New pictures wait meanwhile. */
@@ -17,6 +18,7 @@ struct outlook {
 	int64_t space; /* bytes short of min_free */
 	int64_t spare_bytes;
 	int64_t archived_bytes;
+	struct prospect prospect;
 };
 
 /* The queries here read an index of any version. */
@@ -33,6 +35,14 @@ static int read_totals(struct sql *index, struct outlook *outlook, struct foreca
 	outlook->archived_bytes = sqlite3_column_int64(row, 3);
 	return 0;
 }
+
+/* The oldest pictures that are not owed: their stamp, their bytes, and whether they will be
+ * archived. */
+#define SPARE_PICTURES                                                      \
+	"SELECT stamp, bytes, id >= ?1 OR (archived AND NOT ?2) AS is_kept" \
+	" FROM pictures NOT INDEXED WHERE debts = 0 ORDER BY id LIMIT ?3"
+#define SPARE_VALUES(prospect) \
+	VALUES(sql_int((prospect).kept_from), sql_int((prospect).withdraws), sql_int(COUNT_MAX + 1))
 
 /* The limit that takes the oldest spare picture that is left, or LIMIT_COUNT if none takes any. */
 static enum limit choose_limit(const struct outlook *outlook, msec_t stamp)
@@ -51,10 +61,7 @@ static enum limit choose_limit(const struct outlook *outlook, msec_t stamp)
 static int count_deletions(struct sql *index, struct outlook *outlook, struct forecast *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-	int r = sql_query(index, &row,
-			  "SELECT stamp, bytes, archived FROM pictures NOT INDEXED WHERE debts = 0"
-			  " ORDER BY id",
-			  NULL);
+	int r = sql_query(index, &row, SPARE_PICTURES, SPARE_VALUES(outlook->prospect));
 
 	for (int seen = 0; r > 0; r = sql_next(index, row)) {
 		enum limit limit = choose_limit(outlook, sqlite3_column_int64(row, 0));
@@ -77,8 +84,9 @@ static int count_deletions(struct sql *index, struct outlook *outlook, struct fo
 }
 
 int forecast_make(struct sql *index, const struct volume *volume, msec_t now,
-		  const struct store_settings *settings, struct forecast *ret)
+		  const struct proposal *proposal, struct forecast *ret)
 {
+	const struct store_settings *settings = &proposal->settings;
 	struct outlook outlook = { .settings = settings, .now = now };
 	struct space space;
 
@@ -86,14 +94,20 @@ int forecast_make(struct sql *index, const struct volume *volume, msec_t now,
 	TRY(volume_measure(volume, settings->min_free, &space));
 	outlook.space = -space.usable;
 	TRY(read_totals(index, &outlook, ret));
+	TRY(review_foresee(index, proposal->creditors, proposal->creditor_count,
+			   &outlook.prospect));
+	if (outlook.prospect.differs && outlook.space > 0)
+		TRY(sql_number(index, "SELECT total(bytes * is_kept) FROM (" SPARE_PICTURES ")",
+			       SPARE_VALUES(outlook.prospect), &outlook.archived_bytes));
 	if (outlook.spare_bytes > 0)
 		TRY(count_deletions(index, &outlook, ret));
 	ret->is_known = true;
 	return 0;
 }
 
-int forecast_peek(const struct store_settings *settings, struct forecast *ret, struct error *error)
+int forecast_peek(const struct proposal *proposal, struct forecast *ret, struct error *error)
 {
+	const struct store_settings *settings = &proposal->settings;
 	CLEANUP(freep) char *path = path_join(settings->directory, INDEX_FILE);
 	CLEANUP(volume_close) struct volume volume = VOLUME_CLOSED;
 	CLEANUP(sql_abandon) struct sql index = { 0 };
@@ -107,7 +121,7 @@ int forecast_peek(const struct store_settings *settings, struct forecast *ret, s
 		return last_error();
 	TRY(schema_peek(&index, path, error));
 	TRY(age_peek(&index, &now));
-	return forecast_make(&index, &volume, now, settings, ret);
+	return forecast_make(&index, &volume, now, proposal, ret);
 }
 
 static void add_counts(char *line, size_t size, const struct forecast *forecast, enum limit limit)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/age.h"
+#include "store/ledger.h"
 #include "store/volume.h"
 
 enum limit {
@@ -22,10 +23,17 @@ struct forecast {
 	} deleted[LIMIT_COUNT];
 };
 
+/* A configuration, as far as it decides what is deleted. */
+struct proposal {
+	struct store_settings settings;
+	struct creditor creditors[UPLINKS_MAX];
+	size_t creditor_count;
+};
+
 /* These two block. The second changes nothing on the disk, and works beside a running camd. */
 MUST_CHECK int forecast_make(struct sql *index, const struct volume *volume, msec_t now,
-			     const struct store_settings *settings, struct forecast *ret);
-MUST_CHECK int forecast_peek(const struct store_settings *settings, struct forecast *ret,
+			     const struct proposal *proposal, struct forecast *ret);
+MUST_CHECK int forecast_peek(const struct proposal *proposal, struct forecast *ret,
 			     struct error *error);
 
 /* Each limit as it was written and where, as in "max_age = 7d (camd.conf:3)"; empty for a default.

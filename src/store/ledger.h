@@ -24,7 +24,8 @@ struct creditor {
 	bool shrinks;
 	unsigned unwanted; /* bit N stands for trigger N */
 	msec_t expire;	   /* how old a picture may get before it is no longer owed; 0 for ever */
-	uint32_t destination; /* a checksum, which changes with the URL or the command */
+	uint32_t
+		destination; /* a checksum, which changes with the place, or how it is sent there */
 };
 
 struct expiry {

@@ -5,6 +5,7 @@
 
 #include "store/files.h"
 #include "store/index.h"
+#include "store/walk.h"
 
 /* The search for those that are back. */
 struct recall {
@@ -15,9 +16,11 @@ struct recall {
 	msec_t began;
 	char after[PICTURE_PATH_SIZE];
 	int64_t found;
+	bool is_walking; /* see unseen.h */
+	struct walk walk;
 };
 
-/* Call it when the index has been opened. If any picture is missing, a pass begins. */
+/* Call it when the index has been opened, or rebuilt. If any picture is missing, a pass begins. */
 MUST_CHECK int recall_open(struct recall *recall, struct sql *index);
 
 /* Sets a picture aside. Part of the caller's transaction, which must end with
@@ -28,5 +31,9 @@ MUST_CHECK int missing_add(struct recall *recall, struct files *files, struct sq
 /* Begins a pass from the start, whatever the last one cost. */
 void recall_begin(struct recall *recall);
 
-/* Goes on with a pass, or begins one if the last has been paid for with a rest. */
+/* Frees what a pass holds. */
+void recall_end_walk(struct recall *recall);
+
+/* Goes on with a pass, or begins one if the last has been paid for with a rest. Returns 1 if it has
+ * taken any back. */
 MUST_CHECK int recall_step(struct recall *recall, struct files *files, struct sql *index);

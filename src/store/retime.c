@@ -55,16 +55,22 @@ static int look_for_any(struct retime *retime)
 	return 0;
 }
 
+int retime_resume(struct retime *retime)
+{
+	TRY(look_for_any(retime));
+	begin_pass(retime);
+	return 0;
+}
+
 /* A board without a clock of its own boots at some time of its last run. */
 int retime_open(struct retime *retime, const struct age_clock *age)
 {
 	struct picture newest = { 0 };
 
-	TRY(look_for_any(retime));
+	TRY(retime_resume(retime));
 	TRY(index_find_newest(retime->index, &newest));
 	retime->clock.floor = age->anchor.wall;
 	retime->is_saved = false;
-	begin_pass(retime);
 	if (retime->boot[0])
 		return 0;
 
@@ -234,7 +240,9 @@ static int drop_records(struct retime *retime)
 
 	if (count < 0 || count == RECORDS_PER_STEP)
 		return count;
-	return sql_run(retime->index, "DELETE FROM boots WHERE boot != ?",
+	return sql_run(retime->index,
+		       "DELETE FROM boots WHERE boot != ?"
+		       " AND NOT EXISTS (SELECT * FROM missing WHERE missing.boot = boots.boot)",
 		       VALUES(sql_text(retime->boot)))
 		       ?: count;
 }

@@ -34,6 +34,9 @@ struct retime {
 /* Call it when the index has been opened. */
 MUST_CHECK int retime_open(struct retime *retime, const struct age_clock *age);
 
+/* Call it when missing pictures have come back. */
+MUST_CHECK int retime_resume(struct retime *retime);
+
 /* Looks whether the clock has been set, or synchronized. It touches no disk. */
 void retime_observe(struct retime *retime);
 

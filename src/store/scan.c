@@ -10,6 +10,7 @@
 #include "store/accounts.h"
 #include "store/debts.h"
 #include "store/files.h"
+#include "store/unseen.h"
 
 /* A step's work, in names read. Adding a picture costs as much as many of those. */
 #define STEP 20000
@@ -54,13 +55,10 @@ static int end_counting(struct scan *scan, struct sql *index)
 	return index_retire_ids(index, scan->highest_id);
 }
 
-static int adopt(struct scan *scan, int root, struct sql *index, struct picture *picture)
+int scan_adopt(int root, struct sql *index, struct picture *picture)
 {
 	struct stat status;
 
-	if (++scan->progress.done % PICTURES_PER_LOG_LINE == 0)
-		log_info("Rebuilding the index: %" PRId64 " of %" PRId64 " pictures.",
-			 scan->progress.done, scan->progress.total);
 	if (fstatat(root, picture->path, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return means_absent(-errno) ? 0 : last_error();
 	if (!S_ISREG(status.st_mode) || status.st_size == 0)
@@ -73,9 +71,20 @@ static int adopt(struct scan *scan, int root, struct sql *index, struct picture 
 	int added = index_add(index, picture);
 	if (added <= 0)
 		return added;
-	scan->adopted++;
 	TRY(index_settle(index, picture->id));
-	return debts_adopt(index, picture->id);
+	return debts_adopt(index, picture->id) ?: 1;
+}
+
+static int adopt(struct scan *scan, int root, struct sql *index, struct picture *picture)
+{
+	if (++scan->progress.done % PICTURES_PER_LOG_LINE == 0)
+		log_info("Rebuilding the index: %" PRId64 " of %" PRId64 " pictures.",
+			 scan->progress.done, scan->progress.total);
+
+	int added = scan_adopt(root, index, picture);
+	TRY(added);
+	scan->adopted += added;
+	return 0;
 }
 
 static int end_adopting(struct scan *scan, struct sql *index)
@@ -83,6 +92,7 @@ static int end_adopting(struct scan *scan, struct sql *index)
 	scan->progress.is_under_way = false;
 	TRY(debts_adopt_latest(index));
 	TRY(index_set_scan_after(index, -1));
+	TRY(unseen_judge(index));
 	return accounts_close(index);
 }
 

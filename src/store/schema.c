@@ -123,14 +123,26 @@ static const char *const migrations[] = {
 	/* As struct creditor. Until now, every archive without `expire` was taken to keep. */
 	"ALTER TABLE uplinks ADD COLUMN keeps INTEGER NOT NULL DEFAULT 1;"
 	"UPDATE uplinks SET keeps = NOT (latest_only OR expire);"
+	/* -1 while no configuration has said whether that was right. */
 	"ALTER TABLE uplinks ADD COLUMN destination INTEGER NOT NULL DEFAULT 0;"
-	/* The debts up to this id are older than its `expire`, which spares them. -1 in an account
-	 * from the checkpoint, which does not tell. */
+	"UPDATE uplinks SET destination = -1;"
+	/* The debts up to this id are older than its `expire`, which spares them. In an account
+	 * from the checkpoint it is -1 less that id, until the account is configured. */
 	"ALTER TABLE uplinks ADD COLUMN expire_after INTEGER NOT NULL DEFAULT 0;"
 
 	/* See review.h. */
 	"ALTER TABLE totals ADD COLUMN review_after INTEGER NOT NULL DEFAULT -1;"
 	"ALTER TABLE totals ADD COLUMN review_withdraws INTEGER NOT NULL DEFAULT 0;"
+	/* A heartbeat that has left may have had pictures taken for archived. But a review cannot
+	 * tell what an archive of some pictures has, and would stop a camera that relies on one. */
+	"UPDATE totals SET review_after = 0, review_withdraws = 1 WHERE pictures AND NOT EXISTS"
+	"  (SELECT * FROM uplinks WHERE configured AND keeps AND (shrinks OR unwanted));"
+
+	/* See unseen.h. */
+	"CREATE TABLE unseen ("
+	"  until INTEGER NOT NULL,"
+	"  deadline INTEGER NOT NULL" /* see age.h */
+	") STRICT;"
 
 	/* See missing.h. */
 	"CREATE TABLE missing ("
@@ -145,7 +157,9 @@ static const char *const migrations[] = {
 	"  note TEXT NOT NULL,"
 	"  committed INTEGER NOT NULL,"
 	"  archived INTEGER NOT NULL,"
-	"  since INTEGER" /* see age.h; NULL for one that was owed */
+	"  since INTEGER," /* see age.h; NULL for one that was owed */
+	"  boot TEXT,"	   /* these two as in `unsure`, or NULL */
+	"  uptime INTEGER"
 	") STRICT;"
 	"CREATE INDEX missing_by_path ON missing (path);"
 	"CREATE INDEX missing_by_age ON missing (since);"

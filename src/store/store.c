@@ -178,7 +178,7 @@ static int run_recall(struct disk *disk, void *arg, struct error *error)
 {
 	(void)arg;
 	(void)error;
-	TRY(recall_step(&disk->recall, &disk->files, &disk->index));
+	TRY(disk_recall(disk));
 	return disk->recall.is_under_way;
 }
 
@@ -199,7 +199,7 @@ int store_recall(struct store *store, struct error *error)
 
 struct forecasting {
 	struct errand errand;
-	struct store_settings limits;
+	struct proposal proposal;
 	struct forecast forecast;
 };
 
@@ -208,11 +208,11 @@ static int run_forecast(struct disk *disk, void *arg, struct error *error)
 	struct forecasting *work = arg;
 
 	(void)error;
-	return forecast_make(&disk->index, &disk->volume, age_now(&disk->clock), &work->limits,
+	return forecast_make(&disk->index, &disk->volume, age_now(&disk->clock), &work->proposal,
 			     &work->forecast);
 }
 
-int store_forecast(struct store *store, const struct store_settings *limits, struct forecast *ret,
+int store_forecast(struct store *store, const struct proposal *proposal, struct forecast *ret,
 		   struct error *error)
 {
 	CLEANUP(job_unrefp)
@@ -220,8 +220,8 @@ int store_forecast(struct store *store, const struct store_settings *limits, str
 
 	if (!work)
 		return -ENOMEM;
-	work->limits = *limits;
-	work->limits.directory = work->limits.require_mount = NULL;
+	work->proposal = *proposal;
+	work->proposal.settings.directory = work->proposal.settings.require_mount = NULL;
 	TRY(errand_await(&work->errand, WITHDRAW, error));
 	*ret = work->forecast;
 	return 0;

@@ -45,8 +45,8 @@ MUST_CHECK int store_probe(struct store *store, struct error *error);
 /* Waits until the missing pictures whose files are back have been taken up again. */
 MUST_CHECK int store_recall(struct store *store, struct error *error);
 
-/* Waits for what those limits would delete at present. */
-MUST_CHECK int store_forecast(struct store *store, const struct store_settings *limits,
+/* Waits for what that configuration would delete at present. */
+MUST_CHECK int store_forecast(struct store *store, const struct proposal *proposal,
 			      struct forecast *ret, struct error *error);
 
 /* Waits until all that was asked for is done and the lock is given up. Later calls fail. */

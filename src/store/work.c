@@ -86,11 +86,11 @@ int work_chores(struct disk *disk, struct error *error)
 {
 	struct error why = { "" };
 
-	TRY(scan_step(&disk->scan, disk->volume.root, &disk->index, age_now(&disk->clock)));
+	TRY(disk_scan(disk));
 	int is_reviewing = review_step(&disk->index);
 	TRY(is_reviewing);
 	disk->is_reviewing = is_reviewing;
-	TRY(recall_step(&disk->recall, &disk->files, &disk->index));
+	TRY(disk_recall(disk));
 	/* A store that is full has all the other chores too. */
 	int room = make_room(disk, disk->refused.bytes, &why);
 	if (room != -ENOSPC)

@@ -80,6 +80,7 @@ static int upload(struct courier *courier, const char *url, const char *name, st
 	courier->is_tidy = false;
 	TRY(courier_converse(courier, &exchange, &heard, error));
 	TRY(judge(courier, &heard, error));
+	courier->hides_sizes = !text_starts_with(heard.success.text, "213 ");
 	return check_size(&heard, jpeg->size, error);
 }
 
@@ -131,6 +132,14 @@ static int try_command(struct courier *courier, const char *url, const char *ver
 	return judge(courier, heard, error);
 }
 
+/* vsftpd answers a command that it forbids with 550, as it does for a file that is not there. */
+static bool says_absent(const struct transcript *heard)
+{
+	const char *reply = heard->complaint.text;
+
+	return text_starts_with(reply, "550") && !strcasestr(reply, "denied");
+}
+
 /* Returns the occupant of the parcel's name. Asking for its size needs no data connection. */
 static int look(struct courier *courier, const struct parcel *parcel, const char *name,
 		struct error *error)
@@ -141,14 +150,15 @@ static int look(struct courier *courier, const struct parcel *parcel, const char
 	TRY(try_command(courier, parcel->url, "SIZE", name, &heard, error));
 	bool is_there = text_starts_with(heard.success.text, "213 ");
 	if (!is_there && text_starts_with(heard.complaint.text, "550"))
-		return OCCUPANT_NONE;
+		return says_absent(&heard) && !courier->hides_sizes ? OCCUPANT_NONE
+								    : OCCUPANT_UNKNOWN;
 
 	TRY(courier_converse(courier, &download, &heard, error));
 	if (heard.outcome == CURLE_OK || heard.comparison.differs)
 		return (int)occupant_by(&heard.comparison);
 	if (heard.outcome == CURLE_REMOTE_FILE_NOT_FOUND ||
 	    heard.outcome == CURLE_FTP_COULDNT_RETR_FILE)
-		return is_there ? OCCUPANT_UNKNOWN : OCCUPANT_NONE;
+		return is_there || !says_absent(&heard) ? OCCUPANT_UNKNOWN : OCCUPANT_NONE;
 	return judge(courier, &heard, error);
 }
 

@@ -1,6 +1,7 @@
 /* A PUT that replaces no other picture. The condition If-None-Match would do, but nginx and rclone
  * ignore it. A HEAD beforehand would do, but an account may be allowed only to write. So it is
  * both, as far as the server takes them. */
+#include "uplink/address.h"
 #include "uplink/transport.h"
 
 #define JPEG_START "\xff\xd8"
@@ -34,6 +35,30 @@ int http_compare(struct courier *courier, struct parcel *parcel, struct error *e
 	return (int)occupant_by(&response.comparison);
 }
 
+/* Returns the occupant of a name for which a HEAD gave that status, and nothing to compare. The
+ * status shows that there is a file unless the server gives it for a free name too. */
+static int interpret(struct courier *courier, struct parcel *parcel, long status,
+		     struct error *error)
+{
+	struct http_response response;
+
+	if (courier->has_answered_head)
+		return OCCUPANT_UNREADABLE;
+	if (status == courier->blanket_status || (status != 403 && status >= 400))
+		return OCCUPANT_UNKNOWN;
+
+	CLEANUP(freep) char *free_name = address_tagged(parcel->url, "00000000");
+	TRY(free_name ? ask(courier, (struct http_request){ "HEAD", .url = free_name }, &response,
+			    error)
+		      : -ENOMEM);
+	if (is_passing(courier, response.status))
+		return http_judge(&response, parcel, error);
+	if (response.status != status)
+		return OCCUPANT_UNREADABLE;
+	courier->blanket_status = status;
+	return OCCUPANT_UNKNOWN;
+}
+
 /* Returns the occupant. *is_refused says that the server does not take a HEAD from this account. */
 static int look(struct courier *courier, struct parcel *parcel, bool *is_refused,
 		struct error *error)
@@ -59,7 +84,12 @@ static int look(struct courier *courier, struct parcel *parcel, bool *is_refused
 		return http_judge(&response, parcel, error);
 	*is_refused =
 		status == 400 || status == 401 || status == 403 || status == 405 || status == 501;
-	return status == 200 ? http_compare(courier, parcel, error) : OCCUPANT_UNKNOWN;
+
+	int occupant = status == 200 ? http_compare(courier, parcel, error) : OCCUPANT_UNKNOWN;
+	/* The PUT will report a login that has ceased to work. */
+	if (occupant != OCCUPANT_UNKNOWN || status == 401)
+		return occupant;
+	return interpret(courier, parcel, status, error);
 }
 
 static int put(struct courier *courier, const struct parcel *parcel, const char *headers,
@@ -115,7 +145,7 @@ int http_put(struct courier *courier, struct parcel *parcel, const char *headers
 
 	int occupant = courier->refuses_head ? OCCUPANT_UNKNOWN
 					     : look(courier, parcel, &is_refused, error);
-	if (occupant < 0 || occupant == OCCUPANT_SAME || occupant == OCCUPANT_OTHER)
+	if (occupant != OCCUPANT_UNKNOWN && !occupant_gives_way(occupant))
 		return outcome_for(occupant);
 
 	int r = put_unless_taken(courier, parcel, headers, (enum occupant)occupant, ret, error);

@@ -21,6 +21,8 @@ struct courier {
 	bool refuses_head;
 	bool refuses_conditions;
 	bool reports_creation; /* with 201 */
+	long blanket_status;   /* of a HEAD, whether or not the name is taken */
+	bool hides_sizes;      /* it has not told the size of a file that is there */
 };
 
 /* Does not wait. */
@@ -52,7 +54,8 @@ struct parcel {
 enum occupant {
 	OCCUPANT_NONE,
 	OCCUPANT_UNKNOWN,
-	OCCUPANT_PART, /* of this picture, from an attempt that broke off */
+	OCCUPANT_UNREADABLE, /* there is one, but this account cannot compare it */
+	OCCUPANT_PART,	     /* of this picture, from an attempt that broke off */
 	OCCUPANT_SAME,
 	OCCUPANT_OTHER,
 };

@@ -40,10 +40,13 @@ void uplink_observe(struct uplink *uplink, delivered_fn *delivered, void *arg)
 
 struct creditor uplink_creditor(const struct uplink_settings *settings)
 {
+	bool is_latest = settings->mode == MODE_LATEST;
 	struct creditor creditor = {
-		.wants_latest_only = settings->mode == MODE_LATEST,
-		.may_discard = !uplink_keeps(settings),
-		.destination = text_checksum(settings->url ?: settings->command ?: ""),
+		.wants_latest_only = is_latest,
+		/* Becoming `latest` says nothing against what it was sent as an archive. */
+		.may_discard = is_latest ? settings->keeps == KEEPS_NO : !uplink_keeps(settings),
+		.destination = text_checksum(settings->url ?: settings->command ?: "") +
+			       uplink_files_pictures(settings),
 		.shrinks = settings->shrink_to > 0,
 		.unwanted = settings->unwanted,
 		.expire = settings->expire,

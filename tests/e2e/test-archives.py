@@ -36,7 +36,9 @@ class Evidence(harness.Test):
 
     def test_a_page_is_no_answer_to_a_put(self):
         for settings in ((), ("uplink.nas.mode=latest",), ("uplink.nas.type=webdav",), S3):
-            for answer in ((200, PAGE, HTML), (200, b"\n" + PAGE), (202, b"<p>Wait", HTML)):
+            for answer in ((200, PAGE, HTML), (200, b"\n" + PAGE), (202, b"<p>Wait", HTML),
+                           (200, b"", {"Refresh": "0; /portal"}), (200, b"Please log in", HTML),
+                           (200, b"<title>Welcome</title>")):
                 with self.subTest(settings=settings, answer=answer):
                     self.assertFalse(self.is_delivered(answer, *settings))
                     self.assertIn("is a web page", self.log)
@@ -71,6 +73,18 @@ class Keeping(harness.Test):
                 self.stop()
                 shutil.rmtree(self.store)
 
+    def test_a_forecast_follows_keeps_and_a_put_does_not_vouch_for_earlier_posts(self):
+        post = (f"uplink.far.url={self.server.url}", "uplink.far.method=POST")
+        self.start(*post, uplink=False)
+        self.camctl("commit")
+        self.stop()
+        for settings, is_only in ((post, True), ((*post, "uplink.far.keeps=yes"), False),
+                                  (post[:1], True)):
+            said = harness.run("camd", *self.arguments("store.max_size=1B", *settings), "--check")
+            self.assertEqual("1 of them is the only copy" in said.stdout, is_only)
+        self.start(post[0], "store.max_size=1B", uplink=False)
+        until(lambda: self.ask("status")["store"]["only_copies_deleted"] == 1)
+
 
 class Names(harness.Test):
     def setUp(self):
@@ -99,6 +113,17 @@ class Names(harness.Test):
         self.camctl("resend", "nas")
         self.camctl("flush")
         self.assertEqual(len(self.server.paths), 4)
+
+    def test_a_server_that_shows_only_that_a_name_is_taken(self):
+        self.server.conditions = "ignored"
+        for head, get in ((403, 403), (200, 403), (302, 302)):
+            with self.subTest(head=head):
+                self.server.uploads.clear()
+                self.server.show = lambda request: request.answer(
+                    {"HEAD": head, "GET": get}[request.command]
+                    if request.path in self.server.paths else 404)
+                self.assertIn("/bucket/1-TAG.jpg", self.fill_two_cards())
+                self.stop()
 
     def test_an_s3_key_that_may_only_write(self):
         self.server.may_read = False

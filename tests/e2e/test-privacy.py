@@ -109,6 +109,9 @@ class Urls(harness.Test):
                 ("api/webhook/%s", "frontdoor"),
                 ("%s/up", "3f2504e0-4f89-11d3-9a0c-0305e82c3301"),
                 ("upload/%s/{file}", "abcdefghijklmnopqrst"),
+                ("public-files/%s/{file}", "xKqpwzmnRtabcde"),
+                ("s/%s/{file}", "kQzpw-xrtLm_vbnqe"),
+                ("dav/%s/{file}", "8f3a-11ec-b909"),
                 ("user=admin_password=%s_channel=1", "hush")):
             with self.subTest(path=path):
                 url = self.server.url + path % token

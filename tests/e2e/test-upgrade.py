@@ -6,6 +6,7 @@ owed 4 and 5. The command "beat" has had them all. 1 and 5 are commits with note
 """
 
 import contextlib
+import shutil
 import sqlite3
 import tarfile
 
@@ -22,6 +23,10 @@ class Version2(harness.Test):
 
     def setUp(self):
         super().setUp()
+        self.unpack()
+
+    def unpack(self):
+        shutil.rmtree(self.store, ignore_errors=True)
         with tarfile.open(harness.SOURCE / f"tests/stores/index-{self.VERSION}.tar.gz") as archive:
             archive.extractall(self.store)
         self.pictures = self.stored()
@@ -52,6 +57,26 @@ class Version2(harness.Test):
         self.stop()
         done = harness.run("camd", *self.arguments("store.max_size=1B"), "--check")
         self.assertIn("5 of the 5 stored, and 3 of them are the only copy", done.stdout)
+
+    def test_so_is_what_an_uplink_has_had_that_has_left_or_changed(self):
+        nas = "uplink.nas.url=http://127.0.0.1:%d/" % self.reserve_port()
+        for settings in ((), (BEAT, "uplink.beat.mode=latest")):
+            with self.subTest(settings=settings):
+                self.unpack()
+                self.start(nas, *settings)
+                self.camctl("forget", "nas")
+                self.stop()
+                self.start(nas, "store.max_size=1B", *settings)
+                until(lambda: not self.stored_ids())
+                self.assertEqual(self.ask("status")["store"]["only_copies_deleted"], 3)
+                self.stop()
+
+    def test_a_check_foresees_which_are_only_copies(self):
+        self.configure()
+        for settings, words in (((), "2 of the 5 stored."),
+                                (("uplink.nas.keeps=no",), "and 2 of them are the only copy")):
+            done = harness.run("camd", *self.arguments("store.max_size=2000B", *settings), "--check")
+            self.assertIn(words, done.stdout)
 
     def test_a_check_reads_it_and_changes_nothing(self):
         before = self.files()
@@ -108,6 +133,16 @@ class HeldBack(harness.Test):
         self.camctl("flush", "nas")
         self.assertEqual(self.server.files, self.stored())
         self.assertNotIn("mistake", self.problems())
+
+    def test_prusa_connect_is_a_destination_without_a_url(self):
+        prusa, other = "type = prusa\ntoken = t", f"url = {self.server.url}now.jpg"
+        self.configure()
+        for first, second, status in (
+                (prusa, other, 78), (other, prusa, 0), (f"{prusa}\n{other}", f"{other}\n{prusa}", 0),
+                (prusa, "url = https://connect.prusa3d.com/c/snapshot", 0)):
+            self.drop_in("a", f"[uplink cam]\n{first}\n")
+            self.drop_in("b", f"[uplink cam]\n{second}\n")
+            self.assertEqual(harness.run("camd", *self.arguments(), "--check").returncode, status)
 
     def test_of_two_limits_the_one_that_deletes_less_holds(self):
         self.drop_in("local", "[store]\nmax_size = 1G\n")

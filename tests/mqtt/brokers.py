@@ -174,6 +174,9 @@ class Test(harness.Test):
     def images(self):
         return self.client.all("camd/test/image")
 
+    def pictures(self):
+        return [harness.servers.Picture(image) for image in self.images()]
+
     def process_file(self, name):
         return pathlib.Path(f"/proc/{self.camd.pid}/{name}")
 

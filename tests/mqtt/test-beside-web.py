@@ -23,6 +23,9 @@ class Both(brokers.Test):
                                          {"Content-Type": "application/json"})
         return self.enterContext(OPENER.open(request, timeout=harness.PATIENCE))
 
+    def published(self, path):
+        return harness.servers.published(harness.servers.Picture(self.open(path).read()))
+
     def reload(self, text):
         with open(self.config, "a") as config:
             config.write(text)
@@ -30,10 +33,10 @@ class Both(brokers.Test):
 
     def test_each_shows_what_the_other_does(self):
         self.open("/api/snap", b"{}")
-        self.assertEqual(until(self.images), [self.open("/latest.jpg").read()])
+        self.assertEqual(until(self.pictures), [self.published("/latest.jpg")])
         self.client.publish("camd/test/snap", "PRESS")
         until(lambda: len(self.images()) == 2)
-        self.assertEqual(self.images()[1], self.open("/pictures/2.jpg").read())
+        self.assertEqual(self.pictures()[1], self.published("/pictures/2.jpg"))
 
         self.open("/api/cancel", b'{"tasks": ["mqtt"]}')
         self.await_availability("offline")

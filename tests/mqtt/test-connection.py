@@ -36,7 +36,7 @@ class Availability(brokers.Test):
         self.broker.start()
         self.client = self.broker.client()
         until(lambda: self.client.topics() == topics)
-        self.assertEqual(self.images(), [path.read_bytes()])
+        self.assertEqual(self.pictures(), [harness.servers.published(harness.picture(path))])
         self.assertTrue(self.state()["healthy"])
         self.client.publish("camd/test/snap", "PRESS")
         until(lambda: len(self.images()) == 2 and not self.problems())
@@ -106,11 +106,14 @@ class Tls(brokers.Test):
         self.assertEqual(self.client.topics(), set())
 
     def test_pictures_and_commands_pass_with_a_private_ca(self):
-        self.camera.size = 3000000
+        frame = harness.servers.jpeg("large")
+        # Bytes that may pad a marker count as coded data, so they outlast the stripping.
+        frame = frame[:-2] + b"\xff" * 3000000 + frame[-2:]
+        self.camera.script = [(200, frame)]
         self.serve_tls()
         self.go_online("mqtt.ca_file=ca.pem", "mqtt.shrink_to=none")
         self.client.publish("camd/test/snap", "PRESS")
-        self.assertEqual(until(self.images), [each.whole for each in self.stored().values()])
+        self.assertEqual(until(self.pictures), [harness.servers.published(frame)])
         self.stop()
         self.await_availability("offline")
 

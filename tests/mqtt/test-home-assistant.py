@@ -142,7 +142,7 @@ class Entities(Test):
         self.assertIsNone(self.shown("last_picture"))
         self.command("snap", "PRESS")
         until(lambda: self.images() and self.shown("last_picture"))
-        self.assertEqual([picture.whole for picture in self.stored().values()], self.images())
+        self.assertEqual(self.pictures(), list(map(harness.servers.published, self.camera.frames)))
         self.assertEqual(self.broker.client().all("camd/test/image"), self.images())
         self.assertEqual(self.shown("last_picture"), self.ask("status")["store"]["newest"]["time"])
         self.assertIsNotNone(datetime.datetime.fromisoformat(self.shown("last_picture")).tzinfo)

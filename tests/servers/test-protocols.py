@@ -63,6 +63,20 @@ class TakenNames(destinations.Test):
         self.fill_two_cards(protocol, rename="no")
 
 
+class HiddenNames(destinations.Test):
+    def test_an_ftp_server_that_tells_no_size_loses_no_picture(self):
+        settings = self.serve(lambda folder: destinations.ftp(folder, None, "cmds_denied=SIZE"))
+        pictures = []
+        for rename in ("yes", "yes", "no"):
+            shutil.rmtree(self.store, ignore_errors=True)
+            self.start(*(each.replace("{date}/", "{id}.jpg") for each in settings),
+                       f"uplink.far.rename={rename}")
+            pictures += [path.read_bytes() for path in self.snap(2)]
+            self.camctl("flush")
+            self.stop()
+        self.assertCountEqual(map(self.far.read, self.far.sizes()), pictures)
+
+
 @for_each(*LOGINS)
 class Logins(destinations.Test):
     def check_a_wrong_secret_fails_and_is_not_shown(self, protocol):

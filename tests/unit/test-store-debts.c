@@ -231,6 +231,87 @@ TEST(a_file_that_is_still_being_copied_back_is_not_taken)
 	assert_int_equal(store_account(rig.store, "nas").pending, 1);
 }
 
+TEST(a_file_that_was_edited_while_it_was_away_is_taken)
+{
+	rig_start();
+	struct scratch_path file = rig_file((struct picture[]){ rig_take(1) });
+
+	move(file.text, "away.jpg");
+	rig_pass(DAY);
+	scratch_write(file.text, "edited\xff\xd9");
+	assert_ok(store_recall(rig.store, &rig.error));
+	assert_string_equal(rig_owed("nas"), "1");
+	assert_int_equal(store_ledger(rig.store)->totals.bytes, 8);
+}
+
+static void end_as_jpeg(const char *path, void *arg)
+{
+	(void)arg;
+	scratch_write(path, "\xff\xd9");
+}
+
+static void lose_index(void)
+{
+	rig_stop();
+	scratch_remove(RIG_INDEX);
+}
+
+TEST(pictures_that_are_away_during_rebuilds_keep_their_debts)
+{
+	for (int rebuilds = 1; rebuilds <= 2; rebuilds++) {
+		rig_reset();
+		rig_start();
+		rig_take(3);
+		rig_deliver("nas", 1);
+		move("store/pictures", "away");
+		for (int i = 0; i < rebuilds; i++) {
+			lose_index();
+			rig_start();
+		}
+		scratch_walk("away", end_as_jpeg, NULL);
+		move("away", "store/pictures");
+		assert_ok(store_recall(rig.store, &rig.error));
+		assert_string_equal(rig_owed("nas"), "2-3");
+		assert_string_equal(archived(), "1");
+
+		rig_pass(8 * DAY);
+		rig_pass(HOUR);
+		assert_false(store_ledger(rig.store)->has_missing);
+	}
+}
+
+TEST(a_rebuild_spares_the_debts_that_expire_had_spared)
+{
+	struct creditor expiring = { "nas", .expire = HOUR };
+
+	rig_start();
+	rig_take(2);
+	start_with(expiring);
+	rig_take(1);
+	rig_pass(2 * HOUR);
+	scratch_remove(RIG_INDEX);
+	assert_ok(store_reconfigure(rig.store, &rig.settings, &expiring, 1));
+	expire();
+	assert_string_equal(rig_owed("nas"), "1-2");
+}
+
+TEST(setting_the_clock_makes_no_debt_expire)
+{
+	static const msec_t wrong[] = { MINUTE, RIG_NOON - 3 * DAY };
+	struct creditor expiring = { "nas", .expire = DAY };
+
+	FOR_EACH_CASE (wall, wrong) {
+		rig_reset();
+		rig.doubts_clock = true;
+		fake_board_boot(*wall);
+		start_with(expiring);
+		rig_take(20);
+		start_with(expiring);
+		fake_board_set_wall(RIG_NOON, true);
+		assert_int_equal(expire().count, 0);
+	}
+}
+
 TEST(a_missing_picture_is_remembered_for_a_year_or_while_it_is_owed)
 {
 	rig_start();
@@ -261,22 +342,24 @@ static void turn_into_version_1(void)
 	sqlite3 *index;
 
 	assert_int_equal(sqlite3_open(RIG_INDEX, &index), SQLITE_OK);
-	assert_int_equal(sqlite3_exec(index,
-				      "DROP TABLE missing_debts; DROP TABLE missing;"
-				      "DROP TABLE unsure; DROP TABLE boots; DROP TABLE moves;"
-				      "ALTER TABLE totals DROP COLUMN review_after;"
-				      "ALTER TABLE totals DROP COLUMN review_withdraws;"
-				      "ALTER TABLE uplinks DROP COLUMN keeps;"
-				      "ALTER TABLE uplinks DROP COLUMN destination;"
-				      "ALTER TABLE uplinks DROP COLUMN expire_after;"
-				      "ALTER TABLE uplinks DROP COLUMN missing;"
-				      "ALTER TABLE uplinks DROP COLUMN shrinks;"
-				      "ALTER TABLE uplinks DROP COLUMN unwanted;"
-				      "ALTER TABLE uplinks DROP COLUMN expire;"
-				      "ALTER TABLE uplinks DROP COLUMN inherited;"
-				      "PRAGMA user_version = 1",
-				      NULL, NULL, NULL),
-			 SQLITE_OK);
+	assert_int_equal(
+		sqlite3_exec(
+			index,
+			"DROP TABLE missing_debts; DROP TABLE missing;"
+			"DROP TABLE unseen; DROP TABLE unsure; DROP TABLE boots; DROP TABLE moves;"
+			"ALTER TABLE totals DROP COLUMN review_after;"
+			"ALTER TABLE totals DROP COLUMN review_withdraws;"
+			"ALTER TABLE uplinks DROP COLUMN keeps;"
+			"ALTER TABLE uplinks DROP COLUMN destination;"
+			"ALTER TABLE uplinks DROP COLUMN expire_after;"
+			"ALTER TABLE uplinks DROP COLUMN missing;"
+			"ALTER TABLE uplinks DROP COLUMN shrinks;"
+			"ALTER TABLE uplinks DROP COLUMN unwanted;"
+			"ALTER TABLE uplinks DROP COLUMN expire;"
+			"ALTER TABLE uplinks DROP COLUMN inherited;"
+			"PRAGMA user_version = 1",
+			NULL, NULL, NULL),
+		SQLITE_OK);
 	sqlite3_close(index);
 }
 
@@ -315,6 +398,10 @@ int main(void)
 		rig_test(a_file_that_is_still_being_copied_back_is_not_taken),
 		rig_test(a_missing_picture_is_remembered_for_a_year_or_while_it_is_owed),
 		rig_test(a_link_to_a_disk_that_is_away_is_a_missing_disk),
+		rig_test(a_file_that_was_edited_while_it_was_away_is_taken),
+		rig_test(pictures_that_are_away_during_rebuilds_keep_their_debts),
+		rig_test(a_rebuild_spares_the_debts_that_expire_had_spared),
+		rig_test(setting_the_clock_makes_no_debt_expire),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL);

@@ -354,8 +354,9 @@ TEST(a_forecast_tells_what_new_limits_then_do)
 	rig.settings.max_age = DAY;
 	rig.settings.max_size = 3 * PICTURE;
 
-	assert_ok(store_forecast(rig.store, &rig.settings, &told, &rig.error));
-	assert_ok(forecast_peek(&rig.settings, &peeked, &rig.error));
+	struct proposal proposal = { .settings = rig.settings };
+	assert_ok(store_forecast(rig.store, &proposal, &told, &rig.error));
+	assert_ok(forecast_peek(&proposal, &peeked, &rig.error));
 	assert_memory_equal(told.deleted, peeked.deleted, sizeof(told.deleted));
 	assert_int_equal(told.deleted[LIMIT_MAX_AGE].pictures, 2);
 	assert_int_equal(told.deleted[LIMIT_MAX_AGE].only_copies, 1);

@@ -60,6 +60,18 @@ TEST(pictures_from_1970_the_past_or_the_future_are_put_right)
 	}
 }
 
+TEST(pictures_that_were_away_are_put_right_when_they_come_back)
+{
+	take_two_at(MINUTE);
+	assert_ok(rename("store/pictures", "away"));
+	assert_fails(store_find(rig.store, 0, &(struct record){ 0 }, &rig.error), ENODATA);
+	set_clock(RIG_NOON, true);
+	rig_idle(HOUR);
+	assert_ok(rename("away", "store/pictures"));
+	rig_idle(2 * HOUR);
+	assert_true_times();
+}
+
 TEST(a_picture_is_put_right_before_it_is_sent)
 {
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
@@ -190,6 +202,7 @@ int main(void)
 			a_clock_is_wrong_before_camd_was_made_or_behind_the_pictures_until_it_is_set),
 		rig_test(a_full_disk_delays_the_true_time_but_no_delivery),
 		rig_test(a_crash_at_any_call_loses_no_picture_and_the_next_boot_finishes_the_work),
+		rig_test(pictures_that_were_away_are_put_right_when_they_come_back),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL);

@@ -29,14 +29,14 @@ static struct {
 	struct entry entries[256];
 	size_t count;
 	bool is_dying;
-	bool had_cloud;
+	bool had_keeping_cloud;
 } model;
 
 void model_reset(void)
 {
 	rig.doubts_clock = true;
 	model.count = 0;
-	model.is_dying = model.had_cloud = false;
+	model.is_dying = model.had_keeping_cloud = false;
 }
 
 void model_set_dying(bool is_dying)
@@ -75,9 +75,9 @@ static bool is_archived(const struct entry *entry)
 void model_follow_uplinks(void)
 {
 	FOR_EACH_ENTRY(entry)
-	if (is_configured(CLOUD) && (keeps(CLOUD) || model.had_cloud))
+	if (is_configured(CLOUD) && (keeps(CLOUD) || model.had_keeping_cloud))
 		entry->is_kept[CLOUD] = keeps(CLOUD) && entry->was_sent[CLOUD];
-	model.had_cloud = is_configured(CLOUD);
+	model.had_keeping_cloud = is_configured(CLOUD) && keeps(CLOUD);
 }
 
 /* The last of that id: one that made no picture may come again. */
