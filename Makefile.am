@@ -51,6 +51,7 @@ libcamd_a_SOURCES = \
 	src/image/encode.c \
 	src/image/exif.c src/image/exif.h \
 	src/image/image.h \
+	src/image/inspect.c src/image/inspect.h \
 	src/image/layout.c src/image/layout.h \
 	src/image/lettering.h \
 	src/image/paint.c src/image/paint.h \
@@ -67,6 +68,7 @@ libcamd_a_SOURCES = \
 	src/schedule/sun.c src/schedule/sun.h \
 	src/camera/camera.c src/camera/camera.h \
 	src/camera/command.c \
+	src/camera/frozen.c src/camera/frozen.h \
 	src/camera/http.c \
 	src/camera/list.c \
 	src/camera/mjpeg.c src/camera/mjpeg.h \
@@ -99,12 +101,12 @@ libcamd_a_SOURCES = \
 	src/store/retention.c src/store/retention.h \
 	src/store/retime.c src/store/retime.h \
 	src/store/review.c src/store/review.h \
-	src/store/unseen.c src/store/unseen.h \
 	src/store/scan.c src/store/scan.h \
 	src/store/schema.c src/store/schema.h \
 	src/store/settings.h \
 	src/store/sql.c src/store/sql.h \
 	src/store/store.c src/store/store.h \
+	src/store/unseen.c src/store/unseen.h \
 	src/store/volume.c src/store/volume.h \
 	src/store/walk.c src/store/walk.h \
 	src/store/wall.h \

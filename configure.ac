@@ -25,7 +25,7 @@ AC_CHECK_LIB([ev], [ev_run], [AC_SUBST([EV_LIBS], [-lev])],
              [AC_MSG_ERROR([libev is missing (Debian: libev-dev)])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.14])
 PKG_CHECK_MODULES([DAEMON], [libcurl >= 7.87 libjpeg libexif >= 0.6.23 sqlite3 >= 3.37 inih
-                             libgpiod >= 1.6 libcrypto])
+                             libgpiod >= 1.6 libcrypto libssl >= 3])
 
 AC_CHECK_LIB([inih], [ini_max_line], [:],
              [AC_MSG_ERROR([inih must have its options as variables, as Debian's libinih-dev does])])
@@ -62,7 +62,7 @@ AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])])
 
 CAMD_OPTIONAL([microhttpd], [MHD], [libmicrohttpd >= 0.9.75], [the web page and metrics],
               [libmicrohttpd-dev])
-CAMD_OPTIONAL([mosquitto], [MOSQUITTO], [libmosquitto >= 2.0 libssl >= 3], [MQTT],
+CAMD_OPTIONAL([mosquitto], [MOSQUITTO], [libmosquitto >= 2.0], [MQTT],
               [libmosquitto-dev])
 
 dnl The context switch

@@ -8,8 +8,11 @@
 
 /* Whole sentences that name the thing, the cause and, where there is one, the remedy. */
 struct error {
-	char text[512];
+	char text[768];
 };
+
+/* What comes before a quote of somebody else's words, at the end of an error's text. */
+#define ERROR_QUOTE " It says: \""
 
 /* Describes the failure and evaluates to `code`: return FAIL(error, -EBUSY, "...", ...);
  * `code` is read first, so it may be -errno, and the format may use %m. */

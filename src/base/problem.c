@@ -2,9 +2,18 @@
 
 #include "base/log.h"
 
+/* A server's own words may hold a time or a count, which makes no new problem. */
+static bool is_same(const char *old, const char *new)
+{
+	const char *quote = strstr(new, ERROR_QUOTE);
+
+	return quote ? strncmp(old, new, (size_t)(quote - new) + strlen(ERROR_QUOTE)) == 0
+		     : text_equal(old, new);
+}
+
 void problem_raise(struct problem *problem, const struct error *cause)
 {
-	log_line(text_equal(problem->cause.text, cause->text) ? LEVEL_DEBUG : LEVEL_WARNING, "%s",
+	log_line(is_same(problem->cause.text, cause->text) ? LEVEL_DEBUG : LEVEL_WARNING, "%s",
 		 cause->text);
 	problem->cause = *cause;
 }

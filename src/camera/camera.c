@@ -1,8 +1,9 @@
 #include "camera/camera.h"
 
+#include "base/backoff.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "camera/source.h"
+#include "camera/frozen.h"
 #include "net/url.h"
 #include "task/deadline.h"
 #include "task/sync.h"
@@ -10,14 +11,16 @@
 /* Opening a USB camera and starting its stream takes up to about this long. */
 #define START_TIME 500
 
-/* So that a camera which sends only damaged frames is not asked flat out. */
-#define DAMAGED_PAUSE 20
+/* Between two tries for one picture. */
+#define FIRST_PAUSE 20
+#define LONGEST_PAUSE SECOND
 
 struct camera {
 	struct source *source;
 	struct lock turn;
 	struct resolution size;
 	uint64_t damaged;
+	struct frozen frozen;
 };
 
 static const struct source_type *type_for(const char *source)
@@ -66,40 +69,84 @@ void camera_free(struct camera *camera)
 	free(camera);
 }
 
-static int grab_whole_frame(struct camera *camera, struct image *ret, struct error *error)
+/* The tries for one picture. */
+struct tries {
+	struct error cause; /* of the last that failed, or empty */
+	bool was_damaged;
+	nsec_t began; /* the one under way, or 0 */
+};
+
+static int try_once(struct camera *camera, nsec_t asked, struct tries *tries, struct image *ret,
+		    struct error *error)
+{
+	tries->began = clock_monotonic();
+	int r = camera->source->type->grab(camera->source, asked, ret, error);
+	if (r != -ECANCELED)
+		tries->began = 0;
+	return r;
+}
+
+static int grab_whole_frame(struct camera *camera, struct tries *tries, struct image *ret,
+			    struct error *error)
 {
 	struct source *source = camera->source;
+	struct backoff backoff = { FIRST_PAUSE,
+				   .cap = source->type->streams ? FIRST_PAUSE : LONGEST_PAUSE };
 	nsec_t asked = clock_monotonic();
 
 	for (;;) {
 		struct error attempt = { 0 };
-		int r = source->type->grab(source, asked, ret, &attempt);
 
-		if (r != -EBADMSG) {
+		source->retry_after = 0;
+		int r = try_once(camera, asked, tries, ret, &attempt);
+		if (r != -EBADMSG && r != -ENOTREADY) {
 			*error = attempt;
 			return r;
 		}
-		camera->damaged++;
-		log_debug("Camera %s: %s Taking another.", source->name, attempt.text);
-		TRY(task_sleep_ms(DAMAGED_PAUSE, "another frame"));
+		tries->cause = attempt;
+		tries->was_damaged = r == -EBADMSG;
+		camera->damaged += tries->was_damaged;
+		log_debug("Camera %s: %s Asking again.", source->name, attempt.text);
+		msec_t pause = backoff_next(&backoff);
+		TRY(task_sleep_ms(
+			MAX(pause, MIN(source->retry_after, source->settings->timeout / 2)),
+			"another frame"));
 	}
+}
+
+static int only_damaged(const struct source *source, struct error *error)
+{
+	return FAIL(error, -ETIMEDOUT,
+		    "it sent only damaged frames for %s. Check its %s and power, or lower the "
+		    "resolution.",
+		    duration_format(source->settings->timeout).text,
+		    source->type == &http_source ? "network" : "cable");
+}
+
+static msec_t warmup_of(const struct source *source)
+{
+	if (source->type == &http_source)
+		return MAX(source->settings->warmup - HTTP_WARMUP_IMPLIED, 0);
+	return source->type->warms_up ? source->settings->warmup : 0;
 }
 
 static int grab_in_time(struct camera *camera, struct image *ret, struct error *error)
 {
 	const struct camera_settings *settings = camera->source->settings;
-	msec_t limit = settings->timeout + (camera->source->type->warms_up ? settings->warmup : 0);
-	uint64_t damaged_before = camera->damaged;
+	msec_t limit = settings->timeout + warmup_of(camera->source);
+	struct tries tries = { 0 };
 
-	int r = WAIT_FOR_MS(limit, grab_whole_frame(camera, ret, error));
+	int r = WAIT_FOR_MS(limit, grab_whole_frame(camera, &tries, ret, error));
 	if (r != -ETIME)
 		return r;
-	if (camera->damaged > damaged_before)
-		return FAIL(
-			error, -ETIMEDOUT,
-			"it sent only damaged frames for %s. Check its cable and power, or lower "
-			"the resolution.",
-			duration_format(settings->timeout).text);
+
+	/* Where the last try took most of the time, its silence is the cause. */
+	bool has_hung =
+		tries.began && clock_monotonic() - tries.began > nsec_from_msec(limit) / 4 * 3;
+	if (tries.was_damaged && !has_hung)
+		return only_damaged(camera->source, error);
+	if (tries.cause.text[0] && !has_hung)
+		return FAIL(error, -ETIMEDOUT, "%s", tries.cause.text);
 	return FAIL(error, -ETIMEDOUT,
 		    "no picture within %s. Check its connection, or raise timeout in [camera].",
 		    duration_format(settings->timeout).text);
@@ -124,6 +171,22 @@ int camera_grab(struct camera *camera, struct image *ret, struct error *error)
 	return 0;
 }
 
+int camera_compare(struct camera *camera, const struct image *image)
+{
+	return frozen_observe(&camera->frozen, camera->source, image->jpeg);
+}
+
+int camera_discard(struct camera *camera, msec_t spent, struct error *error)
+{
+	const struct source *source = camera->source;
+
+	camera->damaged++;
+	if (spent >= source->settings->timeout)
+		return error_about(error, only_damaged(source, error), "Camera %s", source->name);
+	*error = (struct error){ 0 };
+	return task_sleep_ms(MIN(MAX(spent, FIRST_PAUSE), LONGEST_PAUSE), "another frame");
+}
+
 msec_t camera_lead_time(const struct camera *camera)
 {
 	return camera->source->type->prepare ? camera->source->settings->warmup + START_TIME : 0;
@@ -137,7 +200,9 @@ void camera_prepare(struct camera *camera)
 
 struct camera_status camera_status(const struct camera *camera)
 {
-	const struct problem *problem = &camera->source->problem;
+	const struct problem *problem = problem_is_present(&camera->frozen.problem)
+						? &camera->frozen.problem
+						: &camera->source->problem;
 
 	return (struct camera_status){
 		.name = camera->source->name,

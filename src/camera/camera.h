@@ -41,6 +41,14 @@ void camera_free(struct camera *camera);
  * *ret. -ETIMEDOUT after the camera's `timeout`, -ENODEV missing, -EBUSY in use elsewhere. */
 MUST_CHECK int camera_grab(struct camera *camera, struct image *ret, struct error *error);
 
+/* For each frame that becomes a picture: many identical ones in a row are a problem in the status.
+ * It may wait for the camera's thread, and fails only when cancelled. */
+MUST_CHECK int camera_compare(struct camera *camera, const struct image *image);
+
+/* For a frame that has proved damaged later on, `spent` after the first grab for its picture began.
+ * Waits until another may be grabbed, or fails with -ETIMEDOUT. */
+MUST_CHECK int camera_discard(struct camera *camera, msec_t spent, struct error *error);
+
 /* How long before a picture is due camera_prepare() should be called; 0 if it need not be. */
 msec_t camera_lead_time(const struct camera *camera);
 

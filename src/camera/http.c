@@ -1,11 +1,45 @@
-/* A camera that answers a URL with one JPEG, or with a stream of them. */
+/* A camera that answers a URL with one JPEG, or with a stream of them. Its headers are often wrong,
+ * so the JPEG's own markers say where a picture ends. */
 #include "camera/mjpeg.h"
 #include "camera/source.h"
 #include "net/url.h"
+#include "task/deadline.h"
+
+/* An ESP32 answers with the frame that it took at the request before. After this long, that is too
+ * old, and the first answer is thrown away. */
+#define IDLE (3 * SECOND)
+
+/* How long to wait for more, once an answer may have ended: in general, and for a second frame. */
+#define LINGER 200
+#define LINGER_IN_STREAM (2 * SECOND)
+
+/* For a fault that either passes in a moment or lasts: `ffmpeg -listen` and cameras that take one
+ * client refuse connections for that long, and a proxy's copy may be about to expire. */
+#define SHORT_PATIENCE (3 * SECOND)
+
+#define AGE_MAX (3 * SECOND)
 
 struct http_camera {
 	struct source source;
 	struct session *session;
+	msec_t warm_until;     /* by clock_since_boot() */
+	bool understates;      /* its Content-Length may be too small */
+	nsec_t refused_since;  /* 0 unless it refused the last connection */
+	nsec_t old_since;      /* 0 unless its last picture was old */
+	uint32_t old_checksum; /* of the last frame, if that said it was modified long ago */
+};
+
+/* One request. */
+struct answer {
+	struct http_download download;
+	struct http_response response;
+	struct mjpeg_scan scan;
+	bool is_warming; /* its first frame is to be thrown away */
+	bool has_skipped;
+	msec_t stream_patience; /* for a second frame */
+	bool has_frame;
+	struct deadline until_quiet;
+	struct timer quiet;
 };
 
 static struct http_camera *camera_of(struct source *source)
@@ -13,68 +47,233 @@ static struct http_camera *camera_of(struct source *source)
 	return CONTAINER_OF(source, struct http_camera, source);
 }
 
-static bool has_frame(const struct blob *body, const char *type, void *scan)
+static void on_quiet(struct timer *timer)
 {
-	return mjpeg_is_stream(type) && mjpeg_find_frame(scan, body->data, body->size);
+	deadline_expire(&CONTAINER_OF(timer, struct answer, quiet)->until_quiet);
 }
 
-static int refusal(const struct source *source, long status, struct error *error)
+/* ffmpeg calls its stream application/octet-stream. */
+static bool may_be_stream(const struct http_response *response)
 {
-	if (status != 401)
-		return http_status_error(status, error);
-	return FAIL(error, -EPROTO, "401 Unauthorized. %s user and password in [camera].",
-		    source->settings->credentials.user ? "Check" : "Set");
+	return mjpeg_is_stream(response->type) ||
+	       (response->length < 0 && !text_starts_with(response->type, "image/"));
 }
 
-static int fetch(struct source *source, struct http_download *download,
-		 struct http_response *response, struct error *error)
+static bool is_enough(struct http_download *download, const struct http_response *response)
 {
-	const struct camera_settings *settings = source->settings;
+	struct answer *answer = CONTAINER_OF(download, struct answer, download);
+	const struct blob *body = download->body;
+	bool has_length = response->length >= 0 && body->size >= (uint64_t)response->length;
+	bool had_frame = answer->has_frame;
 
-	int r = http_get(camera_of(source)->session, settings->source, &settings->credentials,
-			 download, response, error);
+	answer->scan.is_single = !mjpeg_is_stream(response->type);
+	answer->has_frame = mjpeg_find_frame(&answer->scan, body->data, body->size);
+	if (answer->has_frame && answer->is_warming && !answer->has_skipped &&
+	    may_be_stream(response)) {
+		answer->has_skipped = true;
+		mjpeg_skip_frame(&answer->scan, body->data);
+		answer->has_frame = mjpeg_find_frame(&answer->scan, body->data, body->size);
+	}
+
+	/* An answer that is let end leaves its connection for the next. But Dahua and Lorex cameras
+	 * announce more bytes than they send. */
+	if (answer->has_frame && (download->ignores_length || may_be_stream(response)))
+		return true;
+	if (answer->has_frame && !had_frame)
+		timer_start(&answer->quiet, nsec_from_msec(LINGER));
+	else if (!answer->has_frame && answer->has_skipped)
+		timer_start(&answer->quiet, nsec_from_msec(answer->stream_patience));
+	else if (!answer->has_frame && download->ignores_length && has_length)
+		timer_start(&answer->quiet, nsec_from_msec(LINGER));
+	return false;
+}
+
+/* Returns -ENOTREADY while the fault is new. After that it is reported at once, until it ends. */
+static int bear_shortly(const struct http_camera *camera, nsec_t *since, int code)
+{
+	msec_t patience = MIN(SHORT_PATIENCE, camera->source.settings->timeout / 2);
+
+	*since = *since ?: clock_monotonic();
+	return clock_monotonic() - *since < nsec_from_msec(patience) ? -ENOTREADY : code;
+}
+
+static int judge_status(struct source *source, const struct http_response *response,
+			struct error *error)
+{
+	long status = response->status;
+
+	if (status / 100 == 2)
+		return 0;
+	if (status == 401) {
+		FAIL(error, 0, "401 Unauthorized. %s user and password in [camera].",
+		     source->settings->credentials.user ? "Check" : "Set");
+		return http_add_explanation(response, -EPROTO, error);
+	}
+	source->retry_after = response->retry_after;
+	int r = http_status_error(response, error);
+	bool may_pass = status == 408 || status == 409 || status == 423 || status == 425 ||
+			status == 429 || (status >= 500 && status != 501);
+	return may_pass ? -ENOTREADY : r;
+}
+
+static int fetch(struct http_camera *camera, struct answer *answer, struct error *error)
+{
+	const struct camera_settings *settings = camera->source.settings;
+	const struct http_response *response = &answer->response;
+
+	int r = WAIT_WITHIN(&answer->until_quiet, FOREVER,
+			    http_get(camera->session, settings->source, &settings->credentials,
+				     &answer->download, &answer->response, error));
+	timer_stop(&answer->quiet);
+	if (r == -ECONNREFUSED)
+		return bear_shortly(camera, &camera->refused_since, r);
+	if (r == -ECANCELED || r == -ENOMEM)
+		return r;
+	camera->refused_since = 0;
 	if (r == -EFBIG)
 		return FAIL(
 			error, r,
 			"it sent more than 64 MiB. Give the URL of a snapshot or an MJPEG stream.");
-	/* An answer that broke off is a damaged frame like any other. */
-	if (r == -ECONNRESET && download->body->size > 0)
-		return -EBADMSG;
-	TRY(r);
-	return response->status == 200 ? 0 : refusal(source, response->status, error);
+
+	/* What has come is judged for itself, however the transfer ended. */
+	if (r == -ETIME || (response->status / 100 == 2 && answer->download.body->size > 0))
+		r = 0;
+	/* libcurl refuses a Content-Length that is no number. */
+	if (r == -EPROTO && response->status == 200 && !answer->download.ignores_length) {
+		camera->understates = true;
+		return -ENOTREADY;
+	}
+	if (r < 0)
+		return r == -ECONNRESET ? -ENOTREADY : r;
+	*error = (struct error){ 0 };
+	return judge_status(&camera->source, response, error);
 }
 
-static int no_picture(const struct blob *body, const char *type, struct error *error)
+/* Some cameras give one date for all their frames, so that counts only for a frame that repeats. */
+static bool repeats_old_frame(struct http_camera *camera, const struct answer *answer)
 {
-	if (strcasestr(type, "html") || (body->size > 0 && body->data[0] == '<'))
+	const struct blob *body = answer->download.body;
+	size_t tail = MIN(body->size, 4096);
+	uint32_t before = camera->old_checksum;
+
+	camera->old_checksum = 0;
+	if (answer->response.unchanged_for < HOUR)
+		return false;
+	camera->old_checksum = checksum_add(CHECKSUM_START, body->data + body->size - tail, tail);
+	return camera->old_checksum == before;
+}
+
+/* In a stream, uStreamer says it in the header of each frame. */
+static bool says_offline(const struct answer *answer)
+{
+	static const char header[] = "X-UStreamer-Online: false";
+	const struct mjpeg_scan *scan = &answer->scan;
+
+	return answer->response.is_offline ||
+	       (scan->has_begun && memmem(answer->download.body->data + scan->origin,
+					  scan->start - scan->origin, header, strlen(header)));
+}
+
+static int check_freshness(struct http_camera *camera, const struct answer *answer,
+			   struct error *error)
+{
+	if (says_offline(answer))
+		return FAIL(error, -ENOTREADY,
+			    "uStreamer has no camera, and sends a placeholder. Check that camera's "
+			    "cable, and uStreamer's log.");
+	if (answer->response.age > AGE_MAX || answer->response.is_stale)
+		return FAIL(
+			error, bear_shortly(camera, &camera->old_since, -ESTALE),
+			"a cache answers with an old picture. Give the camera's own URL, or turn "
+			"caching off for this one.");
+	if (repeats_old_frame(camera, answer))
+		return FAIL(error, bear_shortly(camera, &camera->old_since, -ESTALE),
+			    "its picture is old: it has not changed for over an hour. Check the "
+			    "program that should renew it.");
+	camera->old_since = 0;
+	return 0;
+}
+
+static int no_picture(const struct answer *answer, struct error *error)
+{
+	const struct blob *body = answer->download.body;
+	const char *type = answer->response.type;
+
+	/* motionEye answers so while it wakes its camera. */
+	if (body->size == 0)
+		return FAIL(error, -ENOTREADY,
+			    "its answer is empty, and not a JPEG picture. Check that the camera "
+			    "behind it is running.");
+	if (strcasestr(type, "html") || body->data[0] == '<')
 		return FAIL(
 			error, -ENOMSG,
 			"its answer is a web page, such as a login page, and not a JPEG picture. "
 			"Give the URL of the picture itself; camd can log in with Basic or "
 			"Digest, but not through a form.");
-	return FAIL(error, -ENOMSG,
-		    "its answer (%s) is not a JPEG picture. Give the URL of a snapshot or an MJPEG "
-		    "stream.",
-		    body->size == 0 ? "empty"
-		    : type[0]	    ? type
-				    : "of no stated type");
+
+	bool is_other_format = (text_starts_with(type, "image/") && !strcasestr(type, "jp")) ||
+			       text_starts_with(type, "video/");
+	FAIL(error, 0,
+	     "its answer (%s) is not a JPEG picture. Give the URL of a snapshot or an MJPEG stream.",
+	     type[0] ? type : "of no stated type");
+	return http_add_explanation(&answer->response, is_other_format ? -ENOMSG : -ENOTREADY,
+				    error);
+}
+
+/* An answer that ends with its length but not with its frame may have more to it. The next request
+ * finds that out. */
+static void judge_length(struct http_camera *camera, const struct answer *answer)
+{
+	int64_t length = answer->response.length;
+	int64_t size = (int64_t)answer->download.body->size;
+
+	if (answer->download.ignores_length)
+		camera->understates = answer->has_frame && size > length;
+	else
+		camera->understates = !answer->has_frame && size == length;
+}
+
+/* Returns 1 if it has thrown the frame away. */
+static int ask(struct http_camera *camera, bool is_warming, struct image *ret, struct error *error)
+{
+	CLEANUP(blob_unrefp) struct blob *body = blob_new(0);
+	struct answer answer = {
+		.download = { body, IMAGE_MAX_BYTES, is_enough, camera->understates },
+		.is_warming = is_warming,
+		.stream_patience = MIN(LINGER_IN_STREAM, camera->source.settings->timeout / 4),
+		.quiet.fire = on_quiet,
+	};
+
+	if (!body)
+		return -ENOMEM;
+	camera->understates = false;
+	TRY(fetch(camera, &answer, error));
+	judge_length(camera, &answer);
+	if (!answer.scan.has_begun && !answer.has_skipped)
+		return no_picture(&answer, error);
+	TRY(check_freshness(camera, &answer, error));
+
+	camera->warm_until = clock_since_boot() + IDLE;
+	bool is_warm = answer.has_skipped && answer.has_frame &&
+		       camera->source.settings->warmup <= HTTP_WARMUP_IMPLIED;
+	if (is_warming && !is_warm)
+		return 1;
+	return source_accept(&camera->source, body, answer.scan.start, ret, error);
 }
 
 /* A stream is joined afresh for each picture, so no frame can have waited in a buffer of ours. */
 static int http_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
 {
-	CLEANUP(blob_unrefp) struct blob *body = blob_new(0);
-	struct mjpeg_scan scan = { 0 };
-	struct http_download download = { body, IMAGE_MAX_BYTES, has_frame, &scan };
-	struct http_response response;
+	struct http_camera *camera = camera_of(source);
+	msec_t warmup = source->settings->warmup;
 
 	(void)asked;
-	if (!body)
-		return -ENOMEM;
-	TRY(fetch(source, &download, &response, error));
-
-	int r = source_accept(source, body, scan.start, ret, error);
-	return r == -ENOMSG ? no_picture(body, response.type, error) : r;
+	int r = ask(camera, warmup > 0 && clock_since_boot() >= camera->warm_until, ret, error);
+	if (r <= 0)
+		return r;
+	if (warmup > HTTP_WARMUP_IMPLIED)
+		TRY(task_sleep_ms(warmup - HTTP_WARMUP_IMPLIED, "the camera to warm up"));
+	return ask(camera, false, ret, error);
 }
 
 static int http_open(struct source *source)

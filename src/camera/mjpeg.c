@@ -13,6 +13,10 @@ enum marker {
 	PREFIX = 0xff,
 };
 
+/* PHP scripts put a byte-order mark or a warning before a picture. A JPEG
+ * further in is more likely to be the thumbnail of some other kind of file. */
+#define PREAMBLE_MAX 4096
+
 bool mjpeg_is_stream(const char *content_type)
 {
 	return strcasestr(content_type, "multipart/") || strcasestr(content_type, "motion-jpeg") ||
@@ -24,29 +28,56 @@ static bool has_length(uint8_t marker)
 	return marker >= SOF0 && marker != PREFIX && (marker < RST0 || marker > RST7);
 }
 
+/* In a stream, one that follows no header is the thumbnail of a frame that we missed. */
+static bool may_begin(const struct mjpeg_scan *scan, const uint8_t *data)
+{
+	if (scan->at == scan->origin || data[scan->at - 1] == '\n')
+		return true;
+	return (scan->is_single || scan->origin > 0) && scan->at - scan->origin <= PREAMBLE_MAX;
+}
+
+/* Moves to the next byte that may begin a marker. Returns whether `needed` bytes are there. */
+static bool find_prefix(struct mjpeg_scan *scan, const uint8_t *data, size_t size, size_t needed)
+{
+	if (scan->at >= size)
+		return false;
+	const uint8_t *at = memchr(data + scan->at, PREFIX, size - scan->at);
+	scan->at = at ? (size_t)(at - data) : size;
+	return size - scan->at >= needed;
+}
+
+static bool find_start(struct mjpeg_scan *scan, const uint8_t *data, size_t size)
+{
+	for (; !scan->has_begun && find_prefix(scan, data, size, 3); scan->at++) {
+		scan->has_begun = data[scan->at + 1] == SOI && data[scan->at + 2] == PREFIX &&
+				  may_begin(scan, data);
+		scan->start = scan->has_begun ? scan->at : 0;
+	}
+	return scan->has_begun;
+}
+
 bool mjpeg_find_frame(struct mjpeg_scan *scan, const uint8_t *data, size_t size)
 {
-	while (scan->at < size) {
-		const uint8_t *at = memchr(data + scan->at, PREFIX, size - scan->at);
+	if (!find_start(scan, data, size))
+		return false;
+	while (find_prefix(scan, data, size, 2)) {
+		const uint8_t *at = data + scan->at;
 
-		scan->at = at ? (size_t)(at - data) : size;
-		if (size - scan->at < 2)
-			return false;
-
-		if (!scan->has_begun) {
-			/* One that follows no header is the thumbnail of a frame that we missed. */
-			scan->has_begun = at[1] == SOI && (at == data || at[-1] == '\n');
-			scan->start = scan->has_begun ? scan->at : 0;
-			scan->at++;
-		} else if (at[1] == EOI || at[1] == SOI) {
+		if (at[1] == EOI || at[1] == SOI)
 			return true;
-		} else if (!has_length(at[1])) {
+		if (!has_length(at[1]))
 			scan->at++;
-		} else if (size - scan->at < 4) {
+		else if (size - scan->at < 4)
 			return false;
-		} else {
+		else
 			scan->at += 2 + ((size_t)at[2] << 8 | at[3]);
-		}
 	}
 	return false;
+}
+
+void mjpeg_skip_frame(struct mjpeg_scan *scan, const uint8_t *data)
+{
+	size_t end = scan->at + (data[scan->at + 1] == EOI ? 2 : 0);
+
+	*scan = (struct mjpeg_scan){ scan->is_single, .origin = end, .at = end };
 }

@@ -1,4 +1,4 @@
-/* Finding the first frame of an MJPEG stream as it arrives. */
+/* Finding a frame in a camera's answer as that arrives: one JPEG, or an MJPEG stream. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,6 +7,8 @@
 
 /* Zero it first. */
 struct mjpeg_scan {
+	bool is_single; /* no stream, which may have been joined in the middle of a frame */
+	size_t origin;	/* where the search begins */
 	bool has_begun;
 	size_t start; /* of the frame, once it has begun */
 	size_t at;
@@ -14,6 +16,9 @@ struct mjpeg_scan {
 
 bool mjpeg_is_stream(const char *content_type);
 
-/* Whether the frame, whole or damaged, has ended. Give it all of the stream so far: it goes on
- * from where it was. */
+/* Whether the frame, whole or damaged, has ended. Give it all of the answer so far: it goes on from
+ * where it was. */
 bool mjpeg_find_frame(struct mjpeg_scan *scan, const uint8_t *data, size_t size);
+
+/* Moves on from a frame that has ended to the next. */
+void mjpeg_skip_frame(struct mjpeg_scan *scan, const uint8_t *data);

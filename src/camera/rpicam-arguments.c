@@ -13,7 +13,7 @@ static const struct {
 };
 
 /* An option may be written --name VALUE, --name=VALUE, -n VALUE or -nVALUE. */
-static bool has_option(const struct rpicam_arguments *arguments, const char *name, char letter)
+bool rpicam_arguments_have(const struct rpicam_arguments *arguments, const char *name, char letter)
 {
 	for (size_t i = 1; i < arguments->count; i++) {
 		const char *word = arguments->words[i];
@@ -65,7 +65,7 @@ int rpicam_arguments_split(struct rpicam_arguments *arguments, const char *text,
 			error, -EINVAL,
 			"give only options, such as --awb daylight, without the program's name");
 	for (size_t i = 0; i < ARRAY_SIZE(reserved); i++)
-		if (has_option(arguments, reserved[i].name, reserved[i].letter))
+		if (rpicam_arguments_have(arguments, reserved[i].name, reserved[i].letter))
 			return FAIL(error, -EINVAL,
 				    "leave out %s; camd has rpicam-still print one JPEG each time",
 				    reserved[i].name);
@@ -75,7 +75,7 @@ int rpicam_arguments_split(struct rpicam_arguments *arguments, const char *text,
 void rpicam_arguments_default(struct rpicam_arguments *arguments, const char *name, char letter,
 			      const char *value)
 {
-	if (has_option(arguments, name, letter))
+	if (rpicam_arguments_have(arguments, name, letter))
 		return;
 	arguments->words[arguments->count++] = name;
 	if (value)

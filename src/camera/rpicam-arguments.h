@@ -1,6 +1,7 @@
 /* The command line of rpicam-still: the user's words, and camd's own. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -24,7 +25,10 @@ static inline void rpicam_arguments_clear(struct rpicam_arguments *arguments)
 MUST_CHECK int rpicam_arguments_split(struct rpicam_arguments *arguments, const char *text,
 				      struct error *error);
 
-/* Adds an option unless the user gave it, since rpicam-still takes none twice. `letter` is its
- * short form or 0, and `value` may be NULL. The strings are borrowed. */
+/* `letter` is the short form of the option, or 0. */
+bool rpicam_arguments_have(const struct rpicam_arguments *arguments, const char *name, char letter);
+
+/* Adds an option unless the user gave it, since rpicam-still takes none twice. `value` may be NULL.
+ * The strings are borrowed. */
 void rpicam_arguments_default(struct rpicam_arguments *arguments, const char *name, char letter,
 			      const char *value);

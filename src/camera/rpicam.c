@@ -29,6 +29,55 @@ static int not_installed(struct error *error)
 		    "a ribbon camera needs rpicam-still. Install the package rpicam-apps-lite.");
 }
 
+/* The output is a string. */
+static int read_listing(struct worker *worker, struct child_result *ret, struct error *error)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		struct child_spec spec = {
+			.name = programs[i],
+			.arguments = (const char *[]){ programs[i], "--list-cameras", NULL },
+			.output_limit = LIST_LIMIT,
+		};
+
+		error->text[0] = '\0';
+		child_result_clear(ret);
+		*ret = (struct child_result){ 0 };
+		int r = child_run(worker, &spec, ret, error);
+		if (r != -ENOENT)
+			return r ?: blob_append(ret->output, "", 1);
+	}
+	return not_installed(error);
+}
+
+/* In dim light, Camera Module 3 (imx708) has not begun to focus when `warmup` ends, and
+ * rpicam-still waits for that only if told to. Told so, it would wait for 16 frames with a camera
+ * that has no focus, and for many times a long exposure. */
+static int await_focus(struct source *source, struct rpicam_arguments *arguments)
+{
+	static const char *const own_choices[] = { "--autofocus-mode", "--lens-position",
+						   "--shutter", "--framerate", "--immediate" };
+	CLEANUP(child_result_clear) struct child_result result = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(own_choices); i++)
+		if (rpicam_arguments_have(arguments, own_choices[i], 0))
+			return 0;
+	if (source->settings->warmup == 0)
+		return 0;
+	if (source->focus == FOCUS_UNKNOWN) {
+		int r = read_listing(source->worker, &result, &(struct error){ 0 });
+
+		if (r < 0)
+			return r == -ECANCELED ? r : 0;
+		const char *listing = (const char *)result.output->data;
+		if (strstr(listing, " : "))
+			source->focus =
+				strstr(listing, " : imx708") ? FOCUS_MOTORIZED : FOCUS_FIXED;
+	}
+	if (source->focus == FOCUS_MOTORIZED)
+		rpicam_arguments_default(arguments, "--autofocus-on-capture", 0, NULL);
+	return 0;
+}
+
 int rpicam_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
 {
 	const struct camera_settings *settings = source->settings;
@@ -40,6 +89,7 @@ int rpicam_grab(struct source *source, nsec_t asked, struct image *ret, struct e
 
 	(void)asked;
 	TRY(rpicam_arguments_split(&arguments, settings->arguments ?: "", error));
+	TRY(await_focus(source, &arguments));
 	rpicam_arguments_default(&arguments, "--nopreview", 'n', NULL);
 	rpicam_arguments_default(&arguments, "--timeout", 't', warmup.text);
 	rpicam_arguments_default(&arguments, "--quality", 'q', quality.text);
@@ -94,25 +144,11 @@ static int print_cameras(char *listing, FILE *output)
 int rpicam_list(FILE *output, struct error *error)
 {
 	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(child_result_clear) struct child_result result = { 0 };
 
 	TRY(worker_new("camd-camera", &worker));
-	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
-		CLEANUP(child_result_clear) struct child_result result = { 0 };
-		struct child_spec spec = {
-			.name = programs[i],
-			.arguments = (const char *[]){ programs[i], "--list-cameras", NULL },
-			.output_limit = LIST_LIMIT,
-		};
-
-		error->text[0] = '\0';
-		int r = child_run(worker, &spec, &result, error);
-		if (r == -ENOENT)
-			continue;
-		TRY(r);
-		TRY(blob_append(result.output, "", 1));
-		return print_cameras((char *)result.output->data, output);
-	}
-	return not_installed(error);
+	TRY(read_listing(worker, &result, error));
+	return print_cameras((char *)result.output->data, output);
 }
 
 const struct source_type rpicam_source = {

@@ -5,6 +5,12 @@
 #include "camera/camera.h"
 #include "task/child.h"
 
+/* The camera has no picture at present, and may have one in a moment. */
+#define ENOTREADY ENODATA
+
+/* For an HTTP camera, throwing the first answer away stands for this much of `warmup`. */
+#define HTTP_WARMUP_IMPLIED SECOND
+
 /* The first member of each kind's own struct. */
 struct source {
 	const struct source_type *type;
@@ -13,6 +19,12 @@ struct source {
 	char name[256];
 	struct problem problem;	 /* one that does not stop its pictures */
 	struct quote last_words; /* of a program that the last grab ran */
+	msec_t retry_after;	 /* if the last grab was asked to wait */
+	enum {
+		FOCUS_UNKNOWN,
+		FOCUS_FIXED,
+		FOCUS_MOTORIZED,
+	} focus; /* of a ribbon camera, which `auto` may come to use too */
 };
 
 struct source_type {
@@ -20,10 +32,11 @@ struct source_type {
 	int (*open)(struct source *source);
 	void (*close)(struct source *source);
 	bool warms_up;
+	bool streams; /* so another try costs the camera nothing */
 	/* Only for a kind that can do so ahead of a grab. */
 	void (*prepare)(struct source *source);
-	/* Waits for a frame exposed after `asked`, on the monotonic clock. After -EBADMSG it is
-	 * called again with the same time. */
+	/* Waits for a frame exposed after `asked`, on the monotonic clock. After -EBADMSG or
+	 * -ENOTREADY it is called again with the same time. */
 	int (*grab)(struct source *source, nsec_t asked, struct image *ret, struct error *error);
 };
 

@@ -273,6 +273,7 @@ const struct source_type v4l2_source = {
 	.open = v4l2_open,
 	.close = v4l2_close,
 	.warms_up = true,
+	.streams = true,
 	.prepare = v4l2_prepare,
 	.grab = v4l2_grab,
 };
@@ -282,6 +283,7 @@ const struct source_type auto_source = {
 	.open = v4l2_open,
 	.close = v4l2_close,
 	.warms_up = true,
+	.streams = true,
 	.prepare = v4l2_prepare,
 	.grab = auto_grab,
 };

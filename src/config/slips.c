@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "config/camera-values.h"
+#include "net/url.h"
 
 /* Not the joiners, which Persian and emoji need. */
 static const struct invisible {
@@ -125,6 +126,8 @@ bool value_has_slip(const struct key *key, const char *text, struct error *advic
 		return false;
 	if (invisible)
 		return FAIL(advice, true, "has %s in it; type it again", invisible);
+	if (key->kind->is_url && strstr(text, "://") && url_may_hide_password(text))
+		return FAIL(advice, true, "has an @ after its host; " URL_PASSWORD_REMEDY);
 	if (key->kind == &value_secret_file)
 		slip = slip_in_secret_file(text);
 	else if (key->kind == &value_secret)

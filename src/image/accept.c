@@ -1,6 +1,6 @@
 /* Makes a camera's frame a file that any program can show. */
 #include "image/compressor.h"
-#include "image/layout.h"
+#include "image/inspect.h"
 
 static void write_huffman_tables(j_compress_ptr jpeg, const void *arg)
 {
@@ -38,6 +38,59 @@ static int hand_over(struct blob *jpeg, const struct layout *layout, struct imag
 	return 0;
 }
 
+/* Phones and 3D cameras put further images after the end, which are trimmed like any padding. So
+ * the two indexes that point to those must go too: a segment of its own, and an element of the XMP.
+ */
+static bool is_image_index(const struct segment *segment)
+{
+	return segment_is(segment, APP2, "MPF");
+}
+
+static const uint8_t *find_in(const struct segment *segment, const char *text)
+{
+	return memmem(segment->body, segment->size, text, strlen(text));
+}
+
+/* Returns its size, or 0. */
+static size_t find_xmp_index(const struct segment *segment, const uint8_t **start)
+{
+	static const char closing[] = "</Container:Directory>";
+
+	if (!segment_is(segment, APP1, "http://ns.adobe.com/xap/1.0/"))
+		return 0;
+	*start = find_in(segment, "<Container:Directory");
+	const uint8_t *end = find_in(segment, closing);
+	return *start && end && end > *start ? (size_t)(end - *start) + strlen(closing) : 0;
+}
+
+static bool has_index(const struct layout *layout)
+{
+	const uint8_t *start;
+
+	for (struct segment segment = { 0 }; layout_next_segment(layout, &segment);)
+		if (is_image_index(&segment) || find_xmp_index(&segment, &start) > 0)
+			return true;
+	return false;
+}
+
+static int append_head(const struct layout *layout, struct blob *jpeg)
+{
+	const uint8_t *copied = layout->start;
+
+	for (struct segment segment = { 0 }; layout_next_segment(layout, &segment);) {
+		const uint8_t *end = segment.body + segment.size;
+		const uint8_t *index = NULL;
+		size_t size = find_xmp_index(&segment, &index);
+
+		const uint8_t *kept = is_image_index(&segment) ? segment.body - SEGMENT_HEAD : end;
+		TRY(blob_append(jpeg, copied, (size_t)(kept - copied)));
+		if (size > 0)
+			memset(jpeg->data + jpeg->size - (end - index), ' ', size);
+		copied = end;
+	}
+	return blob_append(jpeg, copied, (size_t)(layout->first_scan - copied));
+}
+
 static int copy(const struct layout *layout, struct image *ret, struct error *error)
 {
 	size_t head = (size_t)(layout->first_scan - layout->start);
@@ -46,7 +99,7 @@ static int copy(const struct layout *layout, struct image *ret, struct error *er
 
 	if (!jpeg)
 		return -ENOMEM;
-	TRY(blob_append(jpeg, layout->start, head));
+	TRY(append_head(layout, jpeg));
 	if (needs_tables(layout))
 		TRY(append_huffman_tables(jpeg, error));
 	TRY(blob_append(jpeg, layout->first_scan, tail));
@@ -57,7 +110,8 @@ int image_accept(const uint8_t *data, size_t size, struct image *ret, struct err
 {
 	struct layout layout;
 
-	return layout_read(data, size, &layout, error) ?: copy(&layout, ret, error);
+	TRY(layout_read(data, size, &layout, error));
+	return inspect_coded_data(&layout, error) ?: copy(&layout, ret, error);
 }
 
 int image_adopt(struct blob *frame, size_t offset, struct image *ret, struct error *error)
@@ -65,7 +119,8 @@ int image_adopt(struct blob *frame, size_t offset, struct image *ret, struct err
 	struct layout layout;
 
 	TRY(layout_read(frame->data + offset, frame->size - offset, &layout, error));
-	if (offset > 0 || needs_tables(&layout))
+	TRY(inspect_coded_data(&layout, error));
+	if (offset > 0 || needs_tables(&layout) || has_index(&layout))
 		return copy(&layout, ret, error);
 	frame->size = (size_t)(layout.end - layout.start);
 	return hand_over(frame, &layout, ret, error);

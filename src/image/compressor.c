@@ -20,10 +20,19 @@ static void escape(j_common_ptr jpeg)
 	longjmp(compressor->escape, 1);
 }
 
-/* libjpeg would print its warnings, which are about faults that it gets over. */
-static void keep_quiet(j_common_ptr jpeg)
+/* libjpeg would go on, and put grey where the data is missing. */
+static bool means_lost_data(int message)
 {
-	(void)jpeg;
+	return message == JWRN_HIT_MARKER || message == JWRN_HUFF_BAD_CODE ||
+	       message == JWRN_JPEG_EOF || message == JWRN_MUST_RESYNC ||
+	       message == JWRN_BOGUS_PROGRESSION;
+}
+
+/* Other warnings are about quirks, such as the stray bytes that webcams leave before a marker. */
+static void on_message(j_common_ptr jpeg, int level)
+{
+	if (level < 0 && means_lost_data(jpeg->err->msg_code))
+		escape(jpeg);
 }
 
 static void offer_room(j_compress_ptr jpeg)
@@ -83,9 +92,12 @@ int compressor_run(void (*work)(j_compress_ptr jpeg, const void *arg), const voi
 	compressor.jpeg.client_data = &compressor;
 	compressor.jpeg.err = jpeg_std_error(&compressor.errors);
 	compressor.errors.error_exit = escape;
-	compressor.errors.output_message = keep_quiet;
+	compressor.errors.emit_message = on_message;
 
-	if (!attempt(&compressor, work, arg)) {
+	bool has_failed = !attempt(&compressor, work, arg);
+	if (has_failed && means_lost_data(compressor.errors.msg_code)) {
+		r = FAIL(error, -EBADMSG, "the picture has lost a part of its data.");
+	} else if (has_failed) {
 		char message[JMSG_LENGTH_MAX];
 
 		compressor.errors.format_message((j_common_ptr)&compressor.jpeg, message);
@@ -95,4 +107,13 @@ int compressor_run(void (*work)(j_compress_ptr jpeg, const void *arg), const voi
 	}
 	jpeg_destroy_compress(&compressor.jpeg);
 	return r;
+}
+
+void decoder_open(j_decompress_ptr decoder, j_compress_ptr jpeg, const uint8_t *data, size_t size)
+{
+	decoder->err = jpeg->err;
+	decoder->client_data = jpeg->client_data;
+	jpeg_create_decompress(decoder);
+	jpeg_mem_src(decoder, data, size);
+	jpeg_read_header(decoder, TRUE);
 }

@@ -91,6 +91,8 @@ int image_develop(const struct image *image, const struct development *developme
 		struct turn turn = whole_turn(settings, orientation);
 
 		int r = retouch(&picture, development, turn, edited, flaw);
+		if (r == -EBADMSG)
+			return FAIL(error, r, "the picture has lost a part of its data.");
 		if (r == -ECANCELED)
 			return r;
 		turned = r >= 0 && (orientation != 1 || !turn_is_none(turn));

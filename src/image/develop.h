@@ -33,6 +33,7 @@ struct development {
 /* Turns a picture from image_accept() or image_encode(), and adds its caption and EXIF data.
  *
  * A picture is worth more than its looks: where the turn or the caption cannot be done, it goes
- * without, and `flaw` says why. -EFBIG past 64 MiB, -ECANCELED. */
+ * without, and `flaw` says why. -EBADMSG if it proves to have lost data, -EFBIG past 64 MiB,
+ * -ECANCELED. */
 MUST_CHECK int image_develop(const struct image *image, const struct development *development,
 			     struct image *ret, struct error *flaw, struct error *error);

@@ -20,6 +20,7 @@
 #define HISTORY_BEGINNING "camd: trigger="
 
 #define ENCODING_SIZE 8
+#define UNCALIBRATED 0xffff
 
 DEFINE_CLEANUP(ExifData *, exif_data_unref)
 DEFINE_CLEANUP(ExifEntry *, exif_entry_unref)
@@ -171,6 +172,33 @@ void exif_set_time(struct blob *jpeg, struct date taken)
 
 		if (field.size == strlen(times[i].text) + 1)
 			memcpy(jpeg->data + (field.value - jpeg->data), times[i].text, field.size);
+	}
+
+	/* Some cameras date their thumbnail too. */
+	struct field second = tiff_find(&tiff, EXIF_IFD_1, times[0].tag);
+	if (second.size == strlen(times[0].text) + 1)
+		memcpy(jpeg->data + (second.value - jpeg->data), times[0].text, second.size);
+}
+
+void exif_set_size(struct blob *jpeg, struct resolution size)
+{
+	const struct {
+		ExifTag tag;
+		unsigned pixels;
+	} sides[] = { { EXIF_TAG_PIXEL_X_DIMENSION, size.width },
+		      { EXIF_TAG_PIXEL_Y_DIMENSION, size.height } };
+	struct segment segment;
+	struct tiff tiff;
+
+	find_segment_in(jpeg->data, jpeg->data + jpeg->size, &segment);
+	if (!open_tiff(segment.body, segment.size, &tiff))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+		struct field field = tiff_find(&tiff, EXIF_IFD_EXIF, sides[i].tag);
+
+		if (field.format == EXIF_FORMAT_SHORT && field.size == 2)
+			exif_set_short(jpeg->data + (field.value - jpeg->data), tiff.order,
+				       (ExifShort)sides[i].pixels);
 	}
 }
 
@@ -331,6 +359,60 @@ static int complete(ExifData *data)
 	return 0;
 }
 
+static int copy_tag(ExifData *data, const struct tiff *from, ExifIfd ifd, ExifTag tag)
+{
+	struct field field = tiff_find(from, ifd, tag);
+
+	return can_move(&field) ? put(data->ifd[ifd], tag, field.format, field.value, field.size)
+				: 0;
+}
+
+/* rpicam-still puts these into the EXIF directory, where the standard does not have them. */
+static int move_misplaced(ExifData *data, const struct tiff *theirs)
+{
+	static const ExifTag tags[] = { EXIF_TAG_MAKE, EXIF_TAG_MODEL, EXIF_TAG_SOFTWARE };
+
+	for (const ExifTag *tag = tags; tag < tags + ARRAY_SIZE(tags); tag++) {
+		struct field field = tiff_find(theirs, EXIF_IFD_EXIF, *tag);
+
+		if (can_move(&field) && !tiff_find(theirs, EXIF_IFD_0, *tag).value)
+			TRY(put(data->ifd[EXIF_IFD_0], *tag, field.format, field.value,
+				field.size));
+	}
+	return 0;
+}
+
+static bool has_profile(const struct layout *picture)
+{
+	for (struct segment segment = { 0 }; layout_next_segment(picture, &segment);)
+		if (segment_is(&segment, APP2, "ICC_PROFILE"))
+			return true;
+	return false;
+}
+
+/* Adds the required tags that a camera's own data lacks, as rpicam-still's does. */
+static int complete_theirs(ExifData *data, const struct tiff *theirs, const struct layout *picture)
+{
+	static const ExifIfd ifds[] = { EXIF_IFD_0, EXIF_IFD_EXIF };
+	CLEANUP(exif_data_unrefp) ExifData *required = exif_data_new();
+
+	if (!required)
+		return -ENOMEM;
+	exif_data_set_byte_order(required, theirs->order);
+	if (has_profile(picture))
+		TRY(put_short(required->ifd[EXIF_IFD_EXIF], EXIF_TAG_COLOR_SPACE, UNCALIBRATED));
+	TRY(complete(required));
+	for (const ExifIfd *ifd = ifds; ifd < ifds + ARRAY_SIZE(ifds); ifd++)
+		for (unsigned i = 0; i < required->ifd[*ifd]->count; i++) {
+			const ExifEntry *entry = required->ifd[*ifd]->entries[i];
+
+			if (entry->data && !tiff_find(theirs, *ifd, entry->tag).value)
+				TRY(put(data->ifd[*ifd], entry->tag, entry->format, entry->data,
+					entry->size));
+		}
+	return move_misplaced(data, theirs);
+}
+
 /* Appends the TIFF structure: ours alone, or grafted onto theirs. */
 static int append_tiff(ExifData *data, const struct tiff *theirs, bool turned, struct blob *output)
 {
@@ -359,6 +441,7 @@ static int append_body(const struct layout *picture, struct segment old, const s
 		exif_data_set_byte_order(data, theirs.order);
 	TRY(put_label(data, label, picture->size, turned));
 	if (has_theirs) {
+		TRY(complete_theirs(data, &theirs, picture));
 		int r = put_history(data, label) ?: append_tiff(data, &theirs, turned, output);
 
 		if (r != -ENOSPC)
@@ -409,15 +492,9 @@ int exif_write(const struct layout *picture, const struct label *label, bool tur
 	TRY(length_at);
 	TRY(append_body(picture, old, label, turned, output));
 	end_segment(output, length_at);
+	if (old.size)
+		exif_set_time(output, label->taken);
 	return blob_append(output, rest, (size_t)(picture->end - rest));
-}
-
-static int copy_tag(ExifData *data, const struct tiff *from, ExifIfd ifd, ExifTag tag)
-{
-	struct field field = tiff_find(from, ifd, tag);
-
-	return can_move(&field) ? put(data->ifd[ifd], tag, field.format, field.value, field.size)
-				: 0;
 }
 
 int exif_write_minimal(const struct layout *picture, struct blob *output)

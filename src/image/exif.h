@@ -30,8 +30,10 @@ MUST_CHECK int exif_write(const struct layout *picture, const struct label *labe
  * orientation and colour space, and the camera's name. Without EXIF data, it appends nothing. */
 MUST_CHECK int exif_write_minimal(const struct layout *picture, struct blob *output);
 
-/* Overwrites the times that exif_write() gave a picture. Its size stays the same. */
+/* These overwrite the times, or the width and height, that exif_write() gave a picture. Its bytes
+ * stay as many. */
 void exif_set_time(struct blob *jpeg, struct date taken);
+void exif_set_size(struct blob *jpeg, struct resolution size);
 
 /* Why a picture was taken, as exif_write() has recorded it. */
 struct history {

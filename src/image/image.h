@@ -26,8 +26,8 @@ static inline void image_clear(struct image *image)
 	blob_unref(TAKE(image->jpeg));
 }
 
-/* Checks a camera's JPEG and copies it without re-encoding: padding is trimmed, and missing
- * Huffman tables are added. -ENOMSG not a JPEG, -EBADMSG damaged, -EFBIG past a limit. */
+/* Checks a camera's JPEG and copies it without re-encoding: all after its end is trimmed, and
+ * missing Huffman tables are added. -ENOMSG not a JPEG, -EBADMSG damaged, -EFBIG past a limit. */
 MUST_CHECK int image_accept(const uint8_t *data, size_t size, struct image *ret,
 			    struct error *error);
 

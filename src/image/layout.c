@@ -84,6 +84,7 @@ static int read_scan(struct walk *walk, unsigned components)
 			return damaged(walk, "has a gap");
 	TRY(marker);
 	walk->at -= MARKER_SIZE;
+	walk->layout->has_restarts |= restarts > 0;
 
 	if (components != walk->components)
 		return 0;

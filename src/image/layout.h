@@ -46,6 +46,7 @@ struct layout {
 	unsigned scans;
 	unsigned restart_interval; /* of the first scan, in units */
 	bool has_huffman;
+	bool has_restarts;
 };
 
 /* Checks the picture on the way. It fails as image_accept() does. */

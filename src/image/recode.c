@@ -236,13 +236,8 @@ static int transcode(struct recoding *recoding, j_compress_ptr jpeg)
 	const struct layout *picture = recoding->picture;
 	j_decompress_ptr decoder = &recoding->decoder;
 
-	/* So its errors leave by the same way as the compressor's. */
-	decoder->err = jpeg->err;
-	decoder->client_data = jpeg->client_data;
-	jpeg_create_decompress(decoder);
+	decoder_open(decoder, jpeg, picture->start, (size_t)(picture->end - picture->start));
 	decoder->progress = jpeg->progress = &recoding->progress;
-	jpeg_mem_src(decoder, picture->start, (size_t)(picture->end - picture->start));
-	jpeg_read_header(decoder, TRUE);
 	TRY(check_picture(recoding));
 	jvirt_barray_ptr *arrays = jpeg_read_coefficients(decoder);
 

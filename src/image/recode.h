@@ -18,7 +18,7 @@ struct edit {
 };
 
 /* Appends the edited picture to `output`, as a sequential JPEG with the same metadata. After a
- * failure, a part of it may be there. */
+ * failure, a part of it may be there. -EBADMSG if the picture has lost data. */
 MUST_CHECK int recode(const struct layout *picture, const struct edit *edit, struct blob *output,
 		      struct error *error);
 

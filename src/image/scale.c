@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "image/compressor.h"
+#include "image/exif.h"
 #include "image/layout.h"
 
 #define SHRUNK_QUALITY 85
@@ -11,7 +12,7 @@
 struct work {
 	const struct blob *input;
 	struct scaling scaling;
-	bool with_exif;
+	const struct blob *metadata; /* whole segments */
 	struct jpeg_decompress_struct decoder;
 };
 
@@ -19,19 +20,23 @@ static void begin_decoding(struct work *work, j_compress_ptr jpeg)
 {
 	j_decompress_ptr decoder = &work->decoder;
 
-	/* So its errors leave by the same way as the compressor's. */
-	decoder->err = jpeg->err;
-	decoder->client_data = jpeg->client_data;
-	jpeg_create_decompress(decoder);
-	jpeg_mem_src(decoder, work->input->data, work->input->size);
-	if (work->with_exif)
-		jpeg_save_markers(decoder, APP1, 0xffff);
-	jpeg_read_header(decoder, TRUE);
+	decoder_open(decoder, jpeg, work->input->data, work->input->size);
 	decoder->scale_num = work->scaling.eighths;
 	decoder->scale_denom = 8;
 	if (decoder->jpeg_color_space == JCS_YCbCr)
 		decoder->out_color_space = JCS_YCbCr;
 	jpeg_start_decompress(decoder);
+}
+
+static void write_segments(j_compress_ptr jpeg, const struct blob *segments)
+{
+	for (size_t at = 0; at < segments->size;) {
+		const uint8_t *head = segments->data + at;
+		unsigned length = (unsigned)head[2] << 8 | head[3];
+
+		jpeg_write_marker(jpeg, head[1], head + SEGMENT_HEAD, length - 2);
+		at += MARKER_SIZE + length;
+	}
 }
 
 static void copy_rows(j_compress_ptr jpeg, const void *arg)
@@ -47,8 +52,7 @@ static void copy_rows(j_compress_ptr jpeg, const void *arg)
 	jpeg_set_defaults(jpeg);
 	jpeg_set_quality(jpeg, work->scaling.quality, TRUE);
 	jpeg_start_compress(jpeg, TRUE);
-	for (jpeg_saved_marker_ptr each = decoder->marker_list; each; each = each->next)
-		jpeg_write_marker(jpeg, each->marker, each->data, each->data_length);
+	write_segments(jpeg, work->metadata);
 
 	JSAMPARRAY row = jpeg->mem->alloc_sarray(
 		(j_common_ptr)jpeg, JPOOL_IMAGE,
@@ -61,11 +65,11 @@ static void copy_rows(j_compress_ptr jpeg, const void *arg)
 	jpeg_finish_compress(jpeg);
 }
 
-int image_scale(const struct blob *jpeg, struct scaling scaling, bool with_exif, struct image *ret,
-		struct error *error)
+static int scale(const struct blob *jpeg, struct scaling scaling, const struct blob *metadata,
+		 struct image *ret, struct error *error)
 {
 	CLEANUP(blob_unrefp) struct blob *output = blob_new(0);
-	struct work *work = &(struct work){ jpeg, scaling, with_exif, { 0 } };
+	struct work *work = &(struct work){ jpeg, scaling, metadata, { 0 } };
 
 	if (!output)
 		return -ENOMEM;
@@ -73,19 +77,62 @@ int image_scale(const struct blob *jpeg, struct scaling scaling, bool with_exif,
 	struct resolution size = { work->decoder.output_width, work->decoder.output_height };
 	jpeg_destroy_decompress(&work->decoder);
 	TRY(*scaling.withdrawn ? -ECANCELED : r);
+	exif_set_size(output, size);
 	*ret = (struct image){ TAKE(output), size };
 	return 0;
 }
 
-static size_t exif_size(const struct layout *layout)
+static bool is_exif_or_xmp(const struct segment *segment)
 {
-	struct segment segment = { 0 };
-	size_t size = 0;
+	return segment->marker == APP1;
+}
 
-	while (layout_next_segment(layout, &segment))
-		if (segment.marker == APP1)
-			size += segment.size;
-	return size;
+static bool is_profile(const struct segment *segment)
+{
+	return segment_is(segment, APP2, "ICC_PROFILE");
+}
+
+/* Appends all such segments, unless that takes `output` past `room`. Returns 1 if it has. */
+static int append_if_room(const struct layout *picture, bool (*is_wanted)(const struct segment *),
+			  size_t room, struct blob *output)
+{
+	size_t before = output->size;
+
+	for (struct segment segment = { 0 }; layout_next_segment(picture, &segment);)
+		if (is_wanted(&segment))
+			TRY(blob_append(output, segment.body - SEGMENT_HEAD,
+					SEGMENT_HEAD + segment.size));
+	if (output->size <= room)
+		return 1;
+	output->size = before;
+	return 0;
+}
+
+/* The caller owns *ret, even after a failure. */
+static int gather_metadata(const struct blob *jpeg, size_t exif_room, size_t room,
+			   struct blob **ret, struct error *error)
+{
+	struct layout picture;
+
+	if (layout_read(jpeg->data, jpeg->size, &picture, error) < 0)
+		return -EINVAL;
+	*ret = blob_new(0);
+	if (!*ret)
+		return -ENOMEM;
+
+	int has_all = append_if_room(&picture, is_exif_or_xmp, exif_room, *ret);
+	TRY(has_all ?: exif_write_minimal(&picture, *ret));
+	int has_profile = append_if_room(&picture, is_profile, room, *ret);
+	return MIN(has_profile, 0);
+}
+
+int image_scale(const struct blob *jpeg, struct scaling scaling, struct image *ret,
+		struct error *error)
+{
+	CLEANUP(blob_unrefp) struct blob *metadata = NULL;
+
+	TRY(gather_metadata(jpeg, 0, SEGMENT_MAX, &metadata, error));
+	return scale(jpeg, scaling, metadata, ret, error);
 }
 
 /* The next scale to try, where `eighths` gave `size`. Bytes go roughly by area. */
@@ -98,7 +145,7 @@ static unsigned guess_eighths(unsigned eighths, size_t size, size_t limit)
 
 /* Gives the first copy that fits, or else the one at an eighth. */
 static int scale_to_fit(const struct blob *jpeg, size_t limit, struct scaling scaling,
-			bool with_exif, struct image *ret, struct error *error)
+			const struct blob *metadata, struct image *ret, struct error *error)
 {
 	size_t size = jpeg->size;
 
@@ -106,7 +153,7 @@ static int scale_to_fit(const struct blob *jpeg, size_t limit, struct scaling sc
 	do {
 		scaling.eighths = guess_eighths(scaling.eighths, size, limit);
 		image_clear(ret);
-		TRY(image_scale(jpeg, scaling, with_exif, ret, error));
+		TRY(scale(jpeg, scaling, metadata, ret, error));
 		size = ret->jpeg->size;
 	} while (size > limit && scaling.eighths > 1);
 	return 0;
@@ -117,19 +164,16 @@ int image_shrink(const struct blob *jpeg, size_t limit, const atomic_bool *withd
 {
 	struct scaling scaling = { .quality = SHRUNK_QUALITY, .withdrawn = withdrawn };
 	CLEANUP(image_clear) struct image copy = { 0 };
-	struct layout layout;
+	CLEANUP(blob_unrefp) struct blob *metadata = NULL;
 
-	if (layout_read(jpeg->data, jpeg->size, &layout, error) < 0)
-		return -EINVAL;
-	bool with_exif = exif_size(&layout) <= limit / 4;
-
-	TRY(scale_to_fit(jpeg, limit, scaling, with_exif, &copy, error));
+	TRY(gather_metadata(jpeg, limit / 4, limit - limit / 8, &metadata, error));
+	TRY(scale_to_fit(jpeg, limit, scaling, metadata, &copy, error));
 	while (copy.jpeg->size > limit) {
 		CLEANUP(blob_unrefp) struct blob *larger = TAKE(copy.jpeg);
 
 		if (MAX(copy.size.width, copy.size.height) <= DCTSIZE)
 			return FAIL(error, -EFBIG, "no picture is as small as %zu bytes.", limit);
-		TRY(scale_to_fit(larger, limit, scaling, with_exif, &copy, error));
+		TRY(scale_to_fit(larger, limit, scaling, metadata, &copy, error));
 	}
 	*ret = (struct image){ TAKE(copy.jpeg), copy.size };
 	return 0;

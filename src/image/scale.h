@@ -11,12 +11,13 @@ struct scaling {
 	const atomic_bool *withdrawn; /* once set, the work soon ends with -ECANCELED */
 };
 
-/* The copy keeps the EXIF data if `with_exif`. Unless the JPEG is progressive, the work takes
- * memory only for a few rows. The caller owns *ret. -EINVAL if the picture cannot be read. */
-MUST_CHECK int image_scale(const struct blob *jpeg, struct scaling scaling, bool with_exif,
-			   struct image *ret, struct error *error);
+/* The copy keeps the orientation, the time and the colour profile. Unless the JPEG is progressive,
+ * the work takes memory only for a few rows. The caller owns *ret. -EINVAL if the picture cannot be
+ * read, -EBADMSG if it has lost data. */
+MUST_CHECK int image_scale(const struct blob *jpeg, struct scaling scaling, struct image *ret,
+			   struct error *error);
 
-/* A copy of at most `limit` bytes, scaled down as little as a few tries find. It keeps EXIF data
- * that is small beside the limit. It fails as image_scale() does, or with -EFBIG. */
+/* A copy of at most `limit` bytes, scaled down as little as a few tries find. It keeps all EXIF
+ * data if that is small beside the limit. It fails as image_scale() does, or with -EFBIG. */
 MUST_CHECK int image_shrink(const struct blob *jpeg, size_t limit, const atomic_bool *withdrawn,
 			    struct image *ret, struct error *error);

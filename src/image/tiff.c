@@ -173,7 +173,9 @@ static uint8_t *merge(const struct graft *graft, ExifIfd ifd, uint32_t offset)
 	for (size_t i = 0; i < graft->stock->directories[ifd].count; i++) {
 		struct field field = tiff_field(graft->stock, ifd, i);
 
-		if (field.value && !tiff_find(graft->scion, ifd, field.tag).value)
+		/* A tag that the camera has put into the wrong directory is replaced too. */
+		if (field.value && !tiff_find(graft->scion, EXIF_IFD_0, field.tag).value &&
+		    !tiff_find(graft->scion, EXIF_IFD_EXIF, field.tag).value)
 			memcpy(entries + count++ * ENTRY_SIZE, entry_at(graft->stock, ifd, i),
 			       ENTRY_SIZE);
 	}

@@ -1,5 +1,7 @@
 #include "mqtt/tls.h"
 
+#include "net/trust.h"
+
 #include <openssl/x509v3.h>
 
 void tls_init(struct tls *tls, const struct broker_address *address,
@@ -15,7 +17,7 @@ void tls_init(struct tls *tls, const struct broker_address *address,
 static int verify(X509_STORE_CTX *chain, void *arg)
 {
 	struct tls *tls = arg;
-	bool is_sound = X509_verify_cert(chain) > 0;
+	bool is_sound = trust_verify_chain(chain, tls->ca_file[0]);
 
 	tls->verdict = X509_STORE_CTX_get_error(chain);
 	return is_sound;
@@ -36,7 +38,7 @@ static int expect_host(SSL_CTX *context, const char *host)
 {
 	X509_VERIFY_PARAM *checks = SSL_CTX_get0_param(context);
 
-	/* As for uplinks, ca_file may hold an intermediate or the server's own certificate. */
+	/* As for uplinks, ca_file may hold an intermediate certificate. */
 	X509_VERIFY_PARAM_set_flags(checks, X509_V_FLAG_PARTIAL_CHAIN);
 	X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
 	SSL_CTX_set_info_callback(context, name_the_server);

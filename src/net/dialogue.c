@@ -6,7 +6,9 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
+#include "net/known-hosts.h"
 #include "net/leash.h"
+#include "net/url.h"
 #include "task/timer.h"
 #include "task/worker.h"
 
@@ -21,6 +23,12 @@ struct dialogue {
 	/* The worker's alone. FTP's data connections resume the TLS session that `easy` holds. */
 	CURL *easy;
 	CURLM *multi;
+	struct trust trust;
+	char *known_hosts;
+	int host_keys;	   /* what libcurl gets of that file, or -1 */
+	unsigned key_type; /* as for known_hosts_extract() */
+	bool shuns_epsv;
+	bool has_transferred; /* with the present choice of EPSV or PASV */
 
 	struct leash leash;
 	pthread_mutex_t mutex; /* guards each turn's progressed_at */
@@ -35,7 +43,8 @@ struct turn {
 	struct transcript transcript;
 
 	atomic_bool is_aborted;
-	int abort_fd; /* for a name lookup, which has no socket */
+	bool has_begun_transfer; /* by the word of an FTP server */
+	int abort_fd;		 /* for a name lookup, which has no socket */
 	curl_off_t progress;
 	nsec_t progressed_at;
 	struct timer watchdog;
@@ -110,6 +119,7 @@ static size_t on_reply(char *line, size_t size, size_t count, void *arg)
 
 	note_progress(turn);
 	count *= size;
+	turn->has_begun_transfer |= count > 3 && line[0] == '1' && line[3] == ' ';
 	if (count > 3 && line[0] >= '2' && line[0] <= '5' && line[3] == ' ') {
 		struct reply *reply = line[0] == '2'   ? &transcript->success
 				      : line[0] == '3' ? &transcript->interim
@@ -163,6 +173,7 @@ static CURLcode set_exchange(CURL *curl, struct turn *turn)
 		transfer_set_upload(curl, &turn->upload);
 	curl_easy_setopt(curl, turn->dialogue->is_ssh ? CURLOPT_QUOTE : CURLOPT_PREQUOTE,
 			 exchange->before);
+	curl_easy_setopt(curl, CURLOPT_FTP_USE_EPSV, (long)!turn->dialogue->shuns_epsv);
 	curl_easy_setopt(curl, CURLOPT_POSTQUOTE, exchange->after);
 	curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, turn);
 	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, turn);
@@ -231,6 +242,90 @@ static bool met_closed_connection(const struct turn *turn)
 	       turn->upload.sent == 0 && !heard->success.text[0] && !heard->interim.text[0];
 }
 
+/* Some firewalls understand only PASV, and drop EPSV or the connection to the port that it names.
+ * libcurl changes to PASV only where that is refused. Returns whether the other is now to be used.
+ */
+static bool change_passive_mode(struct turn *turn)
+{
+	struct dialogue *dialogue = turn->dialogue;
+	const struct transcript *heard = &turn->transcript;
+	bool needs_data = turn->exchange.upload || turn->exchange.compare_with;
+
+	dialogue->has_transferred |= turn->has_begun_transfer && heard->outcome == CURLE_OK;
+	if (!needs_data || turn->has_begun_transfer || !heard->success.text[0] ||
+	    (heard->outcome != CURLE_OPERATION_TIMEDOUT && heard->outcome != CURLE_RECV_ERROR) ||
+	    (turn->is_aborted && dialogue->has_transferred))
+		return false;
+	dialogue->shuns_epsv = !dialogue->shuns_epsv;
+	dialogue->has_transferred = false;
+	return true;
+}
+
+/* Returns 1 if the host has keys of the present type. */
+static int offer_host_keys(struct turn *turn)
+{
+	struct dialogue *dialogue = turn->dialogue;
+	CLEANUP(freep) char *host = NULL;
+	CLEANUP(freep) char *port = NULL;
+	char path[32];
+
+	TRY(url_get(turn->url, URL_HOST, &host));
+	TRY(url_get(turn->url, URL_PORT, &port));
+	host[strcspn(host, "]")] = '\0';
+	closep(&dialogue->host_keys);
+	dialogue->host_keys = -1;
+	int found = known_hosts_extract(dialogue->known_hosts, host + (host[0] == '['), port,
+					dialogue->key_type, &dialogue->host_keys);
+	TRY(found);
+	text_format(path, sizeof(path), "/proc/self/fd/%d", dialogue->host_keys);
+	return curl_easy_setopt(dialogue->easy, CURLOPT_SSH_KNOWNHOSTS, path) ? -ENOMEM : found;
+}
+
+static void begin_again(struct turn *turn)
+{
+	disconnect(turn->dialogue);
+	turn->transcript = (struct transcript){ 0 };
+}
+
+/* The server may no longer have a type of key that known_hosts has, or libssh2 be unable to check
+ * it. With none at all, the handshake at least shows which key it has. */
+static int perform_ssh(struct turn *turn)
+{
+	struct dialogue *dialogue = turn->dialogue;
+	CURLcode *outcome = &turn->transcript.outcome;
+
+	for (;; dialogue->key_type++) {
+		int has_keys = offer_host_keys(turn);
+
+		TRY(has_keys);
+		*outcome = perform(dialogue, turn);
+		if (*outcome != CURLE_FAILED_INIT || !has_keys) {
+			dialogue->key_type *=
+				has_keys && *outcome != CURLE_PEER_FAILED_VERIFICATION;
+			return 0;
+		}
+		begin_again(turn);
+	}
+}
+
+static int perform_anew(struct turn *turn)
+{
+	struct dialogue *dialogue = turn->dialogue;
+	struct transcript *transcript = &turn->transcript;
+
+	begin_again(turn);
+	if (!dialogue->is_ssh) {
+		transcript->outcome = perform(dialogue, turn);
+		return 0;
+	}
+
+	int r = perform_ssh(turn);
+	if (r < 0 && r != -ENOMEM)
+		FAIL(&transcript->cause, r, "cannot read %s: %s. Check that file.",
+		     dialogue->known_hosts, strerror(-r));
+	return r;
+}
+
 static int turn_run(struct job *job)
 {
 	struct turn *turn = turn_of(job);
@@ -238,20 +333,24 @@ static int turn_run(struct job *job)
 	struct transcript *transcript = &turn->transcript;
 	bool was_connected = dialogue->multi != NULL;
 
-	transcript->outcome = perform(dialogue, turn);
-	if (was_connected && met_closed_connection(turn)) {
-		disconnect(dialogue);
-		*transcript = (struct transcript){ 0 };
+	if (was_connected)
 		transcript->outcome = perform(dialogue, turn);
+	if (!was_connected || met_closed_connection(turn))
+		TRY(perform_anew(turn));
+	if (!dialogue->is_ssh && change_passive_mode(turn) && !turn->is_aborted) {
+		TRY(perform_anew(turn));
+		change_passive_mode(turn);
 	}
+	transcript->took_body = turn->upload.size > 0 && turn->upload.sent == turn->upload.size;
 	if (transcript->outcome == CURLE_OK)
 		return 0;
 
-	int r = transfer_error(dialogue->easy, transcript->outcome, &transcript->cause);
+	transcript->failure = transfer_error(dialogue->easy, transcript->outcome, &dialogue->trust,
+					     &transcript->cause);
 	/* libcurl would keep some connections that are dead, or that it has left out of step. */
 	if (dialogue->is_ssh ? !found_no_file(turn) : transcript->outcome != CURLE_QUOTE_ERROR)
 		disconnect(dialogue);
-	return r == -ENOMEM ? r : 0;
+	return transcript->failure == -ENOMEM ? -ENOMEM : 0;
 }
 
 static void turn_abort(struct job *job)
@@ -294,7 +393,8 @@ static void on_watchdog(struct timer *timer)
 		turn_abort(&turn->job);
 }
 
-int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct transcript *ret)
+int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct transcript *ret,
+		 struct error *error)
 {
 	CLEANUP(job_unrefp) struct turn *turn = job_new(&turn_type, sizeof(*turn));
 	struct blob *upload = exchange->upload;
@@ -324,6 +424,8 @@ int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct tr
 	int r = worker_run(dialogue->worker, &turn->job);
 	dialogue->awaited = NULL;
 	timer_stop(&turn->watchdog);
+	if (r < 0 && r != -ECANCELED)
+		*error = turn->transcript.cause;
 	TRY(r);
 	*ret = turn->transcript;
 	return 0;
@@ -342,7 +444,11 @@ static int close_run(struct job *job)
 
 static void close_release(struct job *job)
 {
-	curl_easy_cleanup(CONTAINER_OF(job, struct dialogue, closing)->easy);
+	struct dialogue *dialogue = CONTAINER_OF(job, struct dialogue, closing);
+
+	curl_easy_cleanup(dialogue->easy);
+	free(dialogue->known_hosts);
+	closep(&dialogue->host_keys);
 }
 
 static const struct job_type close_type = {
@@ -366,8 +472,7 @@ static void set_callbacks(CURL *curl, struct dialogue *dialogue)
 /* Only what the configuration names may log in: no agent, and no key from the home directory. */
 static CURLcode set_ssh(CURL *curl, const struct dialogue_settings *settings)
 {
-	return curl_easy_setopt(curl, CURLOPT_SSH_KNOWNHOSTS, settings->known_hosts)
-		       ?: curl_easy_setopt(curl, CURLOPT_SSH_PRIVATE_KEYFILE, settings->key_file)
+	return curl_easy_setopt(curl, CURLOPT_SSH_PRIVATE_KEYFILE, settings->key_file)
 		       ?: curl_easy_setopt(curl, CURLOPT_KEYPASSWD, settings->credentials->password)
 		       ?: curl_easy_setopt(curl, CURLOPT_SSH_AUTH_TYPES,
 					   settings->key_file ? (long)CURLSSH_AUTH_PUBLICKEY
@@ -375,10 +480,10 @@ static CURLcode set_ssh(CURL *curl, const struct dialogue_settings *settings)
 								       CURLSSH_AUTH_KEYBOARD));
 }
 
-static int configure(CURL *curl, const struct dialogue_settings *settings)
+static int configure(CURL *curl, const struct dialogue_settings *settings, struct trust *trust)
 {
 	TRY(transfer_prepare(curl, settings->known_hosts ? "sftp" : "ftp,ftps",
-			     settings->credentials));
+			     settings->credentials, trust));
 	curl_easy_setopt(curl, CURLOPT_USE_SSL,
 			 (long)(settings->needs_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
 	/* With TLS 1.3, libcurl spends a connection's one session ticket on its first file, and a
@@ -404,11 +509,13 @@ int dialogue_new(const struct dialogue_settings *settings, struct dialogue **ret
 	dialogue->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	dialogue->stall = settings->stall;
 	dialogue->is_ssh = settings->known_hosts != NULL;
+	dialogue->host_keys = -1;
+	dialogue->known_hosts = strdup(settings->known_hosts ?: "");
 	dialogue->easy = curl_easy_init();
-	if (!dialogue->easy)
+	if (!dialogue->known_hosts || !dialogue->easy)
 		return -ENOMEM;
 	set_callbacks(dialogue->easy, dialogue);
-	TRY(configure(dialogue->easy, settings));
+	TRY(configure(dialogue->easy, settings, &dialogue->trust));
 	TRY(worker_new("camd-transfer", &dialogue->worker));
 	*ret = TAKE(dialogue);
 	return 0;

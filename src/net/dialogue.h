@@ -44,8 +44,10 @@ struct reply {
 
 struct transcript {
 	CURLcode outcome;
-	struct error cause; /* as transfer_error() has it */
+	int failure; /* these two as transfer_error() has them */
+	struct error cause;
 	struct comparison comparison;
+	bool took_body; /* all of the upload was sent */
 
 	/* FTP's last reply of each kind, or empty. */
 	struct reply success;
@@ -63,7 +65,7 @@ struct transcript {
 /* Waits for the exchange, and takes over its commands. One that went wrong is a success too, with
  * how it went in *ret. */
 MUST_CHECK int dialogue_run(struct dialogue *dialogue, struct exchange *exchange,
-			    struct transcript *ret);
+			    struct transcript *ret, struct error *error);
 
 /* For how long nothing has moved in the exchange that is waited for, or 0. */
 msec_t dialogue_quiet_for(const struct dialogue *dialogue);

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "net/internal.h"
+#include "net/signature.h"
 
 #define CONTENT_TYPE "Content-Type: image/jpeg"
 
@@ -32,20 +33,43 @@ static int add_headers(struct curl_slist **list, const char *headers, const char
 	return 0;
 }
 
+/* S3 answers 400 to a GET with a header that only a PUT may have, such as the storage class. */
+static bool is_for_put_alone(const char *header)
+{
+	static const char *const exceptions[] = {
+		"x-amz-security-token:",
+		"x-amz-request-payer:",
+		"x-amz-expected-bucket-owner:",
+		"x-amz-server-side-encryption-customer-",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(exceptions); i++)
+		if (strncasecmp(header, exceptions[i], strlen(exceptions[i])) == 0)
+			return false;
+	return strncasecmp(header, "x-amz-", strlen("x-amz-")) == 0 ||
+	       strncasecmp(header, "content-", strlen("content-")) == 0;
+}
+
+static int add_users_headers(struct curl_slist **list, const struct http_client *client,
+			     const struct http_request *request)
+{
+	for (const char *line = client->headers ?: ""; *line; line = next_line(line))
+		if (!client->region || request->jpeg || !is_for_put_alone(line))
+			TRY(slist_add(list, "%.*s", (int)strcspn(line, "\n"), line));
+	return 0;
+}
+
 /* Asking first costs a round trip, or a second where the server does not know how. But it is the
- * only way to hear a server that refuses a request by its headers and hangs up on the rest. For S3
- * it is left to libcurl, which before 8.3 would sign a header that it does not send. */
+ * only way to hear a server that refuses a request by its headers and hangs up on the rest. */
 static int add_expectation(struct curl_slist **list, const struct http_client *client)
 {
-	if (client->region)
-		return 0;
 	return slist_add(list, "Expect:%s", client->has_hung_up ? " 100-continue" : "");
 }
 
 static int list_headers(struct curl_slist **headers, const struct http_client *client,
 			const struct http_request *request)
 {
-	TRY(add_headers(headers, client->headers, NULL));
+	TRY(add_users_headers(headers, client, request));
 	TRY(add_headers(headers, request->headers, client->headers));
 	if (client->token_header)
 		TRY(slist_add(headers, "%s: %s", client->token_header, client->credentials->token));
@@ -53,6 +77,9 @@ static int list_headers(struct curl_slist **headers, const struct http_client *c
 		TRY(add_headers(headers, CONTENT_TYPE, client->headers));
 	if (request->jpeg)
 		TRY(add_expectation(headers, client));
+	if (client->region && request->method)
+		TRY(signature_add(headers, request->method, request->url, client->region,
+				  client->credentials));
 	return 0;
 }
 
@@ -60,12 +87,8 @@ static int list_headers(struct curl_slist **headers, const struct http_client *c
  * with an empty body. */
 static CURLcode set_authentication(CURL *curl, const struct http_client *client)
 {
-	char scope[96];
-
-	if (client->region) {
-		text_format(scope, sizeof(scope), "aws:amz:%s:s3", client->region);
-		return curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, scope);
-	}
+	if (client->region)
+		return curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_NONE);
 	if (client->credentials->token && !client->token_header)
 		return curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER)
 			       ?: curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER,
@@ -112,9 +135,8 @@ static int set_body(CURL *curl, const struct http_request *request, struct uploa
 static size_t keep_beginning(char *data, size_t size, size_t count, void *arg)
 {
 	struct http_response *response = arg;
-	size_t kept = strlen(response->body);
 
-	memcpy(response->body + kept, data, MIN(size * count, sizeof(response->body) - 1 - kept));
+	http_keep_beginning(response, data, size * count);
 	if (!response->comparison.with)
 		return size * count;
 	return comparison_write(data, size, count, &response->comparison);
@@ -131,7 +153,7 @@ static int shape_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
 static int prepare(CURL *curl, const struct http_client *client, const struct http_request *request,
 		   struct curl_slist **headers)
 {
-	TRY(http_prepare(curl, request->url, client->credentials, client->stall));
+	TRY(http_prepare(client->session, curl, request->url, client->credentials, client->stall));
 	TRY(list_headers(headers, client, request));
 	if (set_authentication(curl, client) ||
 	    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method))
@@ -153,7 +175,7 @@ static void learn(struct http_client *client, CURL *curl, int result, long statu
 	if (result == -ECONNRESET || status / 100 == 2)
 		client->has_hung_up = result == -ECONNRESET;
 	curl_easy_getinfo(curl, CURLINFO_HTTPAUTH_AVAIL, &schemes);
-	if (status == 401 && client->credentials->user)
+	if (status == 401 && client->credentials->user && !client->region)
 		client->wants_digest = (unsigned long)schemes & CURLAUTH_DIGEST;
 }
 
@@ -173,9 +195,11 @@ static int send_once(struct http_client *client, const struct http_request *requ
 		TRY(set_body(curl, request, &upload, &form));
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, ret);
 
-	int r = http_perform(client->session, curl, "the server", ret, error);
+	struct secrets secrets = { client->credentials, request->url, client->headers };
+	int r = http_perform(client->session, curl, "the server", &secrets, ret, error);
 	learn(client, curl, r, ret->status);
 	ret->was_repeated = upload.was_rewound;
+	ret->took_body = r >= 0 && upload.size > 0 && upload.sent == upload.size;
 	if (r >= 0 && ret->status / 100 == 2 && upload.sent < upload.size)
 		return FAIL(error, -EPROTO,
 			    "the server answered before it had the whole picture. Check the URL.");

@@ -1,17 +1,15 @@
+/* What any answer means. */
 #include "net/internal.h"
 
-#define STALL MINUTE
-#define MAX_REDIRECTS 5L
-#define RECEIVE_BYTES 65536L
+int http_add_explanation(const struct http_response *response, int code, struct error *error)
+{
+	if (response->explanation.text[0])
+		text_append(error->text, sizeof(error->text), ERROR_QUOTE "%s\"",
+			    response->explanation.text);
+	return code;
+}
 
-struct download {
-	const struct http_download *wanted;
-	CURL *curl;
-	bool has_enough;
-	int failure;
-};
-
-int http_status_error(long status, struct error *error)
+static int describe_status(long status, struct error *error)
 {
 	static const struct {
 		long status;
@@ -44,13 +42,20 @@ int http_status_error(long status, struct error *error)
 	return FAIL(error, -EPROTO, "the server answered with status %ld. Check its log.", status);
 }
 
+int http_status_error(const struct http_response *response, struct error *error)
+{
+	int r = describe_status(response->status, error);
+
+	return http_add_explanation(response, response->status == 401 ? -ELOGIN : r, error);
+}
+
 /* PHP calls any answer HTML, even a bare "OK", so the type alone does not tell. */
 bool http_is_page(const struct http_response *response)
 {
 	static const char *const tags[] = { "<!doctype html", "<html",	 "<head",  "<body", "<meta",
 					    "<form",	      "<script", "<title", "<h1" };
 	const char *body = response->body;
-	bool is_long = strlen(body) == sizeof(response->body) - 1;
+	bool is_long = strlen(body) > 500;
 
 	if (response->has_refresh)
 		return true;
@@ -64,105 +69,60 @@ bool http_is_page(const struct http_response *response)
 	return false;
 }
 
-static bool has_header(CURL *curl, const char *name)
+const char *http_header(CURL *curl, const char *name)
 {
 	struct curl_header *header;
 
-	return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+	return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) ? NULL : header->value;
 }
 
-int http_prepare(CURL *curl, const char *url, const struct credentials *credentials, msec_t stall)
+int http_prepare(struct session *session, CURL *curl, const char *url,
+		 const struct credentials *credentials, msec_t stall)
 {
 	/* HTTP/2 would keep a connection that has hung, and only reset the stream. */
 	curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)(stall / SECOND));
-	TRY(transfer_prepare(curl, "http,https", credentials));
+	TRY(transfer_prepare(curl, "http,https", credentials, session_trust(session)));
 	return curl_easy_setopt(curl, CURLOPT_URL, url) ? -ENOMEM : 0;
 }
 
-static const char *content_type(CURL *curl)
-{
-	char *type = NULL;
-
-	curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
-	return type ?: "";
-}
-
-int http_perform(struct session *session, CURL *curl, const char *what, struct http_response *ret,
-		 struct error *error)
+void http_read_head(CURL *curl, struct http_response *ret)
 {
 	curl_off_t seconds = 0;
-	CURLcode outcome;
+	char *type = NULL;
 
-	TRY(session_perform(session, what, &outcome));
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &ret->status);
 	curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
 	ret->retry_after = MAX(0, MIN(seconds, DAY / SECOND)) * SECOND;
-	text_copy(ret->type, sizeof(ret->type), content_type(curl));
+	curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
+	text_copy(ret->type, sizeof(ret->type), type ?: "");
 	ret->type[strcspn(ret->type, "; ")] = '\0';
 	text_defuse(ret->type);
-	ret->has_etag = has_header(curl, "ETag");
-	ret->has_refresh = has_header(curl, "Refresh");
-	ret->is_from_s3 = has_header(curl, "x-amz-request-id");
+}
+
+void http_keep_beginning(struct http_response *response, const char *data, size_t size)
+{
+	size_t kept = strlen(response->body);
+
+	memcpy(response->body + kept, data, MIN(size, sizeof(response->body) - 1 - kept));
+}
+
+int http_perform(struct session *session, CURL *curl, const char *what,
+		 const struct secrets *secrets, struct http_response *ret, struct error *error)
+{
+	CURLcode outcome;
+
+	TRY(session_perform(session, what, &outcome));
+	http_read_head(curl, ret);
+	ret->has_etag = http_header(curl, "ETag");
+	ret->has_refresh = http_header(curl, "Refresh");
+	ret->is_from_s3 = http_header(curl, "x-amz-request-id");
+	ret->explanation =
+		explanation_find(ret->body, strlen(ret->body) == sizeof(ret->body) - 1, secrets);
 
 	/* A server that refuses a request often hangs up without reading the rest of it. */
 	if (outcome == CURLE_OK || ret->status >= 400 || ret->comparison.differs)
 		return 0;
-	return transfer_error(curl, outcome, error);
-}
-
-static int keep(const struct download *download, const char *data, size_t size)
-{
-	struct blob *body = download->wanted->body;
-	size_t limit = download->wanted->limit;
-	curl_off_t announced = -1;
-
-	if (size > limit - body->size)
-		return -EFBIG;
-	curl_easy_getinfo(download->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
-	if (body->size == 0 && announced > 0 && (uint64_t)announced <= limit)
-		TRY(blob_reserve(body, (size_t)announced));
-	return blob_append(body, data, size);
-}
-
-static size_t on_download(char *data, size_t size, size_t count, void *arg)
-{
-	struct download *download = arg;
-	const struct http_download *wanted = download->wanted;
-
-	count *= size;
-	download->failure = keep(download, data, count);
-	if (download->failure < 0)
-		return 0;
-	download->has_enough =
-		wanted->is_enough(wanted->body, content_type(download->curl), wanted->arg);
-	return download->has_enough ? 0 : count;
-}
-
-int http_get(struct session *session, const char *url, const struct credentials *credentials,
-	     const struct http_download *download, struct http_response *ret, struct error *error)
-{
-	CLEANUP(curl_slist_free_allp) struct curl_slist *headers = NULL;
-	CURL *curl = session_handle(session);
-	struct download progress = { .wanted = download, .curl = curl };
-
-	*ret = (struct http_response){ 0 };
-	if (!curl)
-		return -ENOMEM;
-	curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_DIGEST);
-	TRY(http_prepare(curl, url, credentials, STALL));
-	TRY(slist_add(&headers, "Cache-Control: no-cache"));
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-	curl_easy_setopt(curl, CURLOPT_MAXREDIRS, MAX_REDIRECTS);
-	curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, RECEIVE_BYTES);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_download);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &progress);
-
-	int r = http_perform(session, curl, "the camera's answer", ret, error);
-	if (r == -ECANCELED || (progress.failure == 0 && !progress.has_enough))
-		return r;
-	error->text[0] = '\0';
-	return progress.failure;
+	return transfer_error(curl, outcome, session_trust(session), error);
 }

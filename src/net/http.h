@@ -5,33 +5,46 @@
 #pragma once
 
 #include "base/blob.h"
+#include "net/explanation.h"
 #include "net/session.h"
 #include "net/transfer.h"
 
 struct http_response {
 	long status;
-	msec_t retry_after; /* 0 unless the server named a time */
-	char type[64];	    /* the media type without its parameters, or empty */
-	char body[512];	    /* its beginning, from http_send() */
+	msec_t retry_after;		/* 0 unless the server named a time */
+	char type[64];			/* the media type without its parameters, or empty */
+	char body[1024];		/* its beginning */
+	struct explanation explanation; /* from that, unless it is a picture */
 	bool has_etag;
 	bool has_refresh; /* which sends a browser on */
 	bool is_from_s3;
-	bool was_repeated; /* libcurl has sent the picture twice, as after a connection that broke
-			    */
+
+	/* From http_get(). */
+	int64_t length;	      /* as it is announced, or -1 */
+	msec_t age;	      /* in a cache */
+	msec_t unchanged_for; /* by the server's own clock, or 0 */
+	bool is_stale;
+	bool is_offline;
+
+	/* From http_send(). */
+	bool took_body;	   /* all of the picture was sent before this answer */
+	bool was_repeated; /* libcurl has sent it twice, as after a connection that broke */
 	struct comparison comparison; /* of the body, if the request asked for that */
 };
 
 struct http_download {
 	struct blob *body;
 	size_t limit;
-	/* Is asked as the body grows, and can end an answer that would go on. It must not wait. */
-	bool (*is_enough)(const struct blob *body, const char *type, void *arg);
-	void *arg;
+	/* Is asked after the headers and as the body grows, and can end an answer that would go on.
+	 * It must not wait. */
+	bool (*is_enough)(struct http_download *download, const struct http_response *response);
+	bool ignores_length; /* so only is_enough() or the server's hanging up ends the answer */
 };
 
-/* Follows redirects, and asks caches to stand aside. -EFBIG past the limit. */
+/* Follows redirects, and asks caches to stand aside. -EFBIG past the limit. *ret has
+ * what has come so far, even after a cancel. */
 MUST_CHECK int http_get(struct session *session, const char *url,
-			const struct credentials *credentials, const struct http_download *download,
+			const struct credentials *credentials, struct http_download *download,
 			struct http_response *ret, struct error *error);
 
 /* Requests to one server, one at a time, and what they have learnt of it. */
@@ -68,8 +81,11 @@ struct http_request {
 MUST_CHECK int http_send(struct http_client *client, const struct http_request *request,
 			 struct http_response *ret, struct error *error);
 
-/* Describes an unwanted status, with its remedy, and returns -EPROTO. */
-int http_status_error(long status, struct error *error);
+/* Describes an unwanted status, with its remedy and the server's words. -EPROTO, or -ELOGIN. */
+int http_status_error(const struct http_response *response, struct error *error);
+
+/* Adds the server's words, if there are any, to the error. Returns `code`. */
+int http_add_explanation(const struct http_response *response, int code, struct error *error);
 
 /* Whether its body is a page for people, such as a captive portal's. */
 bool http_is_page(const struct http_response *response);

@@ -3,9 +3,18 @@
 
 #include "net/http.h"
 
-MUST_CHECK int http_prepare(CURL *curl, const char *url, const struct credentials *credentials,
-			    msec_t stall);
+MUST_CHECK int http_prepare(struct session *session, CURL *curl, const char *url,
+			    const struct credentials *credentials, msec_t stall);
 
-/* Leaves ret->body alone. */
+/* A header of the latest answer, or NULL. It lasts until the next call. */
+const char *http_header(CURL *curl, const char *name);
+
+/* Fills in what the status line and the headers tell of any answer. */
+void http_read_head(CURL *curl, struct http_response *ret);
+
+/* Adds to the beginning of the body that is kept. */
+void http_keep_beginning(struct http_response *response, const char *data, size_t size);
+
 MUST_CHECK int http_perform(struct session *session, CURL *curl, const char *what,
-			    struct http_response *ret, struct error *error);
+			    const struct secrets *secrets, struct http_response *ret,
+			    struct error *error);

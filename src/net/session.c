@@ -12,6 +12,7 @@ struct session {
 	CURLM *multi; /* NULL until a transfer needs it */
 	bool is_spoilt;
 	CURL *easy;
+	struct trust trust;
 	struct list sockets;
 	struct timer timer;
 	struct event finished;
@@ -163,6 +164,11 @@ CURL *session_handle(struct session *session)
 	curl_easy_cleanup(session->easy);
 	session->easy = curl_easy_init();
 	return session->easy;
+}
+
+struct trust *session_trust(struct session *session)
+{
+	return &session->trust;
 }
 
 int session_perform(struct session *session, const char *what, CURLcode *outcome)

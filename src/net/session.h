@@ -16,6 +16,9 @@ DEFINE_CLEANUP(struct session *, session_free)
 /* Lends a fresh handle for the next transfer, or gives NULL if memory ran out. */
 CURL *session_handle(struct session *session);
 
+/* It lasts as long as the connections. */
+struct trust *session_trust(struct session *session);
+
 /* Waits for the transfer, and puts how it went in *outcome. A cancel closes the connection. */
 MUST_CHECK int session_perform(struct session *session, const char *what, CURLcode *outcome);
 

@@ -2,9 +2,9 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <openssl/x509_vfy.h>
 
 #include "buildinfo.h"
+#include "net/url.h"
 
 #define CONNECT_SECONDS 20L
 #define UNSENT_MAX 16384
@@ -25,20 +25,8 @@ CURLM *multi_new(void)
 	return multi;
 }
 
-/* Parsing the bundle of all CAs would hold up the loop for each new connection. From the
- * directory, OpenSSL reads only the one that it needs. */
-static CURLcode set_trust(CURL *curl, const char *ca_file)
-{
-	char *directory = NULL;
-
-	if (ca_file)
-		return curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file)
-			       ?: curl_easy_setopt(curl, CURLOPT_CAPATH, (char *)NULL);
-	curl_easy_getinfo(curl, CURLINFO_CAPATH, &directory);
-	return directory ? curl_easy_setopt(curl, CURLOPT_CAINFO, (char *)NULL) : CURLE_OK;
-}
-
-int transfer_prepare(CURL *curl, const char *protocols, const struct credentials *credentials)
+int transfer_prepare(CURL *curl, const char *protocols, const struct credentials *credentials,
+		     struct trust *trust)
 {
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	/* Without this, ending a transfer blocks until its name lookup has returned. */
@@ -50,36 +38,27 @@ int transfer_prepare(CURL *curl, const char *protocols, const struct credentials
 	if (curl_easy_setopt(curl, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION) ||
 	    curl_easy_setopt(curl, CURLOPT_USERNAME, credentials->user) ||
 	    curl_easy_setopt(curl, CURLOPT_PASSWORD, credentials->password) ||
-	    set_trust(curl, credentials->ca_file))
+	    trust_prepare(trust, curl, credentials->ca_file))
 		return -ENOMEM;
 	return 0;
 }
 
-static int certificate_error(CURL *curl, struct error *error)
+static int resolver_error(CURL *curl, struct error *error)
 {
-	struct date_text now = date_rfc3339(date_from_unix(clock_wall()));
-	long verdict = X509_V_OK;
+	char *url = NULL;
 
-	curl_easy_getinfo(curl, CURLINFO_SSL_VERIFYRESULT, &verdict);
-	if (verdict == X509_V_ERR_CERT_NOT_YET_VALID)
+	curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
+	if (url && url_may_hide_password(url))
 		return FAIL(
-			error, -EKEYREJECTED,
-			"the server's certificate is not yet valid by this board's clock, which "
-			"says %.10s. Set the clock.",
-			now.text);
-	if (verdict == X509_V_ERR_CERT_HAS_EXPIRED)
-		return FAIL(
-			error, -EKEYREJECTED,
-			"the server's certificate has expired by this board's clock, which says "
-			"%.10s. Renew the certificate, or set the clock.",
-			now.text);
-	return FAIL(error, -EKEYREJECTED,
-		    "the server's certificate cannot be verified. Check the URL's host; a private "
-		    "CA needs ca_file.");
+			error, -EHOSTUNREACH,
+			"the host's name cannot be resolved. Check the network and the URL; " URL_PASSWORD_REMEDY
+			".");
+	return FAIL(error, -EHOSTUNREACH,
+		    "the host's name cannot be resolved. Check the URL and the network.");
 }
 
 /* libcurl's own words hold times and counts, so each attempt would be logged. */
-int transfer_error(CURL *curl, CURLcode outcome, struct error *error)
+int transfer_error(CURL *curl, CURLcode outcome, const struct trust *trust, struct error *error)
 {
 	long cause = 0;
 
@@ -88,8 +67,7 @@ int transfer_error(CURL *curl, CURLcode outcome, struct error *error)
 	case CURLE_OUT_OF_MEMORY:
 		return -ENOMEM;
 	case CURLE_COULDNT_RESOLVE_HOST:
-		return FAIL(error, -EHOSTUNREACH,
-			    "the host's name cannot be resolved. Check the URL and the network.");
+		return resolver_error(curl, error);
 	case CURLE_COULDNT_CONNECT:
 		return FAIL(error, -ECONNREFUSED,
 			    "cannot connect: %s. Check the URL, and that the server is up.",
@@ -97,7 +75,7 @@ int transfer_error(CURL *curl, CURLcode outcome, struct error *error)
 	case CURLE_OPERATION_TIMEDOUT:
 		return FAIL(error, -ETIMEDOUT, "the server does not answer. Check the network.");
 	case CURLE_PEER_FAILED_VERIFICATION:
-		return certificate_error(curl, error);
+		return trust_error(trust, error);
 	case CURLE_SSL_CONNECT_ERROR:
 		return FAIL(
 			error, -EPROTO,

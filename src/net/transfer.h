@@ -7,14 +7,11 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "net/credentials.h"
+#include "net/trust.h"
 
-/* Each may be NULL. */
-struct credentials {
-	char *user;
-	char *password;
-	char *token; /* sent as Bearer */
-	char *ca_file;
-};
+/* The server has refused the login. Trying that often gets an address banned. */
+#define ELOGIN ENOKEY
 
 /* NULL if memory ran out. */
 CURLM *multi_new(void);
@@ -22,11 +19,11 @@ CURLM *multi_new(void);
 /* Sets all but the URL and the token. `protocols` is a list such as "http,https".
  * -ENOMEM, or -EPROTONOSUPPORT if libcurl lacks one. */
 MUST_CHECK int transfer_prepare(CURL *curl, const char *protocols,
-				const struct credentials *credentials);
+				const struct credentials *credentials, struct trust *trust);
 
 /* Describes a failed transfer, in words that are the same for each attempt. -ECONNRESET if the
  * connection broke. */
-int transfer_error(CURL *curl, CURLcode outcome, struct error *error);
+int transfer_error(CURL *curl, CURLcode outcome, const struct trust *trust, struct error *error);
 
 /* Lets the kernel hold only a little that it has not sent. Otherwise a whole picture can vanish
  * into a socket at once, and a slow link then looks like a server that does not answer. */

@@ -38,6 +38,8 @@ int url_check(const char *url, struct error *error)
 	CURLUcode outcome = curl_url_set(parts, CURLUPART_URL, url, ANY_SCHEME);
 	if (outcome == CURLUE_OUT_OF_MEMORY)
 		return -ENOMEM;
+	if (outcome != CURLUE_OK && strchr(url, '@'))
+		return FAIL(error, -EINVAL, "it is not a URL; " URL_PASSWORD_REMEDY);
 	if (outcome != CURLUE_OK)
 		return FAIL(error, -EINVAL, "it is not a URL (%s)", curl_url_strerror(outcome));
 	return 0;
@@ -49,6 +51,15 @@ const char *url_path(const char *url)
 	const char *host = scheme_end ? scheme_end + strlen("://") : url;
 
 	return host + strcspn(host, "/?");
+}
+
+bool url_may_hide_password(const char *url)
+{
+	const char *scheme_end = strstr(url, "://");
+	const char *host = scheme_end ? scheme_end + strlen("://") : url;
+	const char *path = url_path(url);
+
+	return memchr(host, ':', (size_t)(path - host)) && strchr(path, '@');
 }
 
 static CURLUcode read_part(CURLU *parts, enum url_part part, char **ret)
@@ -90,11 +101,16 @@ int url_get(const char *url, enum url_part part, char **ret)
 char *url_without_tokens(const char *url)
 {
 	const char *path = url_path(url);
-	char *shown = malloc(2 * strlen(url) + sizeof(HIDDEN));
+	char *shown = malloc(2 * strlen(url) + sizeof("://" HIDDEN "/"));
 	const char *at = path;
 
 	if (!shown)
 		return NULL;
+	if (url_may_hide_password(url)) {
+		stpcpy(mempcpy(shown, url, strcspn(url, ":")), "://" HIDDEN "/");
+		return shown;
+	}
+
 	char *end = mempcpy(shown, url, (size_t)(path - url));
 	while (*at == '/') {
 		size_t length = strcspn(++at, "/?");
@@ -123,5 +139,5 @@ struct public_url url_public(const char *url)
 {
 	CLEANUP(freep) char *shown = url_without_tokens(url);
 
-	return url_bare(shown);
+	return url_bare(url_may_hide_password(url) ? NULL : shown);
 }

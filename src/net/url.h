@@ -15,6 +15,13 @@ MUST_CHECK int url_check(const char *url, struct error *error);
 /* Where the path begins, which may be the query or the end. */
 const char *url_path(const char *url);
 
+/* In http://admin:2024/Garden@host/, what reads as a host, a port and a path is meant as a login. A
+ * true path can have an @ too, so such a URL is used as it reads, but never shown. */
+bool url_may_hide_password(const char *url);
+
+#define URL_PASSWORD_REMEDY \
+	"if it holds a password, move that to the keys user and password, or write / ? @ in it as %%2F %%3F %%40"
+
 enum url_part {
 	URL_HOST,
 	URL_PORT,      /* the scheme's own, if it names none */

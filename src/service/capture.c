@@ -66,12 +66,31 @@ const char *capture_flaw(const struct capture *capture)
 	return problem_is_present(flaw) ? flaw->cause.text : NULL;
 }
 
-static int grab(struct capture *capture, struct image *ret, struct error *error)
+static int grab_and_develop(struct capture *capture, bool is_preview, struct picture *picture,
+			    struct image *ret, struct error *error)
 {
-	capture->is_grabbing = true;
-	int r = camera_grab(capture->present.camera, ret, error);
-	capture->is_grabbing = false;
-	change_cameras(capture);
+	TRY(camera_grab(capture->present.camera, ret, error));
+
+	bool is_time_wrong = store_clock_is_wrong(capture->context.store);
+	bool may_be_set = is_time_wrong || !clock_is_synchronized();
+	picture->taken = date_from_unix(clock_wall());
+	picture->uptime = may_be_set ? clock_since_boot() : 0;
+	/* The live view may well ask more often than the camera has new frames. */
+	if (!is_preview)
+		TRY(camera_compare(capture->present.camera, ret));
+	return darkroom_develop(&capture->darkroom, capture->settings, picture, is_time_wrong, ret,
+				error);
+}
+
+/* Turning a frame or giving it a caption can show damage that its segments do not. */
+static int take_sound_frame(struct capture *capture, bool is_preview, struct picture *picture,
+			    struct image *ret, struct error *error)
+{
+	msec_t began = runtime_now_ms();
+	int r;
+
+	while ((r = grab_and_develop(capture, is_preview, picture, ret, error)) == -EBADMSG)
+		TRY(camera_discard(capture->present.camera, runtime_now_ms() - began, error));
 	return r;
 }
 
@@ -84,14 +103,13 @@ static int expose(struct capture *capture, bool is_preview, struct picture *pict
 	TRY(lock_acquire(&capture->turn, "its turn at the camera", &turn));
 	while (!is_preview && !context->may_grab(context->arg))
 		TRY(event_wait(context->news, "earlier pictures to be stored"));
-	TRY(grab(capture, ret, error));
-
-	bool is_time_wrong = store_clock_is_wrong(context->store);
-	bool may_be_set = is_time_wrong || !clock_is_synchronized();
-	picture->taken = date_from_unix(clock_wall());
-	picture->uptime = may_be_set ? clock_since_boot() : 0;
-	TRY(darkroom_develop(&capture->darkroom, capture->settings, picture, is_time_wrong, ret,
-			     error));
+	capture->is_grabbing = true;
+	int r = take_sound_frame(capture, is_preview, picture, ret, error);
+	capture->is_grabbing = false;
+	change_cameras(capture);
+	if (r < 0)
+		image_clear(ret);
+	TRY(r);
 
 	/* Whoever it was taken for, it serves as a preview too. */
 	if (capture->preview && !capture->preview->jpeg)

@@ -103,7 +103,7 @@ int darkroom_develop(struct darkroom *darkroom, const struct service_settings *s
 	job->input = (struct image){ TAKE(image->jpeg), image->size };
 
 	int r = WAIT_FOR_MS(DEVELOP_LIMIT, worker_run(darkroom->worker, &job->job));
-	if (r == -ECANCELED)
+	if (r == -ECANCELED || r == -EBADMSG)
 		return r;
 	if (r == -ETIME)
 		return FAIL(error, -ETIMEDOUT,

@@ -8,6 +8,17 @@
 
 #define RETRY_AFTER_MAX HOUR
 
+/* By default, Nextcloud bans an address for over 10 failed logins in 30 minutes, and fail2ban for 5
+ * in
+ * 10. One attempt can make two. The first few may be a slip of the server's. */
+#define LOGINS_BEFORE_PAUSE 3
+#define LOGIN_PAUSE (15 * MINUTE)
+
+/* Pictures that a server takes whole and then refuses use up a data plan. After this many in a row,
+ * each pause is four times the last, up to an hour. */
+#define WASTED_AT_NO_COST 3
+#define FIRST_WASTE_PAUSE (16 * SECOND)
+
 /* What a flush takes for a stall. It doubles with each that is broken off, so that frequent flushes
  * cannot keep a slow server from ever answering. */
 #define FLUSH_PATIENCE (2 * SECOND)
@@ -49,7 +60,8 @@ int uplink_note_store_outcome(struct uplink *uplink, int code, struct error *err
 	return code;
 }
 
-int uplink_reject(struct uplink *uplink, const struct picture *picture, struct error *error)
+int uplink_reject(struct uplink *uplink, const struct picture *picture, msec_t pause,
+		  struct error *error)
 {
 	const char *name = uplink->settings->name;
 	struct error why = *error;
@@ -58,7 +70,7 @@ int uplink_reject(struct uplink *uplink, const struct picture *picture, struct e
 	if (uplink->requeued > 0)
 		uplink->requeued--;
 	else if (++uplink->refusals > REFUSALS_MAX)
-		return note_outcome(uplink, -EBADMSG, 0, error);
+		return note_outcome(uplink, -EBADMSG, pause, error);
 	error_about(error, -EBADMSG, "Uplink %s rejected %s", name, picture_file_name(picture));
 	log_warning("%s", error->text);
 	uplink->rejection = *error;
@@ -115,6 +127,7 @@ struct attempt {
 	msec_t patience_ends; /* for min_interval to pass */
 	bool came_too_soon;
 	bool has_stalled;
+	msec_t pause; /* at least, if it has failed */
 	struct copy copy;
 	char *url;
 };
@@ -173,6 +186,8 @@ static int transfer(struct uplink *uplink, struct attempt *attempt, struct error
 	if (!attempt->parcel.picture)
 		TRY(pack(uplink, attempt, error));
 
+	uplink->courier.took_body = false;
+	uplink->courier.refused_logins = 0;
 	int r = WAIT_WITHIN(&uplink->until_stalled, FOREVER,
 			    courier_deliver(&uplink->courier, &attempt->parcel, error));
 	timer_stop(&uplink->stall_watch);
@@ -194,12 +209,34 @@ static void note_delivery(struct uplink *uplink, const struct parcel *parcel)
 			"checksum added to its name, as any others will. If two cameras share that "
 			"place, give each a name of its own in [daemon], and put {camera} in the url.",
 			name, file);
-	uplink->refusals = uplink->stalls = 0;
+	uplink->refusals = uplink->stalls = uplink->refused_logins = uplink->wasted = 0;
 	uplink->requeued -= uplink->requeued > 0;
 	uplink->counts.delivered++;
 	uplink->counts.bytes += parcel->jpeg->size;
 	if (uplink->delivered)
 		uplink->delivered(name, parcel->picture, uplink->observer);
+}
+
+/* The least pause after an attempt that has failed so. */
+static msec_t pause_for(struct uplink *uplink, int code, struct error *error)
+{
+	bool has_broken = code == -ECONNRESET || code == -ETIMEDOUT || code == -ECONNREFUSED;
+
+	if (code == -ELOGIN) {
+		struct error cause = *error;
+		const char *quote = strstr(cause.text, ERROR_QUOTE) ?: strchr(cause.text, '\0');
+
+		FAIL(error, code,
+		     "%.*s To avoid a ban, camd tries every %s, and at a flush or a reload.%s",
+		     (int)(quote - cause.text), cause.text, duration_format(LOGIN_PAUSE).text,
+		     quote);
+		uplink->refused_logins += MAX(uplink->courier.refused_logins, 1);
+		return uplink->refused_logins >= LOGINS_BEFORE_PAUSE ? LOGIN_PAUSE : 0;
+	}
+	if (!uplink->courier.took_body || has_broken || code == -ECANCELED ||
+	    ++uplink->wasted <= WASTED_AT_NO_COST)
+		return 0;
+	return FIRST_WASTE_PAUSE << 2 * MIN(uplink->wasted - WASTED_AT_NO_COST - 1, 4);
 }
 
 /* Any failure but a refusal of this very picture, -EBADMSG, has been noted. */
@@ -223,9 +260,11 @@ static int make_attempt(struct uplink *uplink, struct attempt *attempt, struct e
 			    duration_format(uplink->rested_at - runtime_now_ms()).text);
 	if (r == -ETIME)
 		r = timeout_error(settings, error);
+	msec_t pause = r < 0 ? pause_for(uplink, r, error) : 0;
+	attempt->pause = MAX(pause, attempt->parcel.retry_after);
 	if (r == -EBADMSG)
 		return r;
-	TRY(note_outcome(uplink, r, attempt->parcel.retry_after, error));
+	TRY(note_outcome(uplink, r, attempt->pause, error));
 	note_delivery(uplink, &attempt->parcel);
 	return 0;
 }
@@ -244,7 +283,7 @@ int uplink_send(struct uplink *uplink, const struct picture *picture, struct blo
 	struct attempt attempt = { *picture, jpeg ? blob_ref(jpeg) : NULL, .is_stored = true };
 
 	int r = is_outdated(uplink, picture) ? 0 : make_attempt(uplink, &attempt, error);
-	TRY(r == -EBADMSG ? uplink_reject(uplink, picture, error) : r);
+	TRY(r == -EBADMSG ? uplink_reject(uplink, picture, attempt.pause, error) : r);
 
 	/* The server has it now, whatever becomes of the mark. Without that it will be sent again,
 	 * so the queue has to pause as after any failure. */
@@ -289,7 +328,7 @@ int uplink_send_unstored(struct uplink *uplink)
 		int r = make_attempt(uplink, &attempt, &error);
 
 		/* There is no debt to set aside, so a refusal is a failure like any other. */
-		TRY(r == -EBADMSG ? note_outcome(uplink, r, 0, &error) : r);
+		TRY(r == -EBADMSG ? note_outcome(uplink, r, attempt.pause, &error) : r);
 		uplink->has_sent_unstored = true;
 		uplink->sent_unstored_id = attempt.picture.id;
 		note_recovery(uplink);

@@ -66,7 +66,7 @@ int copy_make(struct worker *worker, struct blob *jpeg, struct copy *copy, struc
 	work->copy = *copy;
 	work->copy.jpeg = blob_ref(jpeg);
 	int r = worker_run(worker, &work->job);
-	if (r == -EINVAL || r == -EFBIG)
+	if (r == -EINVAL || r == -EFBIG || r == -EBADMSG)
 		return FAIL(error, -EBADMSG, "%s: %s",
 			    work->copy.was_shrunk ? "it cannot be shrunk"
 						  : "its private data cannot be removed",

@@ -45,7 +45,10 @@ int courier_request(struct courier *courier, const struct http_request *request,
 {
 	if (!courier->http.session)
 		TRY(open_http(courier));
-	return http_send(&courier->http, request, ret, error);
+	TRY(http_send(&courier->http, request, ret, error));
+	courier->refused_logins += ret->status == 401;
+	courier->took_body |= ret->took_body;
+	return 0;
 }
 
 static int open_dialogue(struct courier *courier, struct error *error)
@@ -72,7 +75,12 @@ int courier_converse(struct courier *courier, struct exchange *exchange, struct 
 {
 	if (!courier->dialogue)
 		TRY(open_dialogue(courier, error));
-	return dialogue_run(courier->dialogue, exchange, ret);
+	TRY(dialogue_run(courier->dialogue, exchange, ret, error));
+	/* SSH has two ways of giving a password, and libcurl tries both. */
+	if (ret->outcome == CURLE_LOGIN_DENIED)
+		courier->refused_logins += courier->settings->type == UPLINK_SFTP ? 2 : 1;
+	courier->took_body |= ret->took_body;
+	return 0;
 }
 
 msec_t courier_quiet_for(const struct courier *courier)

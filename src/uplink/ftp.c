@@ -32,14 +32,19 @@ static int judge(const struct courier *courier, const struct transcript *heard, 
 {
 	const char *remedy = remedy_for(heard, courier->settings->tls);
 	const char *complaint = heard->complaint.text;
-	/* A server may repeat the PASS that it refuses. */
-	int shown = strstr(complaint, "PASS ") ? (int)strlen("530") : (int)strlen(complaint);
+	struct secrets secrets = { &courier->settings->credentials, .url = courier->settings->url };
+	struct explanation shown = explanation_of_line(complaint, &secrets);
 
 	if (heard->outcome == CURLE_OK)
 		return 0;
+	/* A server may repeat the PASS that it refuses. */
+	if (strstr(complaint, "PASS "))
+		shown.text[strlen("530")] = '\0';
 	if (remedy && complaint[0])
-		return FAIL(error, -EPROTO, "the server says \"%.*s\". %s.", shown, complaint,
-			    remedy);
+		return FAIL(error,
+			    heard->outcome == CURLE_LOGIN_DENIED && complaint[0] == '5' ? -ELOGIN
+											: -EPROTO,
+			    "the server says \"%s\". %s.", shown.text, remedy);
 	if (heard->outcome == CURLE_SSL_CONNECT_ERROR)
 		return FAIL(
 			error, -EPROTO,
@@ -51,7 +56,7 @@ static int judge(const struct courier *courier, const struct transcript *heard, 
 		return FAIL(error, -ECONNREFUSED,
 			    "the data connection failed. Open the server's passive ports in its "
 			    "firewall.");
-	return FAIL(error, -EIO, "%s", heard->cause.text);
+	return FAIL(error, heard->failure, "%s", heard->cause.text);
 }
 
 /* To FTP, a data connection that is closed on its way looks like the end of the file, and the
@@ -84,38 +89,6 @@ static int upload(struct courier *courier, const char *url, const char *name, st
 	return check_size(&heard, jpeg->size, error);
 }
 
-static int try_rename(struct courier *courier, const char *folder, const char *from, const char *to,
-		      bool delete_first, struct transcript *heard, struct error *error)
-{
-	CLEANUP(exchange_clear) struct exchange exchange = { .url = folder };
-
-	if (delete_first)
-		TRY(slist_add(&exchange.after, "DELE %s", to));
-	TRY(slist_add(&exchange.after, "RNFR %s", from));
-	TRY(slist_add(&exchange.after, "RNTO %s", to));
-	return courier_converse(courier, &exchange, heard, error);
-}
-
-static int give_name(struct courier *courier, const char *url, const char *from, const char *to,
-		     bool may_replace, struct error *error)
-{
-	CLEANUP(freep) char *folder = address_folder(url);
-	struct transcript first;
-	struct transcript second;
-
-	if (!folder)
-		return -ENOMEM;
-	TRY(try_rename(courier, folder, from, to, false, &first, error));
-	/* Some servers that can rename will not do it onto a file. */
-	if (may_replace && first.outcome == CURLE_QUOTE_ERROR &&
-	    text_starts_with(first.interim.text, "350")) {
-		TRY(try_rename(courier, folder, from, to, true, &second, error));
-		if (second.outcome == CURLE_OK)
-			return 0;
-	}
-	return judge(courier, &first, error);
-}
-
 /* Gives a command whose refusal is no failure, in the folder of that URL. */
 static int try_command(struct courier *courier, const char *url, const char *verb, const char *name,
 		       struct transcript *heard, struct error *error)
@@ -130,6 +103,54 @@ static int try_command(struct courier *courier, const char *url, const char *ver
 	TRY(slist_add(&exchange.after, "*%s %s", verb, name));
 	TRY(courier_converse(courier, &exchange, heard, error));
 	return judge(courier, heard, error);
+}
+
+/* Returns 1 if it is renamed, and 0 if the server refuses. */
+static int try_rename(struct courier *courier, const char *url, const char *from, const char *to,
+		      struct transcript *heard, struct error *error)
+{
+	CLEANUP(freep) char *folder = address_folder(url);
+	CLEANUP(exchange_clear) struct exchange exchange = { .url = folder };
+
+	if (!folder)
+		return -ENOMEM;
+	TRY(slist_add(&exchange.after, "RNFR %s", from));
+	TRY(slist_add(&exchange.after, "RNTO %s", to));
+	TRY(courier_converse(courier, &exchange, heard, error));
+	return heard->outcome == CURLE_QUOTE_ERROR ? 0 : judge(courier, heard, error) ?: 1;
+}
+
+/* IIS and FileZilla Server will not rename onto a file. It is moved aside and not deleted, so that
+ * the site has a picture whichever step is refused. Returns as try_rename(). */
+static int replace(struct courier *courier, const struct parcel *parcel, const char *from,
+		   const char *to, struct error *error)
+{
+	CLEANUP(freep) char *aside = text_new("%s" ASIDE_ENDING, from);
+	struct transcript heard;
+
+	if (!aside)
+		return -ENOMEM;
+	TRY(try_command(courier, parcel->url, "DELE", aside, &heard, error));
+	int is_aside = try_rename(courier, parcel->url, to, aside, &heard, error);
+	if (is_aside <= 0)
+		return is_aside;
+
+	int is_renamed = try_rename(courier, parcel->url, from, to, &heard, error);
+	int is_back = is_renamed ?: try_rename(courier, parcel->url, aside, to, &heard, error);
+	TRY(is_back ?: upload(courier, parcel->url, to, parcel->jpeg, error));
+	TRY(try_command(courier, parcel->url, "DELE", aside, &heard, error));
+	return is_renamed;
+}
+
+static int give_name(struct courier *courier, const struct parcel *parcel, const char *from,
+		     const char *to, bool may_replace, struct error *error)
+{
+	struct transcript heard;
+
+	int is_renamed = try_rename(courier, parcel->url, from, to, &heard, error);
+	if (is_renamed == 0 && may_replace && text_starts_with(heard.interim.text, "350"))
+		is_renamed = replace(courier, parcel, from, to, error);
+	return is_renamed == 0 ? judge(courier, &heard, error) : MIN(is_renamed, 0);
 }
 
 /* vsftpd answers a command that it forbids with 550, as it does for a file that is not there. */
@@ -177,8 +198,7 @@ static int upload_and_rename(struct courier *courier, struct parcel *parcel, con
 	if (occupant == OCCUPANT_SAME)
 		TRY(try_command(courier, url, "DELE", temporary, &(struct transcript){ 0 }, error));
 	else if (occupant_gives_way(occupant))
-		TRY(give_name(courier, parcel->url, temporary, name, occupant == OCCUPANT_PART,
-			      error));
+		TRY(give_name(courier, parcel, temporary, name, occupant == OCCUPANT_PART, error));
 	else
 		return occupant_outcome(occupant);
 	courier->is_tidy = true;

@@ -39,7 +39,7 @@ int http_judge(const struct http_response *response, struct parcel *parcel, stru
 	if (status / 100 == 2)
 		return 0;
 	parcel->retry_after = response->retry_after;
-	int r = http_status_error(status, error);
+	int r = http_status_error(response, error);
 	return status == 413 || status == 415 || status == 422 ? -EBADMSG : r;
 }
 
@@ -117,7 +117,7 @@ static int http_probe(struct courier *courier, const char *url, struct error *fi
 			    finding));
 	/* Many a server that takes a PUT knows no OPTIONS, or has nothing at the folder. */
 	if (response.status == 401 || response.status > 501)
-		return http_status_error(response.status, finding);
+		return http_status_error(&response, finding);
 	return FAIL(finding, 0,
 		    "the server answers, and does not refuse the login. Only a picture can show "
 		    "that it takes one.");

@@ -41,10 +41,12 @@ struct uplink {
 	msec_t rested_at; /* when min_interval has passed */
 	msec_t expiry_at;
 
-	unsigned refusals; /* in a row */
-	int64_t requeued;  /* how many of the next pictures have been rejected before */
-	bool skipping;	   /* the last picture's file was gone */
-	bool expiring;	   /* pictures have expired, and it has not caught up since */
+	unsigned refusals;	 /* in a row */
+	unsigned refused_logins; /* since the last delivery */
+	unsigned wasted;  /* likewise: attempts that failed after all of the picture was sent */
+	int64_t requeued; /* how many of the next pictures have been rejected before */
+	bool skipping;	  /* the last picture's file was gone */
+	bool expiring;	  /* pictures have expired, and it has not caught up since */
 
 	struct uplink_counts counts;
 	delivered_fn *delivered;
@@ -62,8 +64,10 @@ void uplink_end_backoff(struct uplink *uplink);
  * pause, and is the uplink's problem unless the store has named one. */
 int uplink_note_store_outcome(struct uplink *uplink, int code, struct error *error);
 
-/* Sets a picture aside so that the queue moves on. Returns -EBADMSG, or what else went wrong. */
-int uplink_reject(struct uplink *uplink, const struct picture *picture, struct error *error);
+/* Sets a picture aside so that the queue moves on. Returns -EBADMSG, or what else went wrong. Where
+ * the fault is taken to be the uplink's, the queue pauses for `pause` at least. */
+int uplink_reject(struct uplink *uplink, const struct picture *picture, msec_t pause,
+		  struct error *error);
 
 /* As uplink_deliver(), but it does not wait for the mark, whose ticket is *ret. That is NULL if the
  * mark could not be begun. */

@@ -1,32 +1,91 @@
 /* Prusa Connect: a PUT with the camera's token, and a fingerprint that is tied to it for good. */
-#include "uplink/digest.h"
+#include "buildinfo.h"
+#include "net/digest.h"
 #include "uplink/transport.h"
+
+#define TOKEN_LENGTH 20
+#define SNAPSHOT_PATH "/v1/snapshot"
 
 static bool is_older_service(const char *url)
 {
 	return strstr(url, "/c/snapshot") != NULL;
 }
 
-static int prusa_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int put(struct courier *courier, const char *url, const char *type, const struct blob *body,
+	       struct http_response *ret, struct error *error)
 {
 	const char *token = courier->settings->credentials.token;
-	struct http_response response;
 	struct digest digest;
 	char headers[128];
 
 	/* Derived in any other way, it would lock out every camera that is registered. */
 	TRY(digest_sha256(token, strlen(token), &digest));
-	text_format(headers, sizeof(headers), "Fingerprint: %.32s\nContent-Type: image/%s",
-		    digest.hex, is_older_service(parcel->url) ? "jpg" : "jpeg");
+	text_format(headers, sizeof(headers), "Fingerprint: %.32s\nContent-Type: %s", digest.hex,
+		    type);
+	return courier_request(courier, &(struct http_request){ "PUT", url, headers, .jpeg = body },
+			       ret, error);
+}
 
-	struct http_request request = { "PUT", parcel->url, headers, .jpeg = parcel->jpeg };
-	TRY(courier_request(courier, &request, &response, error));
-	if (response.status == 401 || response.status == 403)
-		return FAIL(error, -EPROTO,
-			    "%ld, the token is refused. Check it; if another program has used it, "
-			    "add a new camera in Prusa Connect.",
-			    response.status);
-	return http_judge_put(&response, parcel, error);
+/* The service answers 422 to a token of the wrong length, and not to a picture. */
+static int check_token(const struct courier *courier, const struct http_response *response,
+		       struct error *error)
+{
+	size_t length = strlen(courier->settings->credentials.token);
+	long status = response->status;
+
+	if (status != 401 && status != 403 && (status != 422 || length == TOKEN_LENGTH))
+		return 0;
+	if (length != TOKEN_LENGTH)
+		FAIL(error, 0,
+		     "%ld, the token is refused. It has %zu characters, and must have %d; copy it "
+		     "again from Prusa Connect.",
+		     status, length, TOKEN_LENGTH);
+	else
+		FAIL(error, 0,
+		     "%ld, the token is refused. Check it. One that another program has used, or that "
+		     "was not used within 15 minutes, has expired; then add a new camera in Prusa "
+		     "Connect.",
+		     status);
+	return http_add_explanation(response, -ELOGIN, error);
+}
+
+/* Prusa's own cameras say what they are before their first picture. Only the token can make that
+ * fail here, since the picture may be taken without it. */
+static int send_info(struct courier *courier, const struct parcel *parcel, struct error *error)
+{
+	const char *path = strstr(parcel->url, SNAPSHOT_PATH);
+	struct http_response response;
+	char json[320];
+
+	if (!path || courier->has_sent_info)
+		return 0;
+	/* That form of the camera's name needs no escapes. */
+	text_format(
+		json, sizeof(json),
+		"{\"config\":{\"name\":\"%s\"},\"features\":[\"snapshot\"],\"device\":{\"type\":"
+		"\"WEB\",\"firmware_version\":\"" PACKAGE_VERSION
+		"\",\"hardware_version\":\"" PACKAGE_NAME "\"}}",
+		parcel->picture->camera);
+
+	CLEANUP(freep)
+	char *url = text_new("%.*s/v1/camera-info", (int)(path - parcel->url), parcel->url);
+	if (!url)
+		return -ENOMEM;
+	TRY(put(courier, url, "application/json",
+		&(struct blob){ .data = (uint8_t *)json, .size = strlen(json) }, &response, error));
+	TRY(check_token(courier, &response, error));
+	courier->has_sent_info = response.status < 500;
+	return 0;
+}
+
+static int prusa_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+{
+	struct http_response response;
+
+	TRY(send_info(courier, parcel, error));
+	TRY(put(courier, parcel->url, is_older_service(parcel->url) ? "image/jpg" : "image/jpeg",
+		parcel->jpeg, &response, error));
+	return check_token(courier, &response, error) ?: http_judge_put(&response, parcel, error);
 }
 
 const struct transport prusa_transport = { prusa_deliver, http_probe_connection };

@@ -63,7 +63,7 @@ static int finish_read(struct uplink *uplink, struct ticket *ticket, struct pict
 	if (r == -ESTALE || r == -ENODATA)
 		return r;
 	if (r == -EBADMSG)
-		return uplink_reject(uplink, picture, &error);
+		return uplink_reject(uplink, picture, 0, &error);
 	return uplink_note_store_outcome(uplink, r, &error);
 }
 

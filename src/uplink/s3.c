@@ -1,17 +1,25 @@
 /* S3 and its compatibles: a signed PUT, which the server takes whole or not at all. */
-#include "uplink/digest.h"
+#include <openssl/evp.h>
+#include <openssl/md5.h>
+
+#include "net/digest.h"
 #include "uplink/transport.h"
 
 struct hashing {
 	struct job job;
 	struct blob *jpeg;
 	struct digest digest;
+	char md5[MD5_DIGEST_LENGTH / 3 * 4 + 5]; /* in Base64 */
 };
 
 static int hash_run(struct job *job)
 {
 	struct hashing *hashing = CONTAINER_OF(job, struct hashing, job);
+	unsigned char md5[MD5_DIGEST_LENGTH];
 
+	if (!EVP_Digest(hashing->jpeg->data, hashing->jpeg->size, md5, NULL, EVP_md5(), NULL))
+		return -ENOMEM;
+	EVP_EncodeBlock((unsigned char *)hashing->md5, md5, sizeof(md5));
 	return digest_sha256(hashing->jpeg->data, hashing->jpeg->size, &hashing->digest);
 }
 
@@ -35,7 +43,9 @@ static int add_hash(struct courier *courier, struct blob *jpeg, struct header_te
 	hashing->jpeg = blob_ref(jpeg);
 	TRY(courier_open_worker(courier));
 	TRY(worker_run(courier->worker, &hashing->job));
-	text_append(headers->text, sizeof(headers->text), S3_HASH_HEADER "%s", hashing->digest.hex);
+	/* Amazon and Backblaze want the second for a bucket with Object Lock. */
+	text_append(headers->text, sizeof(headers->text), S3_HASH_HEADER "%s\nContent-MD5: %s",
+		    hashing->digest.hex, hashing->md5);
 	return 0;
 }
 
@@ -51,6 +61,14 @@ static struct code code_of(const struct http_response *response)
 	if (element)
 		sscanf(element, "<Code>%47[A-Za-z0-9]", code.text);
 	return code;
+}
+
+static int errno_for(const struct code *code)
+{
+	if (text_equal(code->text, "InvalidAccessKeyId") ||
+	    text_equal(code->text, "SignatureDoesNotMatch"))
+		return -ELOGIN;
+	return text_equal(code->text, "EntityTooLarge") ? -EBADMSG : -EPROTO;
 }
 
 /* The status says little: a wrong key, a wrong clock and a missing right are all 403. */
@@ -77,12 +95,12 @@ static int refusal(const struct http_response *response, struct error *error)
 	const char *remedy = "Look that code up in the server's manual";
 
 	if (!code.text[0])
-		return http_status_error(response->status, error);
+		return http_status_error(response, error);
 	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++)
 		if (text_equal(remedies[i].code, code.text))
 			remedy = remedies[i].remedy;
-	return FAIL(error, text_equal(code.text, "EntityTooLarge") ? -EBADMSG : -EPROTO,
-		    "%ld %s. %s.", response->status, code.text, remedy);
+	FAIL(error, 0, "%ld %s. %s.", response->status, code.text, remedy);
+	return http_add_explanation(response, errno_for(&code), error);
 }
 
 static int check_origin(const struct http_response *response, struct error *error)
@@ -107,7 +125,7 @@ static int s3_deliver(struct courier *courier, struct parcel *parcel, struct err
 		return http_put_outcome(r);
 	r = http_judge(&response, parcel, error);
 	if (r < 0)
-		return r == -EPROTO ? refusal(&response, error) : r;
+		return r == -EPROTO || r == -ELOGIN ? refusal(&response, error) : r;
 	return check_origin(&response, error);
 }
 

@@ -36,8 +36,8 @@ static const char *words_for(CURLcode outcome, bool has_key)
 				 "use an RSA key."
 			       : "the login is refused. Check the user and password.";
 	case CURLE_FAILED_INIT:
-		return "the SSH handshake failed. Check the network, that the server offers SFTP at "
-		       "that port, and that its first line in known_hosts is not an RSA key.";
+		return "the SSH handshake failed. Check the network, and that the server offers SFTP "
+		       "at that port, with an Ed25519 or ECDSA host key.";
 	case CURLE_REMOTE_ACCESS_DENIED:
 	case CURLE_REMOTE_FILE_NOT_FOUND:
 		return "the server does not let camd write there. Check the URL's path, which "
@@ -61,7 +61,7 @@ static int judge(const struct uplink_settings *settings, const char *url,
 		return 0;
 	if (heard->stranger.type[0])
 		return stranger_error(settings, url, heard, error);
-	return FAIL(error, -EIO, "%s",
+	return FAIL(error, heard->outcome == CURLE_LOGIN_DENIED ? -ELOGIN : heard->failure, "%s",
 		    words_for(heard->outcome, settings->key_file) ?: heard->cause.text);
 }
 
@@ -107,40 +107,80 @@ static int escape_path(const char *url, char **ret)
 	return 0;
 }
 
-static int add_rename(const struct courier *courier, struct exchange *exchange, const char *url,
-		      bool may_replace)
-{
-	CLEANUP(freep) char *from = NULL;
-	CLEANUP(freep) char *to = NULL;
+/* The paths of a file under its temporary name and under its own. */
+struct paths {
+	char *from;
+	char *to;
+};
 
-	TRY(escape_path(exchange->url, &from));
-	TRY(escape_path(url, &to));
+static void paths_clear(struct paths *paths)
+{
+	free(paths->from);
+	free(paths->to);
+}
+
+/* SFTP does not rename onto a file. That is moved aside and not deleted, so that it can come back.
+ */
+static int add_rename(struct exchange *exchange, const struct paths *paths, bool may_replace)
+{
+	const char *from = paths->from;
+
+	if (!may_replace)
+		return slist_add(&exchange->after, "rename \"%s\" \"%s\"", from, paths->to);
+	TRY(slist_add(&exchange->after, "*rm \"%s" ASIDE_ENDING "\"", from));
+	TRY(slist_add(&exchange->after, "*rename \"%s\" \"%s" ASIDE_ENDING "\"", paths->to, from));
+	TRY(slist_add(&exchange->after, "rename \"%s\" \"%s\"", from, paths->to));
+	return slist_add(&exchange->after, "*rm \"%s" ASIDE_ENDING "\"", from);
+}
+
+/* After a rename that was refused. If the old picture cannot come back, the new one goes straight
+ * to its place. */
+static int restore(struct courier *courier, struct parcel *parcel, const struct paths *paths)
+{
+	CLEANUP(exchange_clear) struct exchange exchange = { .url = parcel->url };
+	struct error ignored = { 0 };
+
+	TRY(slist_add(&exchange.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths->from,
+		      paths->to));
+	TRY(converse(courier, &exchange, &ignored));
+	/* This fails, and nothing is uploaded, unless the old picture is still aside. */
+	TRY(slist_add(&exchange.before, "rm \"%s" ASIDE_ENDING "\"", paths->from));
+	exchange.upload = parcel->jpeg;
+	return converse(courier, &exchange, &ignored);
+}
+
+static int upload_and_rename(struct courier *courier, struct parcel *parcel, bool may_replace,
+			     struct error *error)
+{
+	CLEANUP(freep) char *url = parcel_temporary_url(parcel);
+	CLEANUP(exchange_clear) struct exchange exchange = { url, .upload = parcel->jpeg };
+	CLEANUP(paths_clear) struct paths paths = { 0 };
+	struct transcript heard;
+
+	TRY(url ? escape_path(url, &paths.from) : -ENOMEM);
+	TRY(escape_path(parcel->url, &paths.to));
 	/* The server's end of a broken attempt may still have that file open. */
 	if (!courier->is_tidy)
-		TRY(slist_add(&exchange->before, "*rm \"%s\"", from));
-	/* SFTP does not rename onto a file. */
-	if (may_replace)
-		TRY(slist_add(&exchange->after, "*rm \"%s\"", to));
-	return slist_add(&exchange->after, "rename \"%s\" \"%s\"", from, to);
+		TRY(slist_add(&exchange.before, "*rm \"%s\"", paths.from));
+	TRY(add_rename(&exchange, &paths, may_replace));
+	courier->is_tidy = false;
+	TRY(courier_converse(courier, &exchange, &heard, error));
+	if (heard.outcome == CURLE_QUOTE_ERROR && may_replace &&
+	    restore(courier, parcel, &paths) == -ECANCELED)
+		return -ECANCELED;
+	courier->is_tidy = heard.outcome == CURLE_OK;
+	return judge(courier->settings, url, &heard, error);
 }
 
 static int sftp_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
 {
-	bool rename = courier->settings->rename;
-	CLEANUP(freep) char *url = rename ? parcel_temporary_url(parcel) : strdup(parcel->url);
-	CLEANUP(exchange_clear) struct exchange exchange = { url, .upload = parcel->jpeg };
-
-	if (!url)
-		return -ENOMEM;
 	int occupant = parcel->tagged_url ? look(courier, parcel, error) : OCCUPANT_PART;
+
 	if (!occupant_gives_way(occupant))
 		return occupant_outcome(occupant);
-	if (rename)
-		TRY(add_rename(courier, &exchange, parcel->url, occupant == OCCUPANT_PART));
-	courier->is_tidy = false;
-	TRY(converse(courier, &exchange, error));
-	courier->is_tidy = true;
-	return 0;
+	if (courier->settings->rename)
+		return upload_and_rename(courier, parcel, occupant == OCCUPANT_PART, error);
+	return converse(courier, &(struct exchange){ parcel->url, .upload = parcel->jpeg }, error);
 }
 
 static int sftp_probe(struct courier *courier, const char *url, struct error *finding)

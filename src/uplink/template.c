@@ -147,7 +147,7 @@ int template_check(const char *template, struct error *error)
 	if (r == -EINVAL)
 		return FAIL(error, r,
 			    "in braces it may have only {file}, {id}, {date}, {time}, {camera} and "
-			    "{trigger}");
+			    "{trigger}; in a password, write braces as %%7B and %%7D");
 	TRY(r);
 	return url_check(url, error);
 }

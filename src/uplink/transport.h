@@ -14,6 +14,12 @@ struct courier {
 	struct worker *worker;
 	char *folder; /* the URL of one that is known to be there */
 	bool is_tidy; /* the last attempt left nothing unfinished on the server */
+	/* Of the present attempt. */
+	bool took_body; /* the server has had all of the picture */
+	unsigned refused_logins;
+	bool wants_path;    /* and not a whole URL, as the place that WebDAV moves a file to */
+	bool cannot_move;   /* with either, so pictures go straight to their names */
+	bool has_sent_info; /* to Prusa Connect */
 
 	/* What it has learnt about names on the server. */
 	bool has_rival; /* another camera uses the same names at the same time */
@@ -87,6 +93,9 @@ MUST_CHECK int courier_deliver(struct courier *courier, struct parcel *parcel, s
 
 /* Where to upload it before it gets its name. The caller frees that; NULL if memory ran out. */
 char *parcel_temporary_url(const struct parcel *parcel);
+
+/* After that temporary name, it names a file that has been moved out of the way. */
+#define ASIDE_ENDING "-old"
 
 struct transport {
 	/* Succeeds only if the server confirmed it. -EBADMSG if it refused this very picture. */

@@ -1,4 +1,6 @@
 /* WebDAV: PUT into folders that are made as needed, under a temporary name and then moved. */
+#include <inttypes.h>
+
 #include "net/url.h"
 #include "uplink/address.h"
 #include "uplink/transport.h"
@@ -20,7 +22,8 @@ static int ask_for_folder(struct courier *courier, const char *url, size_t lengt
 		return -ENOMEM;
 	TRY(courier_request(courier, &(struct http_request){ "MKCOL", .url = folder }, &response,
 			    error));
-	return (int)response.status;
+	/* The PUT would be one more failed login. */
+	return response.status == 401 ? http_status_error(&response, error) : (int)response.status;
 }
 
 /* MKCOL makes one level, so this goes up until one works, and down again. Whether the folder is
@@ -61,6 +64,17 @@ static int check_confirmed(const struct http_response *response, struct error *e
 		    response->status);
 }
 
+/* Nextcloud, ownCloud and rclone give the file this time. Nextcloud refuses one from 1970. */
+static void add_file_time(struct header_text *headers, const struct picture *picture)
+{
+	size_t length = strlen(headers->text);
+
+	if (picture->taken.unix_ms >= EARLIEST_TIME)
+		text_append(headers->text, sizeof(headers->text), "%sX-OC-Mtime: %" PRId64,
+			    headers->text[length - 1] == '\n' ? "" : "\n",
+			    picture->taken.unix_ms / SECOND);
+}
+
 /* As http_put(), into a folder that is made if need be. */
 static int put(struct courier *courier, struct parcel *parcel, struct error *error)
 {
@@ -71,6 +85,7 @@ static int put(struct courier *courier, struct parcel *parcel, struct error *err
 
 	if (!folder)
 		return -ENOMEM;
+	add_file_time(&headers, parcel->picture);
 	if (!known || !text_equal(known, folder))
 		TRY(make_folder(courier, folder, error));
 	int r = http_put(courier, parcel, headers.text, &response, error);
@@ -79,31 +94,55 @@ static int put(struct courier *courier, struct parcel *parcel, struct error *err
 	return http_put_outcome(r);
 }
 
+/* What move() returns if the server does not find the place, in either form. */
+#define NO_SUCH_PLACE (ALREADY_THERE + 1)
+
+static int ask_to_move(struct courier *courier, const char *from, const char *to, bool may_replace,
+		       struct http_response *ret, struct error *error)
+{
+	CLEANUP(freep)
+	char *headers = text_new("Destination: %s\nOverwrite: %s", to, may_replace ? "T" : "F");
+
+	if (!headers)
+		return -ENOMEM;
+	return courier_request(courier, &(struct http_request){ "MOVE", from, .headers = headers },
+			       ret, error);
+}
+
+static bool misses_place(long status)
+{
+	return status == 400 || status == 403 || lacks_parent(status) || status == 502;
+}
+
+/* Behind a reverse proxy, Seafile, rclone and Apache take the URL for another server's. Most then
+ * take a bare path, which Apache does not. */
 static int move(struct courier *courier, const char *from, struct parcel *parcel, bool may_replace,
 		struct error *error)
 {
-	CLEANUP(freep) char *destination = NULL;
+	CLEANUP(freep) char *url = NULL;
 	struct http_response response;
 
-	TRY(url_get(parcel->url, URL_BARE, &destination));
-	CLEANUP(freep)
-	char *headers =
-		text_new("Destination: %s\nOverwrite: %s", destination, may_replace ? "T" : "F");
-	if (!headers)
-		return -ENOMEM;
-	TRY(courier_request(courier, &(struct http_request){ "MOVE", from, .headers = headers },
-			    &response, error));
+	TRY(url_get(parcel->url, URL_BARE, &url));
+	for (int tries = 0; tries < 2; tries++) {
+		TRY(ask_to_move(courier, from, courier->wants_path ? url_path(url) : url,
+				may_replace, &response, error));
+		if (!misses_place(response.status))
+			break;
+		courier->wants_path = !courier->wants_path;
+	}
+	if (misses_place(response.status))
+		return NO_SUCH_PLACE;
 	if (response.status == 412 && !may_replace)
 		return NAME_MAY_BE_TAKEN;
 	/* A 207 is a list of failures. A 200 will do after the PUT's own evidence. */
 	if (response.status / 100 == 2 && response.status != 207)
 		return http_judge_put(&response, parcel, error);
 	parcel->retry_after = response.retry_after;
-	return FAIL(
-		error, -EPROTO,
-		"the server took the picture, but answers %ld to giving it its name. Check what "
-		"this account may do there, or set rename = no.",
-		response.status);
+	FAIL(error, 0,
+	     "the server took the picture, but answers %ld to giving it its name. Check what "
+	     "this account may do there, or set rename = no.",
+	     response.status);
+	return http_add_explanation(&response, -EPROTO, error);
 }
 
 /* Where the name holds another picture, the next upload replaces the temporary file. Where it holds
@@ -121,9 +160,40 @@ static int give_name(struct courier *courier, const char *from, struct parcel *p
 	return occupant_outcome(occupant);
 }
 
+/* A MOVE onto a file deletes that first, and may fail afterwards. */
+static int restore(struct courier *courier, struct parcel *parcel)
+{
+	struct http_response response;
+	struct error ignored = { 0 };
+
+	TRY(courier_request(courier, &(struct http_request){ "HEAD", .url = parcel->url },
+			    &response, &ignored));
+	return response.status == 404 ? put(courier, parcel, &ignored) : 0;
+}
+
+/* Behind a proxy that changes the path too, no MOVE can name the place. */
+static int put_in_place_of_move(struct courier *courier, const char *temporary,
+				struct parcel *parcel, struct error *error)
+{
+	struct http_response response;
+
+	int r = put(courier, parcel, error);
+	TRY(r);
+	courier->cannot_move = true;
+	return courier_request(courier, &(struct http_request){ "DELETE", .url = temporary },
+			       &response, error)
+		       ?: r;
+}
+
+/* Nextcloud and ownCloud never show a partial file. But a MOVE onto a file deletes its shares. */
+static bool is_nextcloud(const char *url)
+{
+	return strstr(url, "/remote.php/") || strstr(url, "/public.php/");
+}
+
 static int webdav_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
 {
-	if (!courier->settings->rename)
+	if (!courier->settings->rename || courier->cannot_move || is_nextcloud(parcel->url))
 		return put(courier, parcel, error);
 
 	CLEANUP(freep) char *url = parcel_temporary_url(parcel);
@@ -131,7 +201,14 @@ static int webdav_deliver(struct courier *courier, struct parcel *parcel, struct
 
 	int r = url ? put(courier, &temporary, error) : -ENOMEM;
 	parcel->retry_after = temporary.retry_after;
-	return r ?: give_name(courier, url, parcel, error);
+	TRY(r);
+	r = give_name(courier, url, parcel, error);
+	if (r == NO_SUCH_PLACE)
+		return put_in_place_of_move(courier, url, parcel, error);
+	if (r == -EPROTO && courier->settings->mode == MODE_LATEST &&
+	    restore(courier, parcel) == -ECANCELED)
+		return -ECANCELED;
+	return r;
 }
 
 static int webdav_probe(struct courier *courier, const char *url, struct error *finding)
@@ -156,7 +233,7 @@ static int webdav_probe(struct courier *courier, const char *url, struct error *
 			finding, 0,
 			"the server answers, but does not list folders. Only a picture can show "
 			"that it takes one.");
-	return http_status_error(response.status, finding);
+	return http_status_error(&response, finding);
 }
 
 const struct transport webdav_transport = { webdav_deliver, webdav_probe };

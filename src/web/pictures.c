@@ -34,8 +34,11 @@ static int scale(struct job *base)
 	if (eighths >= 8 || (layout.scans > 1 && size.width * size.height > MULTISCAN_PIXELS_MAX))
 		return 0;
 
-	TRY(image_scale(job->jpeg, (struct scaling){ eighths, QUALITY, &job->withdrawn }, false,
-			&small, &job->error));
+	int r = image_scale(job->jpeg, (struct scaling){ eighths, QUALITY, &job->withdrawn },
+			    &small, &job->error);
+	/* A picture that has lost data is shown as it is, and not passed off as a sound one. */
+	if (r < 0)
+		return r == -EBADMSG ? 0 : r;
 	blob_unref(job->jpeg);
 	job->jpeg = small.jpeg;
 	return 0;

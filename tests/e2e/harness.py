@@ -129,6 +129,7 @@ class Test(unittest.TestCase):
             [camera]
             source = {self.camera.url}
             timeout = 1h
+            warmup = 0
             [snapshot]
             interval = off
             [store]

@@ -42,15 +42,21 @@ def parse():
     for names, kind, default in [
             ("--timeout -t", unsigned, 5000), ("--quality -q", int, 93), ("--width", unsigned, 0),
             ("--height", unsigned, 0), ("--camera", unsigned, 0), ("--thumb", str, "320:240:70"),
-            ("--encoding -e", str, "jpg"), ("--output -o", str, ""), ("--ev", float, 0)]:
+            ("--encoding -e", str, "jpg"), ("--output -o", str, ""), ("--ev", float, 0),
+            ("--lens-position", float, 0)]:
         parser.add_argument(*names.split(), action=Once, type=kind, default=default)
-    parser.add_argument("--nopreview", "-n", action=Once, nargs=0, default=False)
+    for names in "--nopreview -n", "--autofocus-on-capture", "--list-cameras":
+        parser.add_argument(*names.split(), action=Once, nargs=0, default=False)
     parser.add_argument("--exif", "-x", action="append")
     return parser.parse_args()
 
 
 def main():
     options = parse()
+    if options.list_cameras:
+        sensor = (HOME / "sensor").read_text() if (HOME / "sensor").exists() else "imx219"
+        print(f"Available cameras\n-----------------\n0 : {sensor} [3280x2464] (/base/soc)")
+        return
     fault = (HOME / "fault").read_text() if (HOME / "fault").exists() else ""
     (HOME / "options.json").write_text(json.dumps(vars(options)))
     print("[0:00:01.0] [1] INFO Camera camera_manager.cpp:1 libcamera v0", file=sys.stderr)

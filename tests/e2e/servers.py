@@ -2,6 +2,7 @@
 
 import hashlib
 import http.server
+import json
 import select
 import socket
 import struct
@@ -89,7 +90,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_PUT(self):
         self.server.peer.serve(self)
 
-    do_POST = do_OPTIONS = do_MKCOL = do_MOVE = do_PUT
+    do_POST = do_OPTIONS = do_DELETE = do_MKCOL = do_MOVE = do_PUT
 
     def answer(self, status, body=b"", headers=None):
         self.send_response(status)
@@ -268,16 +269,18 @@ class Prusa(Server):
     def __init__(self, per_minute=6):
         self.per_minute = per_minute
         self.fingerprint = None
-        self.times = []  # of all requests
+        self.times = []  # of all pictures
+        self.infos = []
         self.refusals = []
         super().__init__()
 
     def verdict(self, request):
         headers = request.headers
         fingerprint = headers.get("Fingerprint", "")
-        self.times.append(time.monotonic())
-        if (request.command, request.path) != ("PUT", "/v1/snapshot"):
+        if request.command != "PUT" or request.path not in ("/v1/snapshot", "/v1/camera-info"):
             return 404
+        if len(headers["Token"]) != 20:
+            return 422
         if headers["Token"] != self.TOKEN or "Authorization" in headers:
             return 401
         if not 16 <= len(fingerprint) <= 64 or not headers["User-Agent"]:
@@ -285,6 +288,9 @@ class Prusa(Server):
         self.fingerprint = self.fingerprint or fingerprint
         if fingerprint != self.fingerprint:
             return 403
+        if request.path == "/v1/camera-info":
+            return 200 if headers["Content-Type"] == "application/json" else 415
+        self.times.append(time.monotonic())
         if headers["Content-Type"] != "image/jpeg":
             return 415
         if int(headers["Content-Length"]) > 1000000:
@@ -296,7 +302,9 @@ class Prusa(Server):
         length = int(request.headers["Content-Length"])
         body = request.rfile.read(length)
         status = self.verdict(request)
-        if status != 204:
+        if status == 200:
+            self.infos.append(json.loads(body))
+        elif status != 204:
             self.refusals.append(status)
         elif len(body) == length:
             self.uploads.append((request.path, Picture(body)))

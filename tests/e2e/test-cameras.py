@@ -126,6 +126,15 @@ class Ribbon(Test):
         self.start_with("camera.resolution=1920x1080", "camera.quality=70", "camera.warmup=2s")
         self.assert_options(width=1920, height=1080, quality=70, timeout=2000, thumb="none")
 
+    def test_it_waits_for_the_focus_only_where_there_is_one_to_wait_for(self):
+        for sensor, arguments, waits in (("imx708_wide", "--ev 1", True),
+                                         ("imx219", "--ev 1", False),
+                                         ("imx708", "--lens-position 0", False)):
+            (self.folder / "sensor").write_text(sensor)
+            self.start_with(f"camera.arguments={arguments}", "camera.warmup=1s")
+            self.assert_options(autofocus_on_capture=waits)
+            self.stop()
+
     def test_an_older_system_and_no_warm_up(self):
         self.start_with("camera.warmup=0", name="libcamera-still")
         self.assert_options(width=0, height=0, timeout=1)

@@ -1,4 +1,4 @@
-"""A board that boots with a wrong clock. libfaketime stands in for that; tests/vm sets a real one."""
+"""A board that boots with a wrong clock. libfaketime stands in; tests/vm sets a real one."""
 
 import datetime
 import glob
@@ -45,7 +45,8 @@ class WrongClock(harness.Test):
             self.assertEqual(path, f"/{taken:%F}/{listed['id']:09}_{taken:%Y%m%d-%H%M%S}_test.jpg")
             self.assertEqual(listed["path"], f"{self.store}/pictures{path}")
             self.assertEqual(
-                set(harness.tags(sent.whole, "DateTimeOriginal", "CreateDate", "ModifyDate").values()),
+                set(harness.tags(sent.whole, "DateTimeOriginal", "CreateDate",
+                                 "ModifyDate").values()),
                 {f"{taken:%Y:%m:%d %T}"})
         self.assertFalse((self.store / "pictures/1970-01-01").exists())
 

@@ -72,6 +72,22 @@ class Exif(harness.Test):
         self.assertEqual(after["ImageDescription"], "test")
         self.assertEqual(list(self.stored().values()), [servers.jpeg("own")])
 
+    def test_that_of_rpicam_still_is_made_valid_and_has_one_time(self):
+        def directory(*entries):
+            return struct.pack(f"<H{'HHII' * len(entries)}I", len(entries), *sum(entries, ()), 0)
+
+        tiff = ((b"II*\0\x08\0\0\0" + directory((0x8769, 4, 1, 26))
+                 + directory((0x10F, 2, 14, 100), (0x132, 2, 20, 114))).ljust(100, b"\0")
+                + b"Raspberry Pi \0" + b"1999:01:01 00:00:00\0")
+        frame = servers.jpeg("ribbon")
+        frame = frame[:2] + servers.segment(0xE1, b"Exif\0\0" + tiff) + frame[2:]
+        self.camera.script = [(200, frame)]
+        self.start()
+        found = tags(self.snap()[0])
+        self.assertEqual(found["Validate"], "0 0 0", found.get("Warning"))
+        self.assertEqual((found["Make"], found["ModifyDate"]),
+                         ("Raspberry Pi", found["DateTimeOriginal"]))
+
     def test_status_and_the_file_have_the_size_after_the_turn(self):
         self.start("camera.source=pattern", "camera.resolution=320x244", "camera.rotate=90")
         found = tags(self.snap()[0])

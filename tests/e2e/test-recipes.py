@@ -82,7 +82,7 @@ class Recipes(harness.Test):
 
     def test_prusa_connect_gets_a_picture_and_the_token(self):
         self.follow(example("type = prusa"), f"uplink.prusa.url={self.server.url}v1/snapshot")
-        path, picture = harness.until(lambda: self.server.uploads)[0]
+        path, picture = harness.until(lambda: self.server.uploads[1:])[0]
         self.assertEqual(path, "/v1/snapshot")
         self.assertIn(picture, map(servers.published, self.camera.frames))
         self.assertEqual(self.server.requests[0]["Token"], daemons.PASSWORD)

@@ -1,8 +1,8 @@
 """Stores and configurations that an earlier camd has left.
 
 tests/stores has one store for each released version of the index. Each was made by that release,
-which was then killed. Of its five pictures, the uplink "nas" has had 1 and 2, has rejected 3, and is
-owed 4 and 5. The command "beat" has had them all. 1 and 5 are commits with notes.
+which was then killed. Of its five pictures, the uplink "nas" has had 1 and 2, has rejected 3, and
+is owed 4 and 5. The command "beat" has had them all. 1 and 5 are commits with notes.
 """
 
 import contextlib
@@ -75,7 +75,7 @@ class Version2(harness.Test):
         self.configure()
         for settings, words in (((), "2 of the 5 stored."),
                                 (("uplink.nas.keeps=no",), "and 2 of them are the only copy")):
-            done = harness.run("camd", *self.arguments("store.max_size=2000B", *settings), "--check")
+            done = harness.run("camd", *self.arguments("store.max_size=2kB", *settings), "--check")
             self.assertIn(words, done.stdout)
 
     def test_a_check_reads_it_and_changes_nothing(self):
@@ -138,7 +138,8 @@ class HeldBack(harness.Test):
         prusa, other = "type = prusa\ntoken = t", f"url = {self.server.url}now.jpg"
         self.configure()
         for first, second, status in (
-                (prusa, other, 78), (other, prusa, 0), (f"{prusa}\n{other}", f"{other}\n{prusa}", 0),
+                (prusa, other, 78), (other, prusa, 0),
+                (f"{prusa}\n{other}", f"{other}\n{prusa}", 0),
                 (prusa, "url = https://connect.prusa3d.com/c/snapshot", 0)):
             self.drop_in("a", f"[uplink cam]\n{first}\n")
             self.drop_in("b", f"[uplink cam]\n{second}\n")
@@ -156,8 +157,9 @@ class HeldBack(harness.Test):
         self.start(uplink=False)
         size = self.snap(4)[0].stat().st_size
         path = self.drop_in("limit", f"\n[store]\nmax_size = {size}B\n")
-        words = (f"max_size = {size}B ({path}:3) deletes the oldest pictures that are not owed, even "
-                 "only copies. At present that is 3 of the 4 stored, and 3 of them are the only copy.")
+        words = (f"max_size = {size}B ({path}:3) deletes the oldest pictures that are not owed, "
+                 "even only copies. At present that is 3 of the 4 stored, and 3 of them are the "
+                 "only copy.")
         self.assertIn(words, harness.run("camd", *self.arguments(), "--check").stdout)
         self.assertIn(words, self.camctl("reload").stdout)
         self.assertIn("3 only copies deleted", self.camctl("status").stdout)

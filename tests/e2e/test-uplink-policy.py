@@ -110,6 +110,7 @@ class Prusa(harness.Test):
         self.snap(8)
         self.assertLessEqual(self.pending()["prusa"], 1)
         self.assertEqual(self.prusa.refusals, [])
+        self.assertEqual([info["config"]["name"] for info in self.prusa.infos], ["test"])
         times = self.prusa.times
         self.assertTrue(all(b - a >= 10 for a, b in zip(times, times[1:])), times)
 
@@ -120,8 +121,12 @@ class Prusa(harness.Test):
         self.assertEqual(self.prusa.fingerprint, "6bc14bdc4517a7a682c6910de2e2946e")
 
     def test_a_wrong_token_is_named(self):
-        self.start(token="wrong")
-        self.assertIn("the token is refused", self.ask("commit", status=6)["causes"][0])
+        for token, words in (("wrong", "has 5 characters, and must have 20"),
+                             ("w" * 20, "not used within 15 minutes")):
+            self.start(token=token)
+            self.assertIn(words, self.ask("commit", status=6)["causes"][0])
+            self.assertEqual(self.ask("status")["uplinks"][0]["rejected"], 0)
+            self.stop()
 
 
 class Examples(harness.Test):

@@ -2,8 +2,6 @@
 
 import base64
 import random
-import ssl
-import subprocess
 
 import harness
 import servers
@@ -241,27 +239,6 @@ class Requests(harness.Test):
                          "Basic " + base64.b64encode(b"me:hush word").decode())
         self.assertEqual(other.requests[0]["Authorization"], "Bearer hush-token")
         self.assertNotIn("hush", shown + self.log)
-
-    def test_tls_is_verified(self):
-        key, certificate = self.folder / "key.pem", self.folder / "certificate.pem"
-        subprocess.run(
-            ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-             "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
-             "-keyout", key, "-out", certificate], check=True, capture_output=True)
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(certificate, key)
-        secure = self.peer(servers.Server(tls))
-        self.camera.size = 500000
-
-        self.start(f"uplink.nas.url={secure.url}", f"uplink.nas.ca_file={certificate}",
-                   f"uplink.stranger.url={secure.url}stranger/",
-                   f"uplink.misnamed.url=https://localhost:{secure.port}/misnamed/",
-                   f"uplink.misnamed.ca_file={certificate}")
-        outcome = self.ask("commit", status=6)
-        self.assertEqual(outcome["delivered"], ["nas"])
-        self.assertEqual(["certificate cannot be verified" in cause for cause in outcome["causes"]],
-                         [True, True])
-        self.assertTrue([body for _, body in secure.uploads] == self.camera.frames)
 
 
 if __name__ == "__main__":

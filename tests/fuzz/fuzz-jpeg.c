@@ -45,7 +45,10 @@ static void develop(const struct image *image, struct develop_settings settings,
 	struct error flaw = { 0 };
 	struct error error = { 0 };
 
-	REQUIRE(image_develop(image, &development, &result, &flaw, &error) == 0);
+	int r = image_develop(image, &development, &result, &flaw, &error);
+	REQUIRE(r == 0 || (r == -EBADMSG && !is_plain));
+	if (r < 0)
+		return;
 	struct layout before = require_sound(image);
 	struct layout after = require_sound(&result);
 	require_label(&result, &development.label);

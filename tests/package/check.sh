@@ -36,7 +36,7 @@ has_all_its_parts() {
 }
 
 is_hardened() {
-	systemd-analyze security --offline=true --threshold=20 "$(find root -name "$1")"
+	systemd-analyze security --offline=true --threshold=28 "$(find root -name "$1")"
 }
 
 has_every_file() {

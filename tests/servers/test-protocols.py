@@ -93,6 +93,12 @@ class Certificates(destinations.Test):
         self.start(*self.serve(protocol, ca_file=""))
         self.assertIn("a private CA needs ca_file", self.failure())
 
+    def check_a_pinned_one_may_bear_another_name(self, protocol):
+        self.start(*(each.replace(daemons.BACK, "localhost") for each in self.serve(protocol)))
+        for _ in range(2):
+            self.camctl("commit")
+        self.assert_has_all_and_no_more()
+
 
 @for_each("webdav_nginx", "webdav_rclone", "ftp", "sftp", "sftp_password")
 class Names(destinations.Test):
@@ -226,6 +232,46 @@ class Particulars(destinations.Test):
                        capture_output=True)
         harness.until(self.has_flushed)
         self.assert_has_all_and_no_more()
+
+    def test_any_known_hosts_that_ssh_accepts_will_do(self):
+        settings = self.serve("sftp")
+        name, key = self.far.known_hosts.read_text().splitlines()[0].split(maxsplit=1)
+        old = daemons.make_ssh_key(self.folder / "old")
+        daemons.tool("ssh-keygen", "-t", "ecdsa", "-N", "", "-f", self.folder / "ecdsa")
+        ecdsa = (self.folder / "ecdsa.pub").read_text().strip()
+        for text, is_hashed, is_accepted in (
+                (f"other {ecdsa}\n{name} {key}\n", True, True),
+                (f"{name} {ecdsa}\n{name} {old}\n{name} {key}", False, True),
+                (f"@cert-authority * {old}\r\nx sk-new AAAA\r\nbad\r\n  nas,{name}\t{key} a b\r\n",
+                 False, True),
+                (f"[127.0.0.?]:* {key}\n", False, True),
+                (f"{daemons.BACK} {key}\n", False, True),
+                (f"*,!{name},!{daemons.BACK} {key}\n", False, False),
+                (f"{name} {key}\n@revoked * {key}\n", False, False),
+                (f"{name} {ecdsa}\n", False, False)):
+            with self.subTest(text=text):
+                self.far.known_hosts.write_text(text)
+                if is_hashed:
+                    daemons.tool("ssh-keygen", "-H", "-f", self.far.known_hosts)
+                self.start(*settings)
+                self.assertIn("login works" if is_accepted else "host key is not known",
+                              self.finding(status=0 if is_accepted else 1))
+                self.stop()
+
+    def test_sftp_that_forbids_renaming_leaves_the_site_its_picture(self):
+        settings = self.serve(lambda folder: destinations.sftp(folder, denied="rename"),
+                              mode="latest", url="sftp://HOST/~/cam.jpg")
+        (self.far.root / "cam.jpg").write_bytes(b"old")
+        self.start(*settings)
+        self.assertIn("rename = no", self.failure())
+        self.assertEqual(self.far.read("cam.jpg"), b"old")
+
+    def test_s3_signs_headers_of_which_one_begins_the_other(self):
+        settings = self.serve("s3", header="x-amz-meta-site: a")
+        self.start(*settings, "uplink.far.header=x-amz-meta-site-name: b")
+        self.camctl("commit")
+        headers = self.far.ask("HEAD", *self.far.sizes()).headers
+        self.assertEqual((headers["x-amz-meta-site"], headers["x-amz-meta-site-name"]), ("a", "b"))
 
     def test_a_changed_host_key_is_refused(self):
         settings = self.serve("sftp")

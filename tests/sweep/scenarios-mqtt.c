@@ -30,7 +30,7 @@ static void switch_on(void)
 
 	text_format(
 		text, sizeof(text),
-		"[mqtt]\nurl = mqtt://127.0.0.1:%u\ntopic = t\nkeepalive = 5s\nshrink_to = 800\n",
+		"[mqtt]\nurl = mqtt://127.0.0.1:%u\ntopic = t\nkeepalive = 5s\nshrink_to = 1200\n",
 		broker_start());
 	scratch_write(DROP_IN, text);
 	EXPECT(call("commit", "") == OUTCOME_DONE);

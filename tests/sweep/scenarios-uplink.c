@@ -83,7 +83,7 @@ void uplink_ftp(void)
 	ftp_server_refuse_rename();
 	fault_arm();
 	EXPECT(call("commit", "") == DONE);
-	EXPECT(ftp_server_renames() == 1);
+	EXPECT(ftp_server_renames() == 2);
 	leave_ftp_server();
 }
 

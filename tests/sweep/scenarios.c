@@ -109,7 +109,19 @@ static void http_camera(void)
 	server_plan(ROUTE_CAMERA, SERVER_BREAKS_OFF, 1);
 	EXPECT(call("snap", "'note':'damaged'") == DONE);
 	server_plan(ROUTE_CAMERA, 503, 1);
+	EXPECT(call("snap", "'note':'busy'") == DONE);
+	server_plan(ROUTE_CAMERA, 404, 1);
 	EXPECT(call("snap", "'note':'refused'") == OUTCOME_FAILED);
+}
+
+/* The tenth is looked at, for whether it is flat. */
+static void frozen_camera(void)
+{
+	warm_up();
+	for (int i = 0; i < 8; i++)
+		EXPECT(call("snap", "") == DONE);
+	fault_arm();
+	EXPECT(call("snap", "") == DONE);
 }
 
 static void hung_camera(void)
@@ -372,6 +384,7 @@ const struct scenario scenarios[] = {
 	{ "caption", snap, .settings = "[overlay]\ntext = {camera} %T" },
 #endif
 	{ "http-camera", http_camera, .has_http_camera = true },
+	{ "frozen-camera", frozen_camera, .has_http_camera = true },
 	{ "hung-camera", hung_camera, .has_http_camera = true },
 	{ "program-camera", program_camera,
 	  .settings = "[camera]\nsource = command\ncommand = test ! -e jam && cat " RUN_FRAME },

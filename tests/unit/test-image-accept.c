@@ -227,6 +227,56 @@ TEST(an_end_marker_that_comes_far_too_early_is_a_gap)
 	assert_refused(frame, EBADMSG, "gap");
 }
 
+TEST(lost_data_is_found_without_restart_markers_too)
+{
+	static const struct recipe unmarked[] = {
+		{ SIZE },
+		{ SIZE, .omit_tables = true },
+		{ SIZE, .grey = true },
+		{ SIZE, .progressive = true },
+		{ SIZE, .scan_each_part = true },
+		{ SIZE, .restart_interval = 1000 },
+	};
+
+	FOR_EACH_CASE (kind, unmarked) {
+		CLEANUP(blob_unrefp) struct blob *frame = jpeg_make(*kind);
+
+		jpeg_splice(frame, frame->size - 42, 40, "", 0);
+		assert_refused(frame, EBADMSG, "lost");
+	}
+}
+
+TEST(stray_bytes_before_the_end_and_a_strange_version_are_harmless)
+{
+	CLEANUP(blob_unrefp) struct blob *frame = PICTURE();
+
+	jpeg_splice(frame, frame->size - 2, 0, "\0\0\0\0\0\0\0\0\0\0\0\0\x12\x34", 14);
+	frame->data[11] = 7;
+	assert_becomes(frame, frame);
+}
+
+static void add_segment(struct blob *jpeg, uint8_t marker, const char *body, size_t size)
+{
+	jpeg_splice(jpeg, 2, 0, body, size);
+	jpeg_splice(jpeg, 2, 0, (uint8_t[]){ 0xff, marker, 0, (uint8_t)(size + 2) }, 4);
+}
+
+TEST(a_second_image_goes_with_the_indexes_that_point_to_it)
+{
+	static const char xmp[] =
+		"http://ns.adobe.com/xap/1.0/\0<a><Container:Directory></Container:Directory></a>";
+	static const char blanked[] =
+		"http://ns.adobe.com/xap/1.0/\0<a>                                           </a>";
+	CLEANUP(blob_unrefp) struct blob *frame = PICTURE();
+	CLEANUP(blob_unrefp) struct blob *expected = PICTURE();
+
+	add_segment(frame, 0xe2, "MPF\0index", 9);
+	add_segment(frame, 0xe1, xmp, sizeof(xmp));
+	assert_ok(blob_append(frame, expected->data, expected->size));
+	add_segment(expected, 0xe1, blanked, sizeof(blanked));
+	assert_becomes(frame, expected);
+}
+
 TEST(stray_bytes_before_a_restart_marker_are_accepted)
 {
 	CLEANUP(blob_unrefp) struct blob *frame = PICTURE(.restart_interval = 1);
@@ -380,6 +430,9 @@ int main(void)
 		cmocka_unit_test(a_picture_has_at_most_64_mebibytes),
 		cmocka_unit_test(
 			a_mutated_picture_is_refused_with_words_or_made_one_that_passes_unchanged),
+		cmocka_unit_test(lost_data_is_found_without_restart_markers_too),
+		cmocka_unit_test(stray_bytes_before_the_end_and_a_strange_version_are_harmless),
+		cmocka_unit_test(a_second_image_goes_with_the_indexes_that_point_to_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

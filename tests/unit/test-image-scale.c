@@ -1,4 +1,6 @@
 /* Smaller copies of a picture. */
+#include "image/exif.h"
+#include "image/layout.h"
 #include "image/scale.h"
 #include "support/check.h"
 #include "support/jpeg.h"
@@ -42,8 +44,8 @@ TEST(each_kind_of_jpeg_is_scaled_by_each_eighth_and_keeps_its_shade)
 			recipe.shade = 200;
 			CLEANUP(blob_unrefp) struct blob *jpeg = jpeg_make(recipe);
 			CLEANUP(image_clear) struct image copy = { 0 };
-			assert_ok(image_scale(jpeg, (struct scaling){ eighths, 85, &wanted }, false,
-					      &copy, &error));
+			assert_ok(image_scale(jpeg, (struct scaling){ eighths, 85, &wanted }, &copy,
+					      &error));
 
 			CLEANUP(pixels_clear) struct pixels pixels = jpeg_decode(copy.jpeg);
 			assert_int_equal(pixels.size.width, 10 * eighths);
@@ -82,6 +84,53 @@ TEST(exif_stays_unless_it_would_crowd_the_picture_out)
 	assert_false(has_exif(&tight));
 }
 
+/* It has Orientation 6, a time, a colour profile, and more XMP than a small copy can carry. */
+static struct blob *make_turned_picture(void)
+{
+	static const char exif[] = "\xff\xe1\0\x22"
+				   "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6\0\0\0\0\0";
+	static const char profile[] = "\xff\xe2\0\x14ICC_PROFILE\0\1\1wide";
+	static const uint8_t xmp[4000] = { 0xff, MARKER_APP1, 0x0f, 0x9e };
+	CLEANUP(blob_unrefp)
+	struct blob *frame = jpeg_make((struct recipe){ .size = { 320, 240 } });
+	struct blob *jpeg = blob_new(0);
+	struct layout layout;
+
+	jpeg_splice(frame, 2, 0, profile, sizeof(profile) - 1);
+	jpeg_splice(frame, 2, 0, xmp, sizeof(xmp));
+	jpeg_splice(frame, 2, 0, exif, sizeof(exif));
+	assert_ok(layout_read(frame->data, frame->size, &layout, &error));
+	assert_ok(exif_write(&layout, &(struct label){ { 1798200000000, 0 }, "roof", .note = "" },
+			     false, jpeg));
+	return jpeg;
+}
+
+TEST(any_copy_stands_upright_and_keeps_its_time_and_colours)
+{
+	CLEANUP(blob_unrefp) struct blob *jpeg = make_turned_picture();
+
+	for (size_t limit = 0; limit <= 25000; limit += 5000) {
+		CLEANUP(image_clear) struct image copy = { 0 };
+		struct layout layout;
+
+		assert_ok(limit ? image_shrink(jpeg, limit, &wanted, &copy, &error)
+				: image_scale(jpeg, (struct scaling){ 2, 85, &wanted }, &copy,
+					      &error));
+		assert_ok(layout_read(copy.jpeg->data, copy.jpeg->size, &layout, &error));
+		assert_int_equal(exif_orientation(&layout), 6);
+		assert_non_null(memmem(copy.jpeg->data, copy.jpeg->size, "2026:12:25 12:00", 16));
+		assert_non_null(memmem(copy.jpeg->data, copy.jpeg->size, "\1\1wide", 6));
+	}
+}
+
+TEST(lost_data_is_not_made_into_a_copy_that_looks_sound)
+{
+	CLEANUP(blob_unrefp) struct blob *jpeg = jpeg_make((struct recipe){ .size = { 320, 240 } });
+
+	jpeg_splice(jpeg, jpeg->size - 502, 500, "", 0);
+	assert_fails(image_shrink(jpeg, 5000, &wanted, &(struct image){ 0 }, &error), EBADMSG);
+}
+
 TEST(what_cannot_be_done_gives_no_copy)
 {
 	static const atomic_bool withdrawn = true;
@@ -92,8 +141,7 @@ TEST(what_cannot_be_done_gives_no_copy)
 	assert_fails(image_shrink(jpeg, 5000, &withdrawn, &copy, &error), ECANCELED);
 	jpeg_drop(jpeg, MARKER_SOF0);
 	assert_fails(image_shrink(jpeg, 5000, &wanted, &copy, &error), EINVAL);
-	assert_fails(image_scale(jpeg, (struct scaling){ 4, 85, &wanted }, false, &copy, &error),
-		     EINVAL);
+	assert_fails(image_scale(jpeg, (struct scaling){ 4, 85, &wanted }, &copy, &error), EINVAL);
 	assert_null(copy.jpeg);
 }
 
@@ -104,6 +152,8 @@ int main(void)
 		cmocka_unit_test(a_shrunk_copy_fits_and_is_not_needlessly_small),
 		cmocka_unit_test(exif_stays_unless_it_would_crowd_the_picture_out),
 		cmocka_unit_test(what_cannot_be_done_gives_no_copy),
+		cmocka_unit_test(any_copy_stands_upright_and_keeps_its_time_and_colours),
+		cmocka_unit_test(lost_data_is_not_made_into_a_copy_that_looks_sound),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

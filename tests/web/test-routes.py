@@ -94,8 +94,8 @@ class Actions(visitor.Test):
         self.assertEqual(self.visit("/api/flush", {"uplink": "nas"}).json, {"pending": 0})
         self.assertEqual(len(self.server.files), 4)
 
-        self.camera.script.append((500,))
-        self.assertIn("500", self.visit("/api/snap", {}, status=503).text)
+        self.camera.script.append((404,))
+        self.assertIn("404", self.visit("/api/snap", {}, status=503).text)
 
     def test_a_bad_body_is_explained_and_does_nothing(self):
         self.serve()

@@ -59,6 +59,8 @@ static int converse(struct error *error)
 
 static int send_parcel(struct courier *courier, struct parcel *parcel, struct error *error)
 {
+	world.attempts++;
+	courier->took_body = world.takes_body;
 	TRY(converse(error));
 	text_append(received, sizeof(received), "<%s %" PRId64 ">", courier->settings->name,
 		    parcel->picture->id);

@@ -12,6 +12,8 @@ extern struct world {
 	msec_t transfer; /* a probe takes as long */
 	msec_t cleanup;	 /* after a transfer is cancelled */
 	int answer;	 /* to a transfer */
+	bool takes_body; /* before it answers */
+	unsigned attempts;
 } world;
 
 #define world_test(test) cmocka_unit_test_setup_teardown(test, scratch_enter, world_leave)

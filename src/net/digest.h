@@ -8,6 +8,13 @@ struct digest {
 	char hex[2 * SHA256_DIGEST_LENGTH + 1];
 };
 
+static inline void digest_spell(const unsigned char bytes[static SHA256_DIGEST_LENGTH],
+				struct digest *ret)
+{
+	for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++)
+		text_format(ret->hex + 2 * i, 3, "%02x", bytes[i]);
+}
+
 /* -ENOMEM */
 MUST_CHECK static inline int digest_sha256(const void *data, size_t size, struct digest *ret)
 {
@@ -15,7 +22,6 @@ MUST_CHECK static inline int digest_sha256(const void *data, size_t size, struct
 
 	if (!SHA256(data, size, bytes))
 		return -ENOMEM;
-	for (size_t i = 0; i < sizeof(bytes); i++)
-		text_format(ret->hex + 2 * i, 3, "%02x", bytes[i]);
+	digest_spell(bytes, ret);
 	return 0;
 }

@@ -1,0 +1,9 @@
+#pragma once
+
+/* Each may be NULL. */
+struct credentials {
+	char *user;
+	char *password;
+	char *token; /* sent as Bearer */
+	char *ca_file;
+};
