@@ -1,5 +1,7 @@
+evtask_include = -I$(srcdir)/src/task/include
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSYSCONFDIR='"$(sysconfdir)"' \
-	-I$(srcdir)/src $(JANSSON_CFLAGS) $(DAEMON_CFLAGS) $(RAQM_CFLAGS) $(MHD_CFLAGS) \
+	-I$(srcdir)/src $(evtask_include) \
+	$(JANSSON_CFLAGS) $(DAEMON_CFLAGS) $(RAQM_CFLAGS) $(MHD_CFLAGS) \
 	$(MOSQUITTO_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fstack-protector-strong -ftree-vectorize \
 	$(SANITIZER_FLAGS) $(WERROR_FLAGS) \
@@ -9,30 +11,65 @@ AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
 
 EXTRA_DIST = LICENSE README.md bootstrap src/README.md
-dist_doc_DATA = CHANGELOG.md
 CLEANFILES =
 
-# Each part adds its own page.
-manual = man/camd.conf.5 man/camd-tasks.7 man/camd.8
+# Each part adds its own pages, and its own steps for after an installation or a removal.
+manual =
+install_data_hooks =
+uninstall_hooks =
+
+install-data-hook:
+	$(MAKE) $(AM_MAKEFLAGS) $(install_data_hooks)
+uninstall-hook:
+	$(MAKE) $(AM_MAKEFLAGS) $(uninstall_hooks)
+
+# The manual
+
+EXTRA_DIST += $(manual:=.md)
+CLEANFILES += $(manual)
+
+if HAVE_LOWDOWN
+man_MANS = $(manual)
+endif
+
+# The first line tells man that there are tables.
+man/%: man/%.md
+	$(AM_V_GEN)$(MKDIR_P) man && $(LOWDOWN) -s -Tman --out-no-smarty -o $@ $< && \
+		$(SED) -i "1s/^\.\(..\) /'\1 t /" $@
+
+include src/task/sources.am
+
+TEST_EXTENSIONS = .py .sh
+
+# All the rest is camd.
+if CAMD
+
+dist_doc_DATA = CHANGELOG.md
+manual += man/camd.conf.5 man/camd.8
 
 # Libraries. Each needs only those before it, and camctl only the first.
 
-noinst_LIBRARIES = libbase.a libtask.a libcamd.a
+noinst_LIBRARIES = libbase.a libcamd.a
 
 libbase_a_SOURCES = \
 	src/base/backoff.c src/base/backoff.h \
 	src/base/blob.c src/base/blob.h \
+	src/base/child.c src/base/child.h \
 	src/base/cleanup.h \
 	src/base/clock.c src/base/clock.h \
 	src/base/clock-watch.c src/base/clock-watch.h \
 	src/base/error.c src/base/error.h \
 	src/base/io.c src/base/io.h \
+	src/base/job.c src/base/job.h \
+	src/base/last-line.c src/base/last-line.h \
 	src/base/list.h \
 	src/base/log.c src/base/log.h \
 	src/base/macros.h \
 	src/base/moment.c src/base/moment.h \
 	src/base/path.c src/base/path.h \
 	src/base/problem.c src/base/problem.h \
+	src/base/process.c src/base/process.h \
+	src/base/tasks.c src/base/tasks.h \
 	src/base/text.c src/base/text.h \
 	src/base/token.c src/base/token.h \
 	src/base/units.c src/base/units.h \
@@ -40,8 +77,6 @@ libbase_a_SOURCES = \
 	src/protocol/lines.c src/protocol/lines.h \
 	src/protocol/places.c src/protocol/places.h \
 	src/protocol/rpc.c src/protocol/rpc.h
-
-include src/task/sources.am
 
 libcamd_a_SOURCES = \
 	src/image/accept.c \
@@ -173,7 +208,7 @@ else
 libcamd_a_SOURCES += src/image/lettering-none.c
 endif
 
-task_libs = libtask.a libbase.a $(EV_LIBS)
+task_libs = libbase.a libevtask.a $(EV_LIBS)
 camd_libs = libcamd.a $(task_libs) $(DAEMON_LIBS) $(RAQM_LIBS) $(MHD_LIBS) $(MOSQUITTO_LIBS) \
 	$(JANSSON_LIBS) -lm
 
@@ -194,24 +229,8 @@ camd_LDADD = $(camd_libs)
 include cli/sources.am
 include systemd/install.am
 
-
-# The manual
-
-EXTRA_DIST += $(manual:=.md)
-CLEANFILES += $(manual)
-
-if HAVE_LOWDOWN
-man_MANS = $(manual)
-endif
-
-# The first line tells man that there are tables.
-$(manual): %: %.md
-	$(AM_V_GEN)$(MKDIR_P) man && $(LOWDOWN) -s -Tman --out-no-smarty -o $@ $< && \
-		$(SED) -i "1s/^\.\(..\) /'\1 t /" $@
-
 # Tests
 
-TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(PYTHON)
 AM_PY_LOG_FLAGS = -B
 
@@ -239,3 +258,5 @@ include tests/servers/tests.am
 include tests/package/tests.am
 include tests/web/tests.am
 include tests/mqtt/tests.am
+
+endif

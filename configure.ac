@@ -1,6 +1,6 @@
 AC_PREREQ([2.71])
 AC_INIT([camd], [0.1.0])
-AC_CONFIG_SRCDIR([src/task/task.h])
+AC_CONFIG_SRCDIR([src/task/task.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([buildinfo.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
@@ -23,6 +23,11 @@ dnl Libraries
 AC_CHECK_HEADER([ev.h], [], [AC_MSG_ERROR([libev is missing (Debian: libev-dev)])])
 AC_CHECK_LIB([ev], [ev_run], [AC_SUBST([EV_LIBS], [-lev])],
              [AC_MSG_ERROR([libev is missing (Debian: libev-dev)])])
+
+AC_ARG_ENABLE([camd], [AS_HELP_STRING([--disable-camd], [build only libevtask, which needs only libev])],
+              [], [enable_camd=yes])
+AM_CONDITIONAL([CAMD], [test "$enable_camd" != no])
+AS_IF([test "$enable_camd" = no], [with_freetype=no with_microhttpd=no with_mosquitto=no], [
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.14])
 PKG_CHECK_MODULES([DAEMON], [libcurl >= 7.87 libjpeg libexif >= 0.6.23 sqlite3 >= 3.37 inih
                              libgpiod >= 1.6 libcrypto libssl >= 3])
@@ -30,8 +35,8 @@ PKG_CHECK_MODULES([DAEMON], [libcurl >= 7.87 libjpeg libexif >= 0.6.23 sqlite3 >
 AC_CHECK_LIB([inih], [ini_max_line], [:],
              [AC_MSG_ERROR([inih must have its options as variables, as Debian's libinih-dev does])])
 
-gpiod_version=$($PKG_CONFIG --modversion libgpiod)
-AM_CONDITIONAL([GPIOD_2], [$PKG_CONFIG --atleast-version=2 libgpiod])
+gpiod_version=$($PKG_CONFIG --modversion libgpiod)])
+AM_CONDITIONAL([GPIOD_2], [test "${gpiod_version%%.*}" = 2])
 
 dnl Captions
 
@@ -121,12 +126,13 @@ AC_PATH_PROG([LOWDOWN], [lowdown])
 AS_IF([test -n "$LOWDOWN"], [man_pages=yes], [man_pages="no (needs lowdown)"])
 AM_CONDITIONAL([HAVE_LOWDOWN], [test -n "$LOWDOWN"])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile evtask.pc:src/task/evtask.pc.in])
 AC_OUTPUT
 
 AS_ECHO(["
 $PACKAGE_STRING
 
+  camd itself       $enable_camd
   prefix            $prefix
   configuration     $(eval echo "$sysconfdir")/camd/camd.conf
   compiler          $CC $CFLAGS

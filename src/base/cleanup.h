@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define CLEANUP(function) __attribute__((cleanup(function), unused))
+#include "base/macros.h"
 
 /* Defines RELEASEp for CLEANUP. It passes over a null pointer. */
 #define DEFINE_CLEANUP(type, release)                                    \

@@ -1,6 +1,7 @@
 /* Clocks. Settings and dates count milliseconds; the runtime and the kernel, nanoseconds. */
 #pragma once
 
+#include <evtask.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
@@ -8,16 +9,12 @@
 typedef int64_t msec_t;
 typedef int64_t nsec_t;
 
-#define SECOND ((msec_t)1000)
-#define MINUTE (60 * SECOND)
+/* SECOND and MINUTE are libevtask's, as is FOREVER, which serves for either unit. */
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
 #define NSEC_PER_MSEC ((nsec_t)1000000)
 #define NSEC_PER_SEC ((nsec_t)1000000000)
-
-/* A timeout that never passes, in either unit. */
-#define FOREVER INT64_MAX
 
 static inline nsec_t nsec_from_msec(msec_t ms)
 {

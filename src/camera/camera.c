@@ -2,11 +2,10 @@
 
 #include "base/backoff.h"
 #include "base/log.h"
+#include "base/tasks.h"
 #include "base/units.h"
 #include "camera/frozen.h"
 #include "net/url.h"
-#include "task/deadline.h"
-#include "task/sync.h"
 
 /* Opening a USB camera and starting its stream takes up to about this long. */
 #define START_TIME 500
@@ -17,7 +16,7 @@
 
 struct camera {
 	struct source *source;
-	struct lock turn;
+	struct task_lock turn;
 	struct resolution size;
 	uint64_t damaged;
 	struct frozen frozen;
@@ -41,11 +40,11 @@ int camera_new(const struct camera_settings *settings, struct camera **ret)
 	const struct source_type *type = type_for(settings->source);
 	CLEANUP(freep) struct camera *camera = calloc(1, sizeof(*camera));
 	CLEANUP(freep) struct source *source = calloc(1, type->size);
-	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 
 	if (!camera || !source)
 		return -ENOMEM;
-	TRY(worker_new("camd-camera", &worker));
+	TRY(task_worker_new("camd-camera", &worker));
 	*source = (struct source){ .type = type, .settings = settings, .worker = worker };
 	text_copy(source->name, sizeof(source->name), settings->source);
 	if (type->open)
@@ -53,7 +52,6 @@ int camera_new(const struct camera_settings *settings, struct camera **ret)
 
 	source->worker = TAKE(worker);
 	camera->source = TAKE(source);
-	lock_init(&camera->turn);
 	*ret = TAKE(camera);
 	return 0;
 }
@@ -64,7 +62,7 @@ void camera_free(struct camera *camera)
 		return;
 	if (camera->source->type->close)
 		camera->source->type->close(camera->source);
-	worker_free(camera->source->worker);
+	task_worker_free(camera->source->worker);
 	free(camera->source);
 	free(camera);
 }
@@ -154,10 +152,10 @@ static int grab_in_time(struct camera *camera, struct image *ret, struct error *
 
 int camera_grab(struct camera *camera, struct image *ret, struct error *error)
 {
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 	CLEANUP(image_clear) struct image image = { 0 };
 
-	TRY(lock_acquire(&camera->turn, "its turn at the camera", &turn));
+	TRY(task_lock_acquire(&camera->turn, "its turn at the camera", &turn));
 	camera->source->last_words = (struct quote){ 0 };
 	int r = grab_in_time(camera, &image, error);
 	if (r == -ECANCELED)

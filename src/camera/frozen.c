@@ -19,35 +19,23 @@ static uint32_t checksum_of(const struct blob *jpeg)
 	return sum;
 }
 
-struct flatness_job {
-	struct job job;
-	struct blob *jpeg;
-};
-
-static int judge_flatness(struct job *job)
+static int judge_flatness(void *jpeg)
 {
-	return inspect_is_flat(CONTAINER_OF(job, struct flatness_job, job)->jpeg);
+	return inspect_is_flat(*(struct blob **)jpeg);
 }
 
-static void release(struct job *job)
+static void release(void *jpeg)
 {
-	blob_unref(CONTAINER_OF(job, struct flatness_job, job)->jpeg);
+	blob_unrefp(jpeg);
 }
 
-static const struct job_type flatness_type = {
-	.what = "the picture's check",
-	.run = judge_flatness,
-	.release = release,
-};
-
-static int is_flat(struct source *source, struct blob *jpeg)
+int source_is_flat(struct source *source, struct blob *jpeg)
 {
-	CLEANUP(job_unrefp) struct flatness_job *job = job_new(&flatness_type, sizeof(*job));
+	CLEANUP(blob_unrefp) struct blob *held = blob_ref(jpeg);
 
-	if (!job)
-		return -ENOMEM;
-	job->jpeg = blob_ref(jpeg);
-	return worker_run(source->worker, &job->job);
+	return task_call(source->worker,
+			 &(struct task_job){ "the picture's check", judge_flatness, &held,
+					     sizeof(struct blob *), .release = release });
 }
 
 int frozen_observe(struct frozen *frozen, struct source *source, struct blob *jpeg)
@@ -64,7 +52,7 @@ int frozen_observe(struct frozen *frozen, struct source *source, struct blob *jp
 	if (frozen->count > FRAMES_MAX || ++frozen->count != FRAMES_MAX)
 		return 0;
 
-	int r = is_flat(source, jpeg);
+	int r = source_is_flat(source, jpeg);
 	/* The next frame gets the check that this one could not. */
 	frozen->count -= r < 0;
 	if (r != 0)

@@ -11,5 +11,8 @@ struct frozen {
 	struct problem problem;
 };
 
+/* Waits while the worker does inspect_is_flat(). */
+MUST_CHECK int source_is_flat(struct source *source, struct blob *jpeg);
+
 /* Raises or resolves the problem. It waits only at the frame that could raise it. */
 MUST_CHECK int frozen_observe(struct frozen *frozen, struct source *source, struct blob *jpeg);

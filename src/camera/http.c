@@ -1,9 +1,9 @@
 /* A camera that answers a URL with one JPEG, or with a stream of them. Its headers are often wrong,
  * so the JPEG's own markers say where a picture ends. */
+#include "base/tasks.h"
 #include "camera/mjpeg.h"
 #include "camera/source.h"
 #include "net/url.h"
-#include "task/deadline.h"
 
 /* An ESP32 answers with the frame that it took at the request before. After this long, that is too
  * old, and the first answer is thrown away. */
@@ -38,8 +38,8 @@ struct answer {
 	bool has_skipped;
 	msec_t stream_patience; /* for a second frame */
 	bool has_frame;
-	struct deadline until_quiet;
-	struct timer quiet;
+	struct task_event fell_quiet;
+	struct task_timer quiet;
 };
 
 static struct http_camera *camera_of(struct source *source)
@@ -47,9 +47,9 @@ static struct http_camera *camera_of(struct source *source)
 	return CONTAINER_OF(source, struct http_camera, source);
 }
 
-static void on_quiet(struct timer *timer)
+static void on_quiet(struct task_timer *timer)
 {
-	deadline_expire(&CONTAINER_OF(timer, struct answer, quiet)->until_quiet);
+	task_event_pulse(&CONTAINER_OF(timer, struct answer, quiet)->fell_quiet);
 }
 
 /* ffmpeg calls its stream application/octet-stream. */
@@ -79,12 +79,10 @@ static bool is_enough(struct http_download *download, const struct http_response
 	 * announce more bytes than they send. */
 	if (answer->has_frame && (download->ignores_length || may_be_stream(response)))
 		return true;
-	if (answer->has_frame && !had_frame)
-		timer_start(&answer->quiet, nsec_from_msec(LINGER));
-	else if (!answer->has_frame && answer->has_skipped)
-		timer_start(&answer->quiet, nsec_from_msec(answer->stream_patience));
-	else if (!answer->has_frame && download->ignores_length && has_length)
-		timer_start(&answer->quiet, nsec_from_msec(LINGER));
+	if (!answer->has_frame && answer->has_skipped)
+		task_timer_set(&answer->quiet, answer->stream_patience);
+	else if (answer->has_frame ? !had_frame : download->ignores_length && has_length)
+		task_timer_set(&answer->quiet, LINGER);
 	return false;
 }
 
@@ -121,10 +119,10 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 	const struct camera_settings *settings = camera->source.settings;
 	const struct http_response *response = &answer->response;
 
-	int r = WAIT_WITHIN(&answer->until_quiet, FOREVER,
+	int r = WAIT_UNLESS(&answer->fell_quiet,
 			    http_get(camera->session, settings->source, &settings->credentials,
 				     &answer->download, &answer->response, error));
-	timer_stop(&answer->quiet);
+	task_timer_set(&answer->quiet, FOREVER);
 	if (r == -ECONNREFUSED)
 		return bear_shortly(camera, &camera->refused_since, r);
 	if (r == -ECANCELED || r == -ENOMEM)
@@ -136,7 +134,7 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 			"it sent more than 64 MiB. Give the URL of a snapshot or an MJPEG stream.");
 
 	/* What has come is judged for itself, however the transfer ended. */
-	if (r == -ETIME || (response->status / 100 == 2 && answer->download.body->size > 0))
+	if (r == -EINTR || (response->status / 100 == 2 && answer->download.body->size > 0))
 		r = 0;
 	/* libcurl refuses a Content-Length that is no number. */
 	if (r == -EPROTO && response->status == 200 && !answer->download.ignores_length) {

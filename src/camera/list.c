@@ -1,8 +1,7 @@
 /* camd --list-cameras */
+#include "base/tasks.h"
 #include "camera/rpicam.h"
 #include "camera/v4l2-probe.h"
-#include "task/deadline.h"
-#include "task/runtime.h"
 
 #define RIBBON_TIMEOUT (20 * SECOND)
 
@@ -43,6 +42,6 @@ int camera_list(FILE *output)
 	if (!has_ribbon)
 		return count;
 
-	int r = runtime_run(&(struct runtime_options){ 0 }, list_ribbon_cameras, output);
+	int r = tasks_run(list_ribbon_cameras, output);
 	return count + MAX(r, 0);
 }

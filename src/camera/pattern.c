@@ -11,8 +11,8 @@ struct pattern {
 	uint32_t frames;
 };
 
-struct draw_job {
-	struct image_job base;
+struct drawing {
+	struct image_call base;
 	struct resolution size;
 	int quality;
 	uint32_t frame;
@@ -47,7 +47,7 @@ static void fill(const struct canvas *canvas, size_t left, size_t right, size_t 
 			memcpy(canvas->pixels + row * canvas->stride + 4 * column, pair, 4);
 }
 
-static void paint(const struct canvas *canvas, const struct draw_job *job)
+static void paint(const struct canvas *canvas, const struct drawing *job)
 {
 	size_t pairs = canvas->stride / 4;
 	size_t height = job->size.height;
@@ -66,9 +66,9 @@ static void paint(const struct canvas *canvas, const struct draw_job *job)
 	fill(canvas, left, left + side / 2, height / 2, height / 2 + side, black);
 }
 
-static int draw(struct job *base)
+static int draw(void *arg)
 {
-	struct draw_job *job = CONTAINER_OF(base, struct draw_job, base.job);
+	struct drawing *job = arg;
 	size_t stride = raw_plane_extent(RAW_YUYV, job->size, 0).row_size;
 	CLEANUP(freep) uint8_t *pixels = malloc(stride * job->size.height);
 
@@ -85,25 +85,21 @@ static int draw(struct job *base)
 	return image_encode(&frame, job->quality, &job->base.image, &job->base.error);
 }
 
-static const struct job_type draw_type = {
-	.what = "the test pattern",
-	.run = draw,
-	.release = image_job_release,
-};
-
 static int pattern_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
 {
 	const struct camera_settings *settings = source->settings;
-	CLEANUP(job_unrefp) struct draw_job *job = job_new(&draw_type, sizeof(*job));
+	struct drawing drawing = {
+		.size = settings->resolution.width ? settings->resolution : DEFAULT_SIZE,
+		.quality = settings->quality,
+		.frame = ++CONTAINER_OF(source, struct pattern, source)->frames,
+		.time = clock_wall(),
+	};
 
 	(void)asked;
-	if (!job)
-		return -ENOMEM;
-	job->size = settings->resolution.width ? settings->resolution : DEFAULT_SIZE;
-	job->quality = settings->quality;
-	job->frame = ++CONTAINER_OF(source, struct pattern, source)->frames;
-	job->time = clock_wall();
-	return source_run(source, &job->base, ret, error);
+	return source_call(source,
+			   &(struct task_job){ "the test pattern", draw, &drawing, sizeof(drawing),
+					       .release = image_call_clear },
+			   ret, error);
 }
 
 const struct source_type pattern_source = {

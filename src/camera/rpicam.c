@@ -30,7 +30,7 @@ static int not_installed(struct error *error)
 }
 
 /* The output is a string. */
-static int read_listing(struct worker *worker, struct child_result *ret, struct error *error)
+static int read_listing(struct task_worker *worker, struct child_result *ret, struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
 		struct child_spec spec = {
@@ -143,10 +143,10 @@ static int print_cameras(char *listing, FILE *output)
 
 int rpicam_list(FILE *output, struct error *error)
 {
-	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 	CLEANUP(child_result_clear) struct child_result result = { 0 };
 
-	TRY(worker_new("camd-camera", &worker));
+	TRY(task_worker_new("camd-camera", &worker));
 	TRY(read_listing(worker, &result, error));
 	return print_cameras((char *)result.output->data, output);
 }

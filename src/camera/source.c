@@ -1,60 +1,52 @@
 #include "camera/source.h"
 
-struct check_job {
-	struct image_job base;
+struct check_call {
+	struct image_call base;
 	struct blob *bytes;
 	size_t offset;
 };
 
-int source_run(struct source *source, struct image_job *job, struct image *ret, struct error *error)
+int source_call(struct source *source, const struct task_job *job, struct image *ret,
+		struct error *error)
 {
-	int r = worker_run(source->worker, &job->job);
+	struct image_call *call = job->arg;
 
-	/* After a cancel the job may still be running. */
-	if (r == -ECANCELED)
-		return r;
-	if (r < 0) {
-		*error = job->error;
-		return r;
-	}
-	*ret = (struct image){ .jpeg = TAKE(job->image.jpeg), .size = job->image.size };
-	return 0;
+	int r = task_call(source->worker, job);
+	if (r >= 0)
+		*ret = (struct image){ TAKE(call->image.jpeg), call->image.size };
+	else if (r != -ECANCELED)
+		*error = call->error;
+	job->release(call);
+	return MIN(r, 0);
 }
 
-void image_job_release(struct job *job)
+void image_call_clear(void *call)
 {
-	image_clear(&CONTAINER_OF(job, struct image_job, job)->image);
+	image_clear(&((struct image_call *)call)->image);
 }
 
-static int check(struct job *base)
+static int check(void *arg)
 {
-	struct check_job *job = CONTAINER_OF(base, struct check_job, base.job);
+	struct check_call *call = arg;
 
-	return image_adopt(job->bytes, job->offset, &job->base.image, &job->base.error);
+	return image_adopt(call->bytes, call->offset, &call->base.image, &call->base.error);
 }
 
-static void check_release(struct job *base)
+static void check_call_clear(void *arg)
 {
-	blob_unref(CONTAINER_OF(base, struct check_job, base.job)->bytes);
-	image_job_release(base);
+	blob_unref(((struct check_call *)arg)->bytes);
+	image_call_clear(arg);
 }
-
-static const struct job_type check_type = {
-	.what = "the picture's check",
-	.run = check,
-	.release = check_release,
-};
 
 int source_accept(struct source *source, struct blob *bytes, size_t offset, struct image *ret,
 		  struct error *error)
 {
-	CLEANUP(job_unrefp) struct check_job *job = job_new(&check_type, sizeof(*job));
+	struct check_call call = { .bytes = blob_ref(bytes), .offset = offset };
 
-	if (!job)
-		return -ENOMEM;
-	job->bytes = blob_ref(bytes);
-	job->offset = offset;
-	return source_run(source, &job->base, ret, error);
+	return source_call(source,
+			   &(struct task_job){ "the picture's check", check, &call, sizeof(call),
+					       .release = check_call_clear },
+			   ret, error);
 }
 
 int source_run_program(struct source *source, struct child_spec spec, struct image *ret,

@@ -1,9 +1,9 @@
 /* What each kind of camera implements. */
 #pragma once
 
+#include "base/child.h"
 #include "base/problem.h"
 #include "camera/camera.h"
-#include "task/child.h"
 
 /* The camera has no picture at present, and may have one in a moment. */
 #define ENOTREADY ENODATA
@@ -15,7 +15,7 @@
 struct source {
 	const struct source_type *type;
 	const struct camera_settings *settings;
-	struct worker *worker;
+	struct task_worker *worker;
 	char name[256];
 	struct problem problem;	 /* one that does not stop its pictures */
 	struct quote last_words; /* of a program that the last grab ran */
@@ -47,19 +47,19 @@ extern const struct source_type pattern_source;
 extern const struct source_type rpicam_source;
 extern const struct source_type v4l2_source;
 
-/* The first member of a job that makes an image. */
-struct image_job {
-	struct job job;
+/* The first member of the argument of a call that makes an image. */
+struct image_call {
 	struct image image;
 	struct error error;
 };
 
-/* Runs the job on the source's worker, and hands over its image or its error. */
-MUST_CHECK int source_run(struct source *source, struct image_job *job, struct image *ret,
-			  struct error *error);
+/* As task_call() on the source's worker. It hands over the image or the error, and calls `release`
+ * in any case. */
+MUST_CHECK int source_call(struct source *source, const struct task_job *job, struct image *ret,
+			   struct error *error);
 
-/* For `release` in the job's type, or to call from there. */
-void image_job_release(struct job *job);
+/* For that `release`, or to call from there. */
+void image_call_clear(void *call);
 
 /* Waits while the worker does image_adopt(). */
 MUST_CHECK int source_accept(struct source *source, struct blob *bytes, size_t offset,

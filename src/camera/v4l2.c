@@ -2,11 +2,10 @@
  * only around pictures, which spares power and the USB bus. */
 #include <sys/eventfd.h>
 
+#include "base/tasks.h"
 #include "camera/rpicam.h"
 #include "camera/source.h"
 #include "camera/v4l2-stream.h"
-#include "task/deadline.h"
-#include "task/runtime.h"
 
 /* Beyond the warm-up, how long the stream stays on in case another picture is wanted. */
 #define LINGER (3 * SECOND)
@@ -15,20 +14,17 @@
 #define FIRST_PAUSE ((msec_t)200)
 #define LAST_PAUSE ((msec_t)1600)
 
-/* The worker's last job holds the stream, which therefore outlives all the others. */
-struct close_job {
-	struct job job;
+/* What the worker uses. Its last job frees this, which therefore outlives all the others. */
+struct device {
 	struct v4l2_stream stream;
+	struct task_job switching;
+	bool is_switching;
+	bool is_wanted;
+	struct task_job closing;
 };
 
-struct switch_job {
-	struct job job;
-	struct v4l2_stream *stream;
-	bool on;
-};
-
-struct grab_job {
-	struct image_job base;
+struct grab_call {
+	struct image_call base;
 	struct v4l2_stream *stream;
 	nsec_t asked;
 	int abort_fd;
@@ -38,9 +34,8 @@ struct grab_job {
 
 struct v4l2_camera {
 	struct source source;
-	struct close_job *closing;
-	struct job *switching;
-	struct timer idle;
+	struct device *device;
+	struct task_timer idle;
 	struct problem glitch; /* what the last picture got over */
 };
 
@@ -49,42 +44,43 @@ static struct v4l2_camera *camera_of(struct source *source)
 	return CONTAINER_OF(source, struct v4l2_camera, source);
 }
 
-static int switch_run(struct job *base)
+static int switch_run(void *arg)
 {
-	struct switch_job *job = CONTAINER_OF(base, struct switch_job, job);
+	struct device *device = arg;
 	struct error left_to_the_grab;
 
-	if (job->on)
-		return v4l2_stream_start(job->stream, &left_to_the_grab);
-	v4l2_stream_stop(job->stream);
+	if (device->is_wanted)
+		return v4l2_stream_start(&device->stream, &left_to_the_grab);
+	v4l2_stream_stop(&device->stream);
 	return 0;
 }
 
-static const struct job_type switch_type = { .what = "the camera", .run = switch_run };
+static void on_switched(void *arg)
+{
+	((struct device *)arg)->is_switching = false;
+}
 
 /* Declines while the last such job is unfinished, so that none pile up behind a hung driver. */
 static bool switch_stream(struct v4l2_camera *camera, bool on)
 {
-	if (camera->switching && !camera->switching->finished.is_set)
-		return false;
+	struct device *device = camera->device;
 
-	struct switch_job *job = job_new(&switch_type, sizeof(*job));
-	if (!job)
+	if (device->is_switching)
 		return false;
-	job->stream = &camera->closing->stream;
-	job->on = on;
-	worker_post(camera->source.worker, &job->job);
-	job_unref(camera->switching);
-	camera->switching = &job->job;
+	device->is_switching = true;
+	device->is_wanted = on;
+	device->switching =
+		(struct task_job){ "the camera", switch_run, device, .release = on_switched };
+	task_worker_post(camera->source.worker, &device->switching);
 	return true;
 }
 
 static void linger(struct v4l2_camera *camera)
 {
-	timer_start(&camera->idle, nsec_from_msec(camera->source.settings->warmup + LINGER));
+	task_timer_set(&camera->idle, camera->source.settings->warmup + LINGER);
 }
 
-static void on_idle(struct timer *timer)
+static void on_idle(struct task_timer *timer)
 {
 	struct v4l2_camera *camera = CONTAINER_OF(timer, struct v4l2_camera, idle);
 
@@ -98,39 +94,31 @@ static void v4l2_prepare(struct source *source)
 	linger(camera_of(source));
 }
 
-static struct grab_job *grab_of(struct job *job)
+static int grab_run(void *arg)
 {
-	return CONTAINER_OF(job, struct grab_job, base.job);
-}
+	struct grab_call *call = arg;
+	int r = v4l2_stream_grab(call->stream, call->asked, call->abort_fd, &call->base.image,
+				 &call->base.error);
 
-static int grab_run(struct job *base)
-{
-	struct grab_job *job = grab_of(base);
-	int r = v4l2_stream_grab(job->stream, job->asked, job->abort_fd, &job->base.image,
-				 &job->base.error);
-
-	job->choice = job->stream->choice;
-	job->complaint = job->stream->complaint;
+	call->choice = call->stream->choice;
+	call->complaint = call->stream->complaint;
 	return r;
 }
 
-static void grab_abort(struct job *job)
+static void grab_abort(void *arg)
 {
-	eventfd_write(grab_of(job)->abort_fd, 1);
+	eventfd_write(((struct grab_call *)arg)->abort_fd, 1);
 }
 
-static void grab_release(struct job *job)
+/* A call that was left to the worker is zeroed. */
+static void grab_clear(void *arg)
 {
-	closep(&grab_of(job)->abort_fd);
-	image_job_release(job);
-}
+	struct grab_call *call = arg;
 
-static const struct job_type grab_type = {
-	.what = "a frame",
-	.run = grab_run,
-	.abort = grab_abort,
-	.release = grab_release,
-};
+	if (call->stream)
+		closep(&call->abort_fd);
+	image_call_clear(call);
+}
 
 /* A wrong control is no reason to go without pictures. */
 static void note_controls(struct source *source, struct error *complaint)
@@ -146,24 +134,25 @@ static void note_controls(struct source *source, struct error *complaint)
 static int grab_once(struct source *source, nsec_t asked, struct image *ret, struct error *error)
 {
 	struct v4l2_camera *camera = camera_of(source);
-	CLEANUP(job_unrefp) struct grab_job *job = job_new(&grab_type, sizeof(*job));
+	struct grab_call call = {
+		.stream = &camera->device->stream,
+		.asked = asked,
+		.abort_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+	};
 
-	if (!job)
-		return -ENOMEM;
-	job->stream = &camera->closing->stream;
-	job->asked = asked;
-	job->abort_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (job->abort_fd < 0)
+	if (call.abort_fd < 0)
 		return last_error();
-
-	timer_stop(&camera->idle);
-	int r = source_run(source, &job->base, ret, error);
+	task_timer_set(&camera->idle, FOREVER);
+	int r = source_call(source,
+			    &(struct task_job){ "a frame", grab_run, &call, sizeof(call),
+						grab_abort, .release = grab_clear },
+			    ret, error);
 	linger(camera);
 
 	if (r >= 0) {
-		text_format(source->name, sizeof(source->name), "%s (%s)", job->choice.path,
-			    job->choice.card);
-		note_controls(source, &job->complaint);
+		text_format(source->name, sizeof(source->name), "%s (%s)", call.choice.path,
+			    call.choice.card);
+		note_controls(source, &call.complaint);
 	} else if (r == -ENODEV) {
 		text_copy(source->name, sizeof(source->name), source->settings->source);
 	}
@@ -190,13 +179,12 @@ static void note_glitch(struct source *source, struct error *glitch)
 /* The tries end in time for the last one to succeed, or to name its failure, by the deadline. */
 static int v4l2_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
 {
-	msec_t give_up_at = runtime_now_ms() + source->settings->timeout / 2;
+	msec_t give_up_at = task_now_ms() + source->settings->timeout / 2;
 	struct error glitch = { 0 };
 
 	int r = grab_once(source, asked, ret, error);
 	for (msec_t pause = FIRST_PAUSE;
-	     may_pass(r) && pause <= LAST_PAUSE && runtime_now_ms() + pause < give_up_at;
-	     pause *= 2) {
+	     may_pass(r) && pause <= LAST_PAUSE && task_now_ms() + pause < give_up_at; pause *= 2) {
 		if (!glitch.text[0])
 			glitch = *error;
 		error->text[0] = '\0';
@@ -220,52 +208,47 @@ static int auto_grab(struct source *source, nsec_t asked, struct image *ret, str
 	return rpicam_grab(source, asked, ret, error);
 }
 
-static int close_run(struct job *job)
+static int close_run(void *arg)
 {
-	v4l2_stream_stop(&CONTAINER_OF(job, struct close_job, job)->stream);
+	v4l2_stream_stop(&((struct device *)arg)->stream);
 	return 0;
 }
 
-static void close_release(struct job *job)
+static void device_free(void *arg)
 {
-	free(CONTAINER_OF(job, struct close_job, job)->stream.source);
+	free(((struct device *)arg)->stream.source);
+	free(arg);
 }
-
-static const struct job_type close_type = {
-	.what = "the camera",
-	.run = close_run,
-	.release = close_release,
-};
 
 static int v4l2_open(struct source *source)
 {
 	const struct camera_settings *settings = source->settings;
-	CLEANUP(job_unrefp) struct close_job *closing = job_new(&close_type, sizeof(*closing));
+	CLEANUP(freep) struct device *device = calloc(1, sizeof(*device));
 
-	if (!closing)
+	if (!device)
 		return -ENOMEM;
-	closing->stream = (struct v4l2_stream){
+	device->stream = (struct v4l2_stream){
 		.source = strdup(settings->source),
 		.wish = { settings->resolution, settings->format },
 		.controls = settings->controls,
 		.quality = settings->quality,
 		.warmup = settings->warmup,
 	};
-	if (!closing->stream.source)
+	if (!device->stream.source)
 		return -ENOMEM;
-	camera_of(source)->closing = TAKE(closing);
+	camera_of(source)->device = TAKE(device);
 	camera_of(source)->idle.fire = on_idle;
 	return 0;
 }
 
 static void v4l2_close(struct source *source)
 {
-	struct v4l2_camera *camera = camera_of(source);
+	struct device *device = camera_of(source)->device;
 
-	timer_stop(&camera->idle);
-	job_unref(camera->switching);
-	worker_post(source->worker, &camera->closing->job);
-	job_unref(&camera->closing->job);
+	task_timer_set(&camera_of(source)->idle, FOREVER);
+	device->closing =
+		(struct task_job){ "the camera", close_run, device, .release = device_free };
+	task_worker_post(source->worker, &device->closing);
 }
 
 const struct source_type v4l2_source = {

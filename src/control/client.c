@@ -4,11 +4,9 @@
 #include <sys/socket.h>
 
 #include "base/blob.h"
+#include "base/tasks.h"
 #include "control/methods.h"
 #include "protocol/lines.h"
-#include "task/deadline.h"
-#include "task/fd.h"
-#include "task/runtime.h"
 
 /* There are only so many slots, and a stuck client must not keep one for good. */
 #define IDLE_TIMEOUT (10 * MINUTE)
@@ -20,9 +18,9 @@
  * more of the loop than any one task, and a picture does not wait for all of them at each step. */
 static int give_way(struct client *client)
 {
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 
-	TRY(lock_acquire(client->turn, "its turn", &turn));
+	TRY(task_lock_acquire(client->turn, "its turn", &turn));
 	return task_yield();
 }
 
@@ -34,7 +32,7 @@ static int send_all(int fd, const char *data, size_t size)
 		if (count < 0 && errno != EAGAIN)
 			return last_error();
 		if (count < 0)
-			TRY(fd_wait_writable(fd, "the client to read"));
+			TRY(task_wait_fd(fd, TASK_WRITABLE, "the client to read"));
 		data += MAX(count, 0);
 		size -= (size_t)MAX(count, 0);
 	}
@@ -43,7 +41,7 @@ static int send_all(int fd, const char *data, size_t size)
 
 static int send_line(struct client *client, const void *line, size_t length)
 {
-	client->idle_since = runtime_now_ms();
+	client->idle_since = task_now_ms();
 	int r = WAIT_FOR_MS(SEND_TIMEOUT, send_all(client->fd, line, length));
 	client->idle_since = FOREVER;
 
@@ -168,7 +166,7 @@ static int read_line(struct client *client, struct lines *lines, const char **li
 			return r;
 		r = lines_read(lines, client->fd);
 		if (r == -EAGAIN)
-			r = fd_wait_readable(client->fd, "a request");
+			r = task_wait_fd(client->fd, TASK_READABLE, "a request");
 		else if (r >= 0 && lines->skipping)
 			r = give_way(client);
 		TRY(r);
@@ -183,7 +181,7 @@ int client_serve(struct client *client)
 		const char *line = NULL;
 		size_t length = 0;
 
-		client->idle_since = runtime_now_ms();
+		client->idle_since = task_now_ms();
 		int r = WAIT_FOR_MS(IDLE_TIMEOUT, read_line(client, &lines, &line, &length));
 		client->idle_since = FOREVER;
 		if (r == -ENODATA)

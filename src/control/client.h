@@ -1,14 +1,14 @@
 /* One client's connection. Its requests are answered one after the other. */
 #pragma once
 
+#include "base/tasks.h"
 #include "protocol/rpc.h"
 #include "service/service.h"
-#include "task/sync.h"
 
 struct client {
 	int fd;
 	struct service *service;
-	struct lock *turn; /* shared by all clients */
+	struct task_lock *turn; /* shared by all clients */
 	/* Since when camd has waited for it to ask or to read. FOREVER while it waits for camd. */
 	msec_t idle_since;
 	/* For a client in an extra place: why it may use only the methods that are always there. */

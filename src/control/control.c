@@ -9,10 +9,8 @@
 #include <sys/socket.h>
 
 #include "base/problem.h"
+#include "base/tasks.h"
 #include "control/client.h"
-#include "task/deadline.h"
-#include "task/fd.h"
-#include "task/runtime.h"
 
 #define LAST_ANSWERS_TIME 250
 #define ACCEPT_PAUSE 100
@@ -47,9 +45,9 @@ struct control {
 	struct service *service;
 	struct task *task;
 	unsigned long last_number;
-	struct lock turn;
+	struct task_lock turn;
 	struct problem failure;
-	struct event slot_freed;
+	struct task_event slot_freed;
 	struct slot slots[SLOTS];
 };
 
@@ -78,7 +76,7 @@ static void free_slot(void *arg)
 	closep(&slot->client.fd);
 	keep_spare(slot->control);
 	task_unref(TAKE(slot->task));
-	event_pulse(&slot->control->slot_freed);
+	task_event_pulse(&slot->control->slot_freed);
 }
 
 static int admit(struct control *control, struct slot *slot, int fd, const char *crowding)
@@ -92,7 +90,7 @@ static int admit(struct control *control, struct slot *slot, int fd, const char 
 	*slot = (struct slot){ .control = control,
 			       .client = { fd, control->service, &control->turn, FOREVER,
 					   .crowding = crowding },
-			       .admitted_at = runtime_now_ms() };
+			       .admitted_at = task_now_ms() };
 	if (epoll_ctl(control->epoll, EPOLL_CTL_ADD, fd, &hangup) < 0) {
 		int r = last_error();
 
@@ -128,7 +126,7 @@ static struct slot *find_free_slot(struct slot *first, size_t count)
  * only lent, so its client counts as idle whatever it waits for. */
 static int drop_idlest(struct slot *first, size_t count, struct slot **ret)
 {
-	msec_t since = runtime_now_ms() - IDLE_WHEN_CROWDED;
+	msec_t since = task_now_ms() - IDLE_WHEN_CROWDED;
 
 	for (struct slot *slot = first; slot < first + count; slot++) {
 		msec_t idle_since =
@@ -213,8 +211,9 @@ static int accept_client(struct control *control)
 			      is_scarce ? EXTRA_CLIENTS_MIN : EXTRA_CLIENTS, EXTRA_CLIENTS, &slot));
 		if (slot)
 			return admit(control, slot, take_fd(&fd), crowding);
-		if (WAIT_FOR_MS(ACCEPT_PAUSE, event_wait(&control->slot_freed,
-							 "a place for a client")) == -ECANCELED)
+		if (WAIT_FOR_MS(ACCEPT_PAUSE,
+				task_event_wait(&control->slot_freed, "a place for a client")) ==
+		    -ECANCELED)
 			return -ECANCELED;
 		cancel_departed(control);
 	}
@@ -226,7 +225,7 @@ static int accept_clients(struct control *control)
 		struct error error = { 0 };
 
 		keep_spare(control);
-		TRY(fd_wait_readable(control->epoll, "clients"));
+		TRY(task_wait_fd(control->epoll, TASK_READABLE, "clients"));
 		if (!cancel_departed(control))
 			continue;
 		/* Those who have left give up their slots first. */
@@ -279,8 +278,6 @@ int control_start(int listener, struct service *service, struct control **ret)
 	control->listener = listener;
 	control->service = service;
 	control->spare = -1;
-	lock_init(&control->turn);
-	event_init(&control->slot_freed);
 	control->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (control->epoll < 0 || epoll_ctl(control->epoll, EPOLL_CTL_ADD, listener, &caller) < 0)
 		return last_error();

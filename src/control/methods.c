@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 
+#include "base/tasks.h"
 #include "base/units.h"
 #include "service/params.h"
 #include "service/views.h"
-#include "task/deadline.h"
 
 struct call {
 	struct client *client;

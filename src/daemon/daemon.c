@@ -2,6 +2,7 @@
 #include "daemon/daemon.h"
 
 #include "base/log.h"
+#include "base/tasks.h"
 #include "base/units.h"
 #include "buildinfo.h"
 #include "control/control.h"
@@ -10,7 +11,6 @@
 #include "daemon/reread.h"
 #include "daemon/signals.h"
 #include "daemon/summary.h"
-#include "task/runtime.h"
 
 /* Beyond the grace, what systemd is asked to allow for the rest of a stop. */
 #define STOP_MARGIN (10 * SECOND)
@@ -130,14 +130,14 @@ enum exit_status daemon_run(struct config *config, const struct config_sources *
 	};
 
 	attach_doors(config);
-	log_name_tasks(task_current_name);
+	log_name_tasks(tasks_current_name);
 	signals_hold();
 	int r = listener_open(&daemon.listener, config->socket, &daemon.error);
 	if (r >= 0 && curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
 		r = FAIL(&daemon.error, -EIO, "libcurl does not start.");
 	/* The service gives shielded tasks their grace itself, while it can still serve them. */
 	if (r >= 0)
-		r = runtime_run(&(struct runtime_options){ .grace = 0 }, run_main, &daemon);
+		r = tasks_run(run_main, &daemon);
 	listener_close(&daemon.listener);
 
 	if (r >= 0)

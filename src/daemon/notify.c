@@ -15,12 +15,12 @@ static void notify(const struct notifier *notifier, const char *message)
 		log_warning("Cannot notify systemd: %m.");
 }
 
-static void feed_watchdog(struct timer *timer)
+static void feed_watchdog(struct task_timer *timer)
 {
 	struct notifier *notifier = CONTAINER_OF(timer, struct notifier, watchdog);
 
 	notify(notifier, "WATCHDOG=1");
-	timer_start(timer, notifier->watchdog_period);
+	task_timer_set(timer, notifier->watchdog_period);
 }
 
 static long long number_in(const char *variable)
@@ -45,14 +45,14 @@ void notifier_open(struct notifier *notifier)
 	long long microseconds = MIN(number_in("WATCHDOG_USEC"), DAY * 1000);
 	long long pid = number_in("WATCHDOG_PID");
 	if (microseconds > 0 && (pid == 0 || pid == getpid())) {
-		notifier->watchdog_period = microseconds * 1000 / 2;
-		timer_start(&notifier->watchdog, notifier->watchdog_period);
+		notifier->watchdog_period = MAX(microseconds / 1000 / 2, 1);
+		task_timer_set(&notifier->watchdog, notifier->watchdog_period);
 	}
 }
 
 void notifier_close(struct notifier *notifier)
 {
-	timer_stop(&notifier->watchdog);
+	task_timer_set(&notifier->watchdog, FOREVER);
 	closep(&notifier->fd);
 }
 

@@ -4,14 +4,14 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "task/timer.h"
+#include "base/tasks.h"
 
 struct notifier {
 	int fd;
 	struct sockaddr_un address;
 	socklen_t address_size;
-	struct timer watchdog;
-	nsec_t watchdog_period;
+	struct task_timer watchdog;
+	msec_t watchdog_period;
 };
 
 /* Feeds the watchdog from now on, which shows only that the loop is alive. */

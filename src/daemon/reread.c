@@ -1,13 +1,12 @@
 #include "daemon/reread.h"
 
+#include "base/tasks.h"
 #include "config/compare.h"
-#include "task/worker.h"
 
-struct read_job {
-	struct job job;
+struct reading {
 	struct config_sources sources;
 	struct config *config;
-	struct reloaded outcome;
+	struct reloaded *outcome;
 };
 
 void attach_doors(struct config *config)
@@ -32,34 +31,31 @@ static void keep_message(bool is_mistake, const char *message, void *arg)
 	text_copy(outcome->messages[last].text, sizeof(outcome->messages[last].text), message);
 }
 
-static int read_run(struct job *base)
+static int read_files(void *arg)
 {
-	struct read_job *job = CONTAINER_OF(base, struct read_job, job);
+	struct reading *reading = arg;
 
-	return config_load(&job->sources, &job->config);
+	return config_load(&reading->sources, &reading->config);
 }
 
-static void read_release(struct job *base)
+static void reading_clear(void *arg)
 {
-	config_free(CONTAINER_OF(base, struct read_job, job)->config);
-}
+	struct reading *reading = arg;
 
-static const struct job_type read_type = {
-	.what = "the configuration's files",
-	.run = read_run,
-	.release = read_release,
-};
+	config_free(reading->config);
+	free(reading->outcome);
+}
 
 void rereader_close(struct rereader *rereader)
 {
 	for (size_t i = 0; i < READERS_MAX; i++)
-		worker_free(TAKE(rereader->workers[i]));
+		task_worker_free(TAKE(rereader->workers[i]));
 }
 
 /* The new files may no longer name the one that an earlier read is stuck on. */
-static struct worker **choose_place(struct rereader *rereader)
+static struct task_worker **choose_place(struct rereader *rereader)
 {
-	struct worker **place = rereader->workers;
+	struct task_worker **place = rereader->workers;
 
 	while (place < &rereader->workers[READERS_MAX - 1] && *place && worker_is_busy(*place))
 		place++;
@@ -70,28 +66,29 @@ int reread(const struct service_settings *present, struct reloaded *outcome,
 	   const struct service_settings **ret, void *arg)
 {
 	struct rereader *rereader = arg;
-	CLEANUP(job_unrefp) struct read_job *job = job_new(&read_type, sizeof(*job));
+	CLEANUP(reading_clear)
+	struct reading reading = { *rereader->sources, .outcome = calloc(1, sizeof(*outcome)) };
 
-	if (!job)
+	if (!reading.outcome)
 		return -ENOMEM;
-	job->sources = *rereader->sources;
-	job->sources.may_hold_back = false;
-	job->sources.report = keep_message;
-	job->sources.arg = &job->outcome;
+	reading.sources.may_hold_back = false;
+	reading.sources.report = keep_message;
+	reading.sources.arg = reading.outcome;
 
-	struct worker **worker = choose_place(rereader);
+	struct task_worker **worker = choose_place(rereader);
 	if (!*worker)
-		TRY(worker_new("camd-config", worker));
-	int r = worker_run(*worker, &job->job);
+		TRY(task_worker_new("camd-config", worker));
+	int r = TASK_CALL(*worker, &reading, .what = "the configuration's files", .run = read_files,
+			  .release = reading_clear);
 	if (r == -ECANCELED)
 		return r;
-	worker_free(TAKE(*worker));
+	task_worker_free(TAKE(*worker));
 	if (r >= 0)
 		r = config_compare(CONTAINER_OF(present->edition, struct config, edition),
-				   job->config, &job->sources, &job->outcome.changes);
-	*outcome = job->outcome;
+				   reading.config, &reading.sources, &reading.outcome->changes);
+	*outcome = *reading.outcome;
 	TRY(r);
-	attach_doors(job->config);
-	*ret = settings_ref(&job->config->service);
+	attach_doors(reading.config);
+	*ret = settings_ref(&reading.config->service);
 	return 0;
 }

@@ -12,7 +12,7 @@ void attach_doors(struct config *config);
 
 struct rereader {
 	const struct config_sources *sources; /* a read that is stuck may use it until the exit */
-	struct worker *workers[READERS_MAX];
+	struct task_worker *workers[READERS_MAX];
 };
 
 /* Its argument is a struct rereader. */

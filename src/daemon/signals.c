@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#include "base/tasks.h"
 #include "service/reload.h"
-#include "task/runtime.h"
 
 static sigset_t watched(void)
 {
@@ -99,7 +99,7 @@ int signals_start(struct signals *signals, struct service *service)
 		return last_error();
 	*signals = (struct signals){ .service = service };
 	ev_io_init(&signals->watcher, on_signal, fd, EV_READ);
-	ev_io_start(runtime_loop(), &signals->watcher);
+	ev_io_start(task_loop(), &signals->watcher);
 	return 0;
 }
 
@@ -111,6 +111,6 @@ void signals_serve(struct signals *signals)
 
 void signals_stop(struct signals *signals)
 {
-	ev_io_stop(runtime_loop(), &signals->watcher);
+	ev_io_stop(task_loop(), &signals->watcher);
 	close(signals->watcher.fd);
 }

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/tasks.h"
 #include "base/units.h"
-#include "task/deadline.h"
 
 /* Each change wakes systemd, and a backlog can drain at hundreds of pictures a second. */
 #define PAUSE SECOND

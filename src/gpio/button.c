@@ -1,8 +1,7 @@
 #include "gpio/button.h"
 
+#include "base/tasks.h"
 #include "gpio/debounce.h"
-#include "task/deadline.h"
-#include "task/runtime.h"
 
 /* The kernel keeps this many unread edges. Past that it drops the newest for libgpiod 1.6, and the
  * oldest for libgpiod 2. */
@@ -17,8 +16,8 @@ struct button {
 	unsigned burst;	  /* edges since it was last seen to be quiet */
 };
 
-int button_open(const struct button_settings *settings, struct worker *worker, struct button **ret,
-		struct error *error)
+int button_open(const struct button_settings *settings, struct task_worker *worker,
+		struct button **ret, struct error *error)
 {
 	CLEANUP(freep) struct button *button = calloc(1, sizeof(*button));
 
@@ -66,7 +65,7 @@ static enum gesture on_edge(struct button *button, struct edge edge)
 {
 	nsec_t last_edge = button->debounce.last.time;
 
-	button->last_read = runtime_now();
+	button->last_read = task_now_ns();
 	button->burst++;
 	return interpret(button, debounce_edge(&button->debounce, edge), last_edge, edge.time);
 }
@@ -98,7 +97,7 @@ static int await_news(struct button *button, struct error *error)
 	bool is_certain = debounce_is_settled(debounce) && button->burst < QUEUE_SIZE;
 	nsec_t until = is_certain ? gestures_deadline(&button->gestures)
 				  : debounce->last.time + debounce->period;
-	nsec_t left = until - debounce->last.time - (runtime_now() - button->last_read);
+	nsec_t left = until - debounce->last.time - (task_now_ns() - button->last_read);
 	struct edge edge;
 
 	int r = WAIT_FOR_MS(until == FOREVER ? FOREVER : (left + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC,

@@ -16,7 +16,7 @@ struct button_settings {
 struct button;
 
 /* Waits until the line is found and taken. For the worker, see line.h. */
-MUST_CHECK int button_open(const struct button_settings *settings, struct worker *worker,
+MUST_CHECK int button_open(const struct button_settings *settings, struct task_worker *worker,
 			   struct button **ret, struct error *error);
 void button_close(struct button *button);
 DEFINE_CLEANUP(struct button *, button_close)

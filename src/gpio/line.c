@@ -3,20 +3,20 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 
+#include "base/job.h"
+#include "base/tasks.h"
 #include "gpio/lookup.h"
-#include "task/deadline.h"
-#include "task/fd.h"
 
 #define PATIENCE (10 * SECOND)
 
 /* A cancel waits for this, so it is short. */
 #define CLOSE_PATIENCE 250
 
-/* The line is the job that closes it. That cannot fail for want of memory, and as it runs after
- * every other job on the line, those need no reference of their own. */
+/* The line holds the job that closes and frees it. That cannot fail for want of memory, and as it
+ * runs after every other job on the line, those need no reference of their own. */
 struct line {
 	struct job closing;
-	struct worker *worker;
+	struct task_worker *worker;
 	char chip_name[GPIO_NAME_MAX + 1];
 	char name[GPIO_NAME_MAX + 1];
 	bool is_active_high;
@@ -30,8 +30,7 @@ struct line {
 	int bell;
 };
 
-struct step_job {
-	struct job job;
+struct step_call {
 	struct line *line;
 	int (*step)(struct line *line, struct error *error);
 	struct error error;
@@ -91,16 +90,16 @@ static int deactivate(struct line *line, struct error *error)
 	return explain(chip_set(line->chip, !line->is_active_high), "set", error);
 }
 
-static int step_run(struct job *base)
+static int step_run(void *arg)
 {
-	struct step_job *job = CONTAINER_OF(base, struct step_job, job);
+	struct step_call *call = arg;
 
-	return job->step(job->line, &job->error);
+	return call->step(call->line, &call->error);
 }
 
 static int close_run(struct job *job)
 {
-	struct line *line = CONTAINER_OF(job, struct line, closing);
+	struct line *line = (struct line *)job;
 
 	/* Many chips keep driving a line that has been given back. */
 	if (line->is_driven)
@@ -113,10 +112,9 @@ static int close_run(struct job *job)
 
 static void close_release(struct job *job)
 {
-	closep(&CONTAINER_OF(job, struct line, closing)->bell);
+	closep(&((struct line *)job)->bell);
 }
 
-static const struct job_type step_type = { .what = "the GPIO chip", .run = step_run };
 static const struct job_type close_type = {
 	.what = "the GPIO chip",
 	.run = close_run,
@@ -131,27 +129,23 @@ static int no_answer(struct error *error)
 static int run_step(struct line *line, int (*step)(struct line *line, struct error *error),
 		    struct error *error)
 {
-	CLEANUP(job_unrefp) struct step_job *job = job_new(&step_type, sizeof(*job));
+	struct step_call call = { line, .step = step };
 
-	if (!job)
-		return -ENOMEM;
-	job->line = line;
-	job->step = step;
-
-	int r = WAIT_FOR_MS(PATIENCE, worker_run(line->worker, &job->job));
+	int r = WAIT_FOR_MS(
+		PATIENCE, TASK_CALL(line->worker, &call, .what = "the GPIO chip", .run = step_run));
 	if (r == -ETIME)
 		return no_answer(error);
 	if (r < 0 && r != -ECANCELED)
-		*error = job->error;
+		*error = call.error;
 	return r;
 }
 
 static int open_line(const struct line_settings *settings, enum bias bias,
-		     int (*take)(struct line *line, struct error *error), struct worker *worker,
-		     struct line **ret, struct error *error)
+		     int (*take)(struct line *line, struct error *error),
+		     struct task_worker *worker, struct line **ret, struct error *error)
 {
 	/* Each try would leave one more job in the queue. */
-	if (worker_stuck_for(worker) >= PATIENCE)
+	if (task_worker_stuck_for(worker) >= PATIENCE)
 		return no_answer(error);
 
 	CLEANUP(line_closep) struct line *line = job_new(&close_type, sizeof(*line));
@@ -170,16 +164,16 @@ static int open_line(const struct line_settings *settings, enum bias bias,
 	return r;
 }
 
-int line_open_input(const struct line_settings *settings, enum bias bias, struct worker *worker,
-		    struct line **ret, struct error *error)
+int line_open_input(const struct line_settings *settings, enum bias bias,
+		    struct task_worker *worker, struct line **ret, struct error *error)
 {
 	if (bias == BIAS_AUTO)
 		bias = settings->active == ACTIVE_LOW ? BIAS_PULL_UP : BIAS_PULL_DOWN;
 	return open_line(settings, bias, take_input, worker, ret, error);
 }
 
-int line_open_output(const struct line_settings *settings, struct worker *worker, struct line **ret,
-		     struct error *error)
+int line_open_output(const struct line_settings *settings, struct task_worker *worker,
+		     struct line **ret, struct error *error)
 {
 	return open_line(settings, BIAS_NONE, take_output, worker, ret, error);
 }
@@ -188,7 +182,7 @@ void line_close(struct line *line)
 {
 	if (!line)
 		return;
-	worker_post(line->worker, &line->closing);
+	job_post(line->worker, &line->closing);
 	job_unref(&line->closing);
 }
 
@@ -196,7 +190,7 @@ int line_close_and_wait(struct line *line)
 {
 	CLEANUP(job_unrefp) struct job *closing = &line->closing;
 
-	worker_post(line->worker, closing);
+	job_post(line->worker, closing);
 	int r = WAIT_FOR_MS(CLOSE_PATIENCE, job_wait(closing));
 	return r == -ETIME ? 0 : r;
 }
@@ -213,7 +207,7 @@ int line_set(struct line *line, bool active, struct error *error)
 
 int line_await_edge(struct line *line, const char *what)
 {
-	return fd_wait_readable(line->bell, what);
+	return task_wait_fd(line->bell, TASK_READABLE, what);
 }
 
 int line_read_edge(struct line *line, struct edge *ret)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/tasks.h"
 #include "gpio/chip.h"
-#include "task/worker.h"
 
 #define GPIO_NAME_MAX 127
 
@@ -25,8 +25,8 @@ struct line;
  * begins inactive. The worker must outlive the line. Use the same one for each try, so that the
  * line is free by the next, and a chip that hangs costs one thread. */
 MUST_CHECK int line_open_input(const struct line_settings *settings, enum bias bias,
-			       struct worker *worker, struct line **ret, struct error *error);
-MUST_CHECK int line_open_output(const struct line_settings *settings, struct worker *worker,
+			       struct task_worker *worker, struct line **ret, struct error *error);
+MUST_CHECK int line_open_output(const struct line_settings *settings, struct task_worker *worker,
 				struct line **ret, struct error *error);
 
 /* Makes an output inactive and gives the line back, without waiting. */

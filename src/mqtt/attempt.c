@@ -10,8 +10,9 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include "base/job.h"
+#include "base/tasks.h"
 #include "mqtt/tls.h"
-#include "task/deadline.h"
 
 /* The kernel takes no more than this ahead of the network. That keeps each write short, and the
  * end of the connection from waiting behind a whole picture. */
@@ -269,7 +270,7 @@ int attempt_run(struct dialling *dialling, const char *number, struct error *err
 	tls_init(&attempt->tls, &dialling->address, settings);
 	TRY(prepare(attempt, dialling->login, error));
 
-	int r = WAIT_FOR_MS(settings->timeout, worker_run(dialling->worker, &attempt->job));
+	int r = WAIT_FOR_MS(settings->timeout, job_run(dialling->worker, &attempt->job));
 	dialling->stage = attempt->stage;
 	if (r == -ETIME)
 		return silence(dialling->stage, error);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/tasks.h"
 #include "mqtt/address.h"
 #include "mqtt/dial.h"
-#include "task/worker.h"
 
 /* An IPv6 address with its zone. */
 #define HOST_NUMBER_SIZE 64
@@ -16,7 +16,7 @@ enum stage {
 struct dialling {
 	const struct login *login;
 	struct broker_address address;
-	struct worker *worker;
+	struct task_worker *worker;
 
 	enum stage stage;	  /* that the last attempt reached */
 	struct mosquitto *client; /* the caller's, after a success */

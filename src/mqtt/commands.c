@@ -19,7 +19,7 @@ static void press(struct visit *visit)
 {
 	if (visit->presses < PRESSES_MAX) {
 		visit->presses++;
-		event_set(&visit->pressed);
+		task_event_set(&visit->pressed);
 	} else if (!visit->is_flooded) {
 		visit->is_flooded = true;
 		log_warning("MQTT: %d presses are waiting for the camera, and more are ignored.",
@@ -37,7 +37,7 @@ void commands_receive(const char *topic, const char *text, void *arg)
 	} else if (text_equal(topic, visit->topics.snapshots) &&
 		   (is_on || strcasecmp(text, "OFF") == 0)) {
 		visit->wants_snapshots = is_on;
-		event_set(&visit->switched);
+		task_event_set(&visit->switched);
 	} else if (text_equal(topic, visit->topics.birth) && text_equal(text, "online")) {
 		feed_repeat(&visit->state);
 	} else {
@@ -53,14 +53,14 @@ int snap_loop(void *arg)
 		struct error error = { 0 };
 		struct picture picture;
 
-		TRY(event_wait(&visit->pressed, "a press"));
+		TRY(task_event_wait(&visit->pressed, "a press"));
 		int r = service_snap(visit->service, NULL, &picture, &error);
 		if (task_is_unwinding())
 			return -ECANCELED;
 		if (r < 0)
 			log_warning("MQTT: a press came to nothing: %s", error_text(&error, r));
 		if (--visit->presses == 0) {
-			event_clear(&visit->pressed);
+			visit->pressed.is_set = false;
 			visit->is_flooded = false;
 		}
 	}
@@ -74,8 +74,8 @@ int switch_loop(void *arg)
 	for (;;) {
 		struct error error = { 0 };
 
-		TRY(event_wait(&visit->switched, "the switch"));
-		event_clear(&visit->switched);
+		TRY(task_event_wait(&visit->switched, "the switch"));
+		visit->switched.is_set = false;
 		int r = visit->wants_snapshots
 				? service_resume(visit->service, &snapshot, 1, &error)
 				: service_cancel(visit->service, &snapshot, 1, &error);

@@ -2,8 +2,8 @@
 
 #include <netdb.h>
 
+#include "base/tasks.h"
 #include "mqtt/attempt.h"
-#include "task/deadline.h"
 
 struct hosts {
 	size_t count;
@@ -11,16 +11,15 @@ struct hosts {
 };
 
 struct lookup {
-	struct job job;
 	char name[256];
 	struct hosts hosts;
 };
 
 DEFINE_CLEANUP(struct addrinfo *, freeaddrinfo)
 
-static int look_up(struct job *job)
+static int look_up(void *arg)
 {
-	struct lookup *lookup = (struct lookup *)job;
+	struct lookup *lookup = arg;
 	struct hosts *hosts = &lookup->hosts;
 	CLEANUP(freeaddrinfop) struct addrinfo *found = NULL;
 
@@ -36,19 +35,16 @@ static int look_up(struct job *job)
 }
 
 /* After a cancel, the worker stays busy until the resolver gives up. */
-static int hosts_look_up(struct worker *worker, const char *name, struct hosts *ret,
+static int hosts_look_up(struct task_worker *worker, const char *name, struct hosts *ret,
 			 struct error *error)
 {
-	static const struct job_type type = { "the broker's address", .run = look_up };
-	CLEANUP(job_unrefp) struct lookup *lookup = job_new(&type, sizeof(*lookup));
+	struct lookup lookup = { 0 };
 
-	if (!lookup)
-		return -ENOMEM;
-	text_copy(lookup->name, sizeof(lookup->name), name);
-	int r = worker_run(worker, &lookup->job);
+	text_copy(lookup.name, sizeof(lookup.name), name);
+	int r = TASK_CALL(worker, &lookup, .what = "the broker's address", .run = look_up);
 	if (r < 0)
 		return FAIL(error, r, "its name cannot be resolved. Check url and the network.");
-	*ret = lookup->hosts;
+	*ret = lookup.hosts;
 	return 0;
 }
 
@@ -73,14 +69,14 @@ static int try_each(struct dialling *dialling, const struct hosts *hosts, struct
 int dial(const struct login *login, struct mosquitto **ret, struct terms *terms,
 	 struct error *error)
 {
-	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 	struct dialling dialling = { .login = login };
 	struct hosts hosts = { 0 };
 
 	/* It is never undone, as that would unload the OpenSSL configuration under libcurl. */
 	mosquitto_lib_init();
 	TRY(broker_address_parse(login->settings->url, &dialling.address, error));
-	TRY(worker_new("camd-mqtt", &worker));
+	TRY(task_worker_new("camd-mqtt", &worker));
 	TRY(WAIT_FOR_MS(login->settings->timeout,
 			hosts_look_up(worker, dialling.address.host, &hosts, error)));
 	dialling.worker = worker;

@@ -4,9 +4,7 @@
 #include <mqtt_protocol.h>
 #include <openssl/err.h>
 
-#include "task/deadline.h"
-#include "task/runtime.h"
-#include "task/sync.h"
+#include "base/tasks.h"
 
 /* libmosquitto pings only when it is polled, and a broker allows one and a half periods. */
 #define POLLS_PER_KEEPALIVE 3
@@ -22,31 +20,31 @@ struct link {
 	struct mosquitto *client;
 	struct terms terms;
 	ev_io socket;
-	struct timer poll;
+	struct task_timer poll;
 	message_fn *on_message;
 	void *arg;
 
-	struct lock turn;
+	struct task_lock turn;
 	int awaited; /* the id of the request that is under way */
 	int answer;
-	struct event settled; /* it was answered, or the link is lost */
+	struct task_event settled; /* it was answered, or the link is lost */
 
-	struct event lost;
+	struct task_event lost;
 	const char *cause; /* of the loss */
 };
 
 static void stop(struct link *link)
 {
-	ev_io_stop(runtime_loop(), &link->socket);
-	timer_stop(&link->poll);
+	ev_io_stop(task_loop(), &link->socket);
+	task_timer_set(&link->poll, FOREVER);
 }
 
 static void lose(struct link *link, const char *cause)
 {
 	stop(link);
 	link->cause = cause;
-	event_set(&link->settled);
-	event_set(&link->lost);
+	task_event_set(&link->settled);
+	task_event_set(&link->lost);
 }
 
 static const char *cause_of(int outcome)
@@ -68,9 +66,9 @@ static void carry_on(struct link *link, int outcome)
 		lose(link, cause_of(outcome));
 		return;
 	}
-	ev_io_stop(runtime_loop(), &link->socket);
+	ev_io_stop(task_loop(), &link->socket);
 	ev_io_modify(&link->socket, events);
-	ev_io_start(runtime_loop(), &link->socket);
+	ev_io_start(task_loop(), &link->socket);
 }
 
 static void on_socket(struct ev_loop *loop, ev_io *watcher, int events)
@@ -88,10 +86,10 @@ static void on_socket(struct ev_loop *loop, ev_io *watcher, int events)
 
 static void poll_later(struct link *link)
 {
-	timer_start(&link->poll, nsec_from_msec(link->terms.keepalive) / POLLS_PER_KEEPALIVE);
+	task_timer_set(&link->poll, link->terms.keepalive / POLLS_PER_KEEPALIVE);
 }
 
-static void on_poll(struct timer *timer)
+static void on_poll(struct task_timer *timer)
 {
 	struct link *link = CONTAINER_OF(timer, struct link, poll);
 
@@ -104,7 +102,7 @@ static void settle(struct link *link, int id, int answer)
 	if (id != link->awaited)
 		return;
 	link->answer = answer;
-	event_set(&link->settled);
+	task_event_set(&link->settled);
 }
 
 static void on_published(struct mosquitto *client, void *link, int id, int answer,
@@ -141,9 +139,6 @@ int link_open(const struct login *login, message_fn *on_message, void *arg, stru
 	if (!link)
 		return -ENOMEM;
 	*link = (struct link){ .poll.fire = on_poll, .on_message = on_message, .arg = arg };
-	lock_init(&link->turn);
-	event_init(&link->settled);
-	event_init(&link->lost);
 	TRY(dial(login, &link->client, &link->terms, error));
 
 	mosquitto_user_data_set(link->client, link);
@@ -151,7 +146,7 @@ int link_open(const struct login *login, message_fn *on_message, void *arg, stru
 	mosquitto_subscribe_callback_set(link->client, on_subscribed);
 	mosquitto_message_callback_set(link->client, on_received);
 	ev_io_init(&link->socket, on_socket, mosquitto_socket(link->client), EV_READ);
-	ev_io_start(runtime_loop(), &link->socket);
+	ev_io_start(task_loop(), &link->socket);
 	poll_later(link);
 	*ret = TAKE(link);
 	return 0;
@@ -180,11 +175,11 @@ static int await_answer(struct link *link, int outcome, const char *verb, const 
 	if (outcome != MOSQ_ERR_SUCCESS)
 		return FAIL(error, -EIO, "cannot %s %s: %s", verb, topic,
 			    mosquitto_strerror(outcome));
-	event_clear(&link->settled);
+	link->settled.is_set = false;
 	carry_on(link, outcome);
 
 	int r = WAIT_FOR_MS(KEEPALIVES_PER_ANSWER * link->terms.keepalive,
-			    event_wait(&link->settled, "the broker"));
+			    task_event_wait(&link->settled, "the broker"));
 	if (r == -ETIME)
 		lose(link, cause_of(MOSQ_ERR_KEEPALIVE));
 	else
@@ -202,9 +197,9 @@ static int await_answer(struct link *link, int outcome, const char *verb, const 
 
 int link_subscribe(struct link *link, const char *topic, struct error *error)
 {
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 
-	TRY(lock_acquire(&link->turn, "its turn", &turn));
+	TRY(task_lock_acquire(&link->turn, "its turn", &turn));
 	return await_answer(link, mosquitto_subscribe(link->client, &link->awaited, topic, 0),
 			    "subscribe to", topic, error);
 }
@@ -212,9 +207,9 @@ int link_subscribe(struct link *link, const char *topic, struct error *error)
 int link_publish(struct link *link, const char *topic, const void *data, size_t size,
 		 struct error *error)
 {
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 
-	TRY(lock_acquire(&link->turn, "its turn", &turn));
+	TRY(task_lock_acquire(&link->turn, "its turn", &turn));
 	int outcome =
 		mosquitto_publish(link->client, &link->awaited, topic, (int)size, data, 1, true);
 	return await_answer(link, outcome, "publish", topic, error);
@@ -229,6 +224,6 @@ size_t link_room(const struct link *link, const char *topic)
 
 int link_await_loss(struct link *link, struct error *error)
 {
-	TRY(event_wait(&link->lost, "messages"));
+	TRY(task_event_wait(&link->lost, "messages"));
 	return check(link, error);
 }

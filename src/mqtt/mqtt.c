@@ -37,7 +37,7 @@ static void on_end(void *arg)
 {
 	struct visit *visit = arg;
 
-	event_set(&visit->tried);
+	task_event_set(&visit->tried);
 }
 
 static int serve(struct visit *visit)
@@ -53,7 +53,7 @@ static int serve(struct visit *visit)
 		TRY(task_spawn(&spec, &crew.tasks[i]));
 	}
 	/* Only then, so that the pauses grow between visits that each end at the picture. */
-	TRY(event_wait(&visit->tried, "the first messages"));
+	TRY(task_event_wait(&visit->tried, "the first messages"));
 	if (visit->works)
 		service_door_is_open(visit->service);
 	return task_gather(crew.tasks, ARRAY_SIZE(duties));
@@ -76,9 +76,5 @@ int mqtt_run(struct service *service, const void *settings, struct error *error)
 	struct visit visit = { .service = service, .settings = settings, .error = error };
 
 	topics_init(&visit.topics, settings, service_settings(service));
-	event_init(&visit.announced);
-	event_init(&visit.tried);
-	event_init(&visit.pressed);
-	event_init(&visit.switched);
 	return error_about(error, pay_visit(&visit), MQTT_SUBJECT " %s", visit.settings->url);
 }

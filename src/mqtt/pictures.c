@@ -2,9 +2,8 @@
  * a slow broker skips pictures, and none waits in memory. One that the store could not take is
  * sent all the same. */
 #include "base/problem.h"
+#include "base/tasks.h"
 #include "mqtt/visit.h"
-#include "task/deadline.h"
-#include "task/runtime.h"
 #include "uplink/copy.h"
 
 struct sender {
@@ -29,7 +28,7 @@ static msec_t time_to_send(const struct sender *sender)
 		return 0;
 	if (unstored ? unstored->serial == sender->serial : newest->id == sender->id)
 		return FOREVER;
-	return newest->trigger == TRIGGER_SCHEDULE ? sender->next_at - runtime_now_ms() : 0;
+	return newest->trigger == TRIGGER_SCHEDULE ? sender->next_at - task_now_ms() : 0;
 }
 
 /* A picture from memory must not wait for a read from a disk that is stuck. */
@@ -65,10 +64,10 @@ static int fetch(struct sender *sender, struct blob **ret, struct error *error)
 		.limit = (size_t)MAX(MIN(room, visit->settings->shrink_to ?: room), 1),
 	};
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
-	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 
 	TRY(read_newest(sender, &jpeg, error));
-	TRY(worker_new("camd-mqtt", &worker));
+	TRY(task_worker_new("camd-mqtt", &worker));
 	TRY(copy_make(worker, jpeg, &copy, error));
 	*ret = copy.jpeg;
 	return 0;
@@ -94,7 +93,7 @@ static int send_newest(struct sender *sender)
 	struct error error = { 0 };
 
 	visit->picture.is_wanted_again = false;
-	sender->next_at = runtime_now_ms() + visit->settings->min_interval;
+	sender->next_at = task_now_ms() + visit->settings->min_interval;
 	int r = fetch(sender, &jpeg, &error);
 	if (r == -ECANCELED || r == -ENOMEM)
 		return r;
@@ -121,10 +120,10 @@ int picture_loop(void *arg)
 	struct visit *visit = arg;
 	struct sender sender = { .visit = visit };
 
-	TRY(event_wait(&visit->announced, "the first state"));
+	TRY(task_event_wait(&visit->announced, "the first state"));
 	TRY(send_first(&sender));
 	visit->works = true;
-	event_set(&visit->tried);
+	task_event_set(&visit->tried);
 	while (visit->settings->pictures) {
 		msec_t wait = time_to_send(&sender);
 

@@ -83,7 +83,7 @@ static int announce(struct visit *visit, json_t **published)
 		TRY(discovery_publish(visit));
 	TRY(publish_state(visit, published));
 	TRY(link_publish_text(visit->link, visit->topics.availability, "online", visit->error));
-	event_set(&visit->announced);
+	task_event_set(&visit->announced);
 	feed_repeat(&visit->picture);
 	return 0;
 }

@@ -2,18 +2,17 @@
  * first failure ends them all. */
 #pragma once
 
+#include "base/tasks.h"
 #include "mqtt/link.h"
 #include "mqtt/topics.h"
 #include "protocol/rpc.h"
-#include "task/deadline.h"
-#include "task/sync.h"
 
 #define MQTT_SUBJECT "MQTT broker"
 
 /* Something to publish, which is looked at again on news from the service. */
 struct feed {
 	bool is_wanted_again; /* even if it has not changed */
-	struct deadline nap;
+	struct task_deadline nap;
 };
 
 struct visit {
@@ -25,21 +24,21 @@ struct visit {
 
 	struct feed state;
 	struct feed picture;
-	struct event announced;
-	struct event tried; /* one of each message has got through, or a task has ended */
+	struct task_event announced;
+	struct task_event tried; /* one of each message has got through, or a task has ended */
 	bool works;
 
 	unsigned presses; /* that wait for the camera */
 	bool is_flooded;
-	struct event pressed;
+	struct task_event pressed;
 	bool wants_snapshots;
-	struct event switched;
+	struct task_event switched;
 };
 
 static inline void feed_repeat(struct feed *feed)
 {
 	feed->is_wanted_again = true;
-	deadline_expire(&feed->nap);
+	task_deadline_set(&feed->nap, 0);
 }
 
 /* Waits for news, for feed_repeat(), or for the time to pass. */

@@ -6,16 +6,16 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
+#include "base/job.h"
+#include "base/tasks.h"
 #include "net/known-hosts.h"
 #include "net/leash.h"
 #include "net/url.h"
-#include "task/timer.h"
-#include "task/worker.h"
 
-/* A dialogue is its own worker's last job, and so outlives every exchange. */
+/* Its worker's last job frees a dialogue, which so outlives every exchange. */
 struct dialogue {
-	struct job closing;
-	struct worker *worker;
+	struct task_job closing;
+	struct task_worker *worker;
 	msec_t stall;
 	bool is_ssh;
 	struct turn *awaited;
@@ -47,7 +47,7 @@ struct turn {
 	int abort_fd;		 /* for a name lookup, which has no socket */
 	curl_off_t progress;
 	nsec_t progressed_at;
-	struct timer watchdog;
+	struct task_timer watchdog;
 };
 
 static struct turn *turn_of(struct job *job)
@@ -382,13 +382,13 @@ static const struct job_type turn_type = {
 
 /* Only the loop can tell a stall: libcurl looks for one only while a file is under way, and 8.14
  * calls nothing back while it waits for the answer to an SFTP command. */
-static void on_watchdog(struct timer *timer)
+static void on_watchdog(struct task_timer *timer)
 {
 	struct turn *turn = CONTAINER_OF(timer, struct turn, watchdog);
 	msec_t left = turn->dialogue->stall - quiet_for(turn);
 
 	if (left > 0)
-		timer_start(timer, nsec_from_msec(left));
+		task_timer_set(timer, left);
 	else
 		turn_abort(&turn->job);
 }
@@ -421,9 +421,9 @@ int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct tr
 	turn->watchdog.fire = on_watchdog;
 	on_watchdog(&turn->watchdog);
 	dialogue->awaited = turn;
-	int r = worker_run(dialogue->worker, &turn->job);
+	int r = job_run(dialogue->worker, &turn->job);
 	dialogue->awaited = NULL;
-	timer_stop(&turn->watchdog);
+	task_timer_set(&turn->watchdog, FOREVER);
 	if (r < 0 && r != -ECANCELED)
 		*error = turn->transcript.cause;
 	TRY(r);
@@ -436,26 +436,22 @@ msec_t dialogue_quiet_for(const struct dialogue *dialogue)
 	return dialogue->awaited ? quiet_for(dialogue->awaited) : 0;
 }
 
-static int close_run(struct job *job)
+static int close_run(void *dialogue)
 {
-	disconnect(CONTAINER_OF(job, struct dialogue, closing));
+	disconnect(dialogue);
 	return 0;
 }
 
-static void close_release(struct job *job)
+static void destroy(void *arg)
 {
-	struct dialogue *dialogue = CONTAINER_OF(job, struct dialogue, closing);
+	struct dialogue *dialogue = arg;
 
 	curl_easy_cleanup(dialogue->easy);
 	free(dialogue->known_hosts);
 	closep(&dialogue->host_keys);
+	free(dialogue);
 }
-
-static const struct job_type close_type = {
-	.what = "the server",
-	.run = close_run,
-	.release = close_release,
-};
+DEFINE_CLEANUP(struct dialogue *, destroy)
 
 static void set_callbacks(CURL *curl, struct dialogue *dialogue)
 {
@@ -501,7 +497,7 @@ static int configure(CURL *curl, const struct dialogue_settings *settings, struc
 
 int dialogue_new(const struct dialogue_settings *settings, struct dialogue **ret)
 {
-	CLEANUP(job_unrefp) struct dialogue *dialogue = job_new(&close_type, sizeof(*dialogue));
+	CLEANUP(destroyp) struct dialogue *dialogue = calloc(1, sizeof(*dialogue));
 
 	if (!dialogue)
 		return -ENOMEM;
@@ -516,7 +512,7 @@ int dialogue_new(const struct dialogue_settings *settings, struct dialogue **ret
 		return -ENOMEM;
 	set_callbacks(dialogue->easy, dialogue);
 	TRY(configure(dialogue->easy, settings, &dialogue->trust));
-	TRY(worker_new("camd-transfer", &dialogue->worker));
+	TRY(task_worker_new("camd-transfer", &dialogue->worker));
 	*ret = TAKE(dialogue);
 	return 0;
 }
@@ -525,7 +521,8 @@ void dialogue_free(struct dialogue *dialogue)
 {
 	if (!dialogue)
 		return;
-	worker_post(dialogue->worker, &dialogue->closing);
-	worker_free(dialogue->worker);
-	job_unref(&dialogue->closing);
+	dialogue->closing =
+		(struct task_job){ "the server", close_run, dialogue, .release = destroy };
+	task_worker_post(dialogue->worker, &dialogue->closing);
+	task_worker_free(dialogue->worker);
 }

@@ -174,7 +174,7 @@ static bool read_element(const char *at, const char *closing, char text[static T
 	size_t length = 0;
 
 	for (; *at && (!end || at < end) && length < TEXT_MAX - 1; at++) {
-		text[length++] = *at == '<' ? ' ' : *at;
+		text[length++] = (char)(*at == '<' ? ' ' : *at);
 		if (*at == '<')
 			at = strchrnul(at, '>') - !strchr(at, '>');
 		for (size_t i = 0; *at == '&' && i < ARRAY_SIZE(entities); i++)

@@ -3,10 +3,8 @@
 #include <ev.h>
 
 #include "base/list.h"
+#include "base/tasks.h"
 #include "net/transfer.h"
-#include "task/runtime.h"
-#include "task/sync.h"
-#include "task/timer.h"
 
 struct session {
 	CURLM *multi; /* NULL until a transfer needs it */
@@ -14,8 +12,8 @@ struct session {
 	CURL *easy;
 	struct trust trust;
 	struct list sockets;
-	struct timer timer;
-	struct event finished;
+	struct task_timer timer;
+	struct task_event finished;
 	CURLcode outcome;
 	msec_t active_at; /* when a socket was last ready; FOREVER between transfers */
 };
@@ -36,12 +34,12 @@ static void advance(struct session *session, curl_socket_t fd, int events)
 	if (curl_multi_socket_action(session->multi, fd, events, &count) != CURLM_OK) {
 		session->is_spoilt = true;
 		session->outcome = CURLE_OUT_OF_MEMORY;
-		event_set(&session->finished);
+		task_event_set(&session->finished);
 	}
 	for (const CURLMsg *message; (message = curl_multi_info_read(session->multi, &count));)
 		if (message->msg == CURLMSG_DONE) {
 			session->outcome = message->data.result;
-			event_set(&session->finished);
+			task_event_set(&session->finished);
 		}
 }
 
@@ -50,13 +48,13 @@ static void on_ready(struct ev_loop *loop, ev_io *watcher, int events)
 	struct session *session = CONTAINER_OF(watcher, struct socket, watcher)->session;
 
 	(void)loop;
-	session->active_at = MAX(session->active_at, runtime_now_ms());
+	session->active_at = MAX(session->active_at, task_now_ms());
 	advance(session, watcher->fd,
 		(events & EV_READ ? CURL_CSELECT_IN : 0) |
 			(events & EV_WRITE ? CURL_CSELECT_OUT : 0));
 }
 
-static void on_timer(struct timer *timer)
+static void on_timer(struct task_timer *timer)
 {
 	advance(CONTAINER_OF(timer, struct session, timer), CURL_SOCKET_TIMEOUT, 0);
 }
@@ -71,7 +69,7 @@ static struct socket *socket_find(struct session *session, curl_socket_t fd)
 
 static void socket_free(struct socket *socket)
 {
-	ev_io_stop(runtime_loop(), &socket->watcher);
+	ev_io_stop(task_loop(), &socket->watcher);
 	list_remove(&socket->link);
 	free(socket);
 }
@@ -92,14 +90,14 @@ static int set_socket(CURL *easy, curl_socket_t fd, int wanted, void *arg, void 
 	if (!socket) {
 		/* Telling libcurl would spoil the multi handle; this fails only the transfer. */
 		session->outcome = CURLE_OUT_OF_MEMORY;
-		event_set(&session->finished);
+		task_event_set(&session->finished);
 		return 0;
 	}
 	socket->session = session;
 	list_append(&session->sockets, &socket->link);
 	ev_io_init(&socket->watcher, on_ready, fd,
 		   (wanted & CURL_POLL_IN ? EV_READ : 0) | (wanted & CURL_POLL_OUT ? EV_WRITE : 0));
-	ev_io_start(runtime_loop(), &socket->watcher);
+	ev_io_start(task_loop(), &socket->watcher);
 	return 0;
 }
 
@@ -108,7 +106,7 @@ static int set_timer(CURLM *multi, long delay, void *arg)
 	struct session *session = arg;
 
 	(void)multi;
-	timer_start(&session->timer, delay < 0 ? FOREVER : nsec_from_msec(delay));
+	task_timer_set(&session->timer, delay < 0 ? FOREVER : delay);
 	return 0;
 }
 
@@ -131,7 +129,7 @@ static void close_multi(struct session *session)
 	session->is_spoilt = false;
 	LIST_FOR_EACH (struct socket, socket, &session->sockets, link)
 		socket_free(socket);
-	timer_stop(&session->timer);
+	task_timer_set(&session->timer, FOREVER);
 }
 
 int session_new(struct session **ret)
@@ -141,7 +139,6 @@ int session_new(struct session **ret)
 	if (!session)
 		return -ENOMEM;
 	list_init(&session->sockets);
-	event_init(&session->finished);
 	session->timer.fire = on_timer;
 	session->active_at = FOREVER;
 	*ret = session;
@@ -175,11 +172,11 @@ int session_perform(struct session *session, const char *what, CURLcode *outcome
 {
 	if (!session->multi)
 		TRY(open_multi(session));
-	event_clear(&session->finished);
+	session->finished.is_set = false;
 	if (curl_multi_add_handle(session->multi, session->easy) != CURLM_OK)
 		return -ENOMEM;
-	session->active_at = runtime_now_ms();
-	int r = event_wait(&session->finished, what);
+	session->active_at = task_now_ms();
+	int r = task_event_wait(&session->finished, what);
 	session->active_at = FOREVER;
 	LIST_FOR_EACH (struct socket, socket, &session->sockets, link)
 		if (r < 0)
@@ -194,5 +191,5 @@ int session_perform(struct session *session, const char *what, CURLcode *outcome
 
 msec_t session_quiet_for(const struct session *session)
 {
-	return MAX(runtime_now_ms() - session->active_at, 0);
+	return MAX(task_now_ms() - session->active_at, 0);
 }

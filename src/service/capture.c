@@ -1,13 +1,11 @@
 #include "service/capture.h"
 
-#include "task/child.h"
-#include "task/runtime.h"
+#include "base/child.h"
+#include "base/tasks.h"
 
 int capture_open(struct capture *capture, struct capture_context context)
 {
 	capture->context = context;
-	lock_init(&capture->turn);
-	lock_init(&capture->preview_turn);
 	return darkroom_open(&capture->darkroom);
 }
 
@@ -86,11 +84,11 @@ static int grab_and_develop(struct capture *capture, bool is_preview, struct pic
 static int take_sound_frame(struct capture *capture, bool is_preview, struct picture *picture,
 			    struct image *ret, struct error *error)
 {
-	msec_t began = runtime_now_ms();
+	msec_t began = task_now_ms();
 	int r;
 
 	while ((r = grab_and_develop(capture, is_preview, picture, ret, error)) == -EBADMSG)
-		TRY(camera_discard(capture->present.camera, runtime_now_ms() - began, error));
+		TRY(camera_discard(capture->present.camera, task_now_ms() - began, error));
 	return r;
 }
 
@@ -98,11 +96,11 @@ static int expose(struct capture *capture, bool is_preview, struct picture *pict
 		  struct image *ret, struct error *error)
 {
 	const struct capture_context *context = &capture->context;
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 
-	TRY(lock_acquire(&capture->turn, "its turn at the camera", &turn));
+	TRY(task_lock_acquire(&capture->turn, "its turn at the camera", &turn));
 	while (!is_preview && !context->may_grab(context->arg))
-		TRY(event_wait(context->news, "earlier pictures to be stored"));
+		TRY(task_event_wait(context->news, "earlier pictures to be stored"));
 	capture->is_grabbing = true;
 	int r = take_sound_frame(capture, is_preview, picture, ret, error);
 	capture->is_grabbing = false;
@@ -121,17 +119,17 @@ int capture_picture(struct capture *capture, struct picture *picture, struct ima
 		    struct error *error)
 {
 	capture->wanted++;
-	deadline_expire(&capture->until_wanted);
+	task_deadline_set(&capture->until_wanted, 0);
 	int r = expose(capture, false, picture, ret, error);
 	capture->wanted--;
-	event_pulse(capture->context.news);
+	task_event_pulse(capture->context.news);
 	return r;
 }
 
 void capture_expect(struct capture *capture, msec_t due)
 {
 	capture->next_due = due;
-	event_pulse(capture->context.news);
+	task_event_pulse(capture->context.news);
 }
 
 /* How long a preview may have the camera. A program that is cut short needs time to let go. */
@@ -149,11 +147,14 @@ static int try_preview(struct capture *capture, struct error *error)
 {
 	CLEANUP(image_clear) struct image image = { 0 };
 	struct picture picture = { 0 };
-	msec_t began = runtime_now_ms();
+	msec_t began = task_now_ms();
+	msec_t limit = leeway(capture);
 
-	int r = WAIT_WITHIN(&capture->until_wanted, leeway(capture),
-			    expose(capture, true, &picture, &image, error));
-	capture->preview_took = r >= 0 ? runtime_now_ms() - began : 0;
+	/* With no time at all, the camera is not started only to be stopped. */
+	int r = WAIT_WITHIN(&capture->until_wanted, limit,
+			    limit > 0 ? expose(capture, true, &picture, &image, error)
+				      : task_yield());
+	capture->preview_took = r >= 0 ? task_now_ms() - began : 0;
 	return r == -ETIME ? 0 : r;
 }
 
@@ -163,17 +164,17 @@ static int await_preview(struct capture *capture, struct error *error)
 		if (leeway(capture) > capture->preview_took)
 			TRY(try_preview(capture, error));
 		else
-			TRY(event_wait(capture->context.news, "the next picture"));
+			TRY(task_event_wait(capture->context.news, "the next picture"));
 	}
 	return 0;
 }
 
 int capture_preview(struct capture *capture, struct image *ret, struct error *error)
 {
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 	CLEANUP(image_clear) struct image image = { 0 };
 
-	TRY(lock_acquire(&capture->preview_turn, "another preview", &turn));
+	TRY(task_lock_acquire(&capture->preview_turn, "another preview", &turn));
 	capture->preview = &image;
 	int r = await_preview(capture, error);
 	capture->preview = NULL;

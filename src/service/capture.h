@@ -1,8 +1,8 @@
 /* The camera and the darkroom, and whose turn it is at them. */
 #pragma once
 
+#include "base/tasks.h"
 #include "service/darkroom.h"
-#include "task/deadline.h"
 
 struct mounted_camera {
 	struct camera *camera;
@@ -11,7 +11,7 @@ struct mounted_camera {
 
 /* What it has to know of the rest. `news` is pulsed when `may_grab` may have come true. */
 struct capture_context {
-	struct event *news; /* it is also pulsed after each picture */
+	struct task_event *news; /* it is also pulsed after each picture */
 	const struct store *store;
 	bool (*may_grab)(void *arg); /* for a picture that is no preview */
 	void *arg;
@@ -27,13 +27,13 @@ struct capture {
 	struct darkroom darkroom;
 	/* Held from before a grab until the picture is developed, so that frames cannot pile up in
 	 * memory where the camera is the quicker of the two. */
-	struct lock turn;
+	struct task_lock turn;
 	unsigned wanted; /* pictures that have or await the turn, and are no previews */
 	msec_t next_due;
 
-	struct lock preview_turn;
+	struct task_lock preview_turn;
 	struct image *preview; /* of whoever has that, to be filled in */
-	struct deadline until_wanted;
+	struct task_deadline until_wanted;
 	msec_t preview_took;
 };
 

@@ -1,14 +1,13 @@
 #include "service/darkroom.h"
 
+#include "base/tasks.h"
 #include "base/units.h"
-#include "task/deadline.h"
 
 /* Meant for a font on a disk that hangs. The work itself takes a fraction of it. */
 #define DEVELOP_LIMIT (2 * MINUTE)
 
 /* It has its own copy of each text, since it may outlive the settings. */
-struct develop_job {
-	struct job job;
+struct develop_call {
 	struct development development;
 	char camera[CAMERA_NAME_MAX + 1];
 	char note[NOTE_MAX + 1];
@@ -19,48 +18,40 @@ struct develop_job {
 	struct error error;
 };
 
-static struct develop_job *job_of(struct job *job)
+static int develop(void *arg)
 {
-	return CONTAINER_OF(job, struct develop_job, job);
+	struct develop_call *call = arg;
+
+	call->development.label.camera = call->camera;
+	call->development.label.note = call->note;
+	call->development.allowance.withdrawn = &call->withdrawn;
+	return image_develop(&call->input, &call->development, &call->output, &call->flaw,
+			     &call->error);
 }
 
-static int develop(struct job *base)
+static void withdraw(void *arg)
 {
-	struct develop_job *job = job_of(base);
-
-	return image_develop(&job->input, &job->development, &job->output, &job->flaw, &job->error);
+	((struct develop_call *)arg)->withdrawn = true;
 }
 
-static void withdraw(struct job *base)
+static void develop_call_clear(void *arg)
 {
-	job_of(base)->withdrawn = true;
+	struct develop_call *call = arg;
+
+	free(call->development.settings.overlay.text);
+	free(call->development.settings.overlay.font);
+	image_clear(&call->input);
+	image_clear(&call->output);
 }
-
-static void release(struct job *base)
-{
-	struct develop_job *job = job_of(base);
-
-	free(job->development.settings.overlay.text);
-	free(job->development.settings.overlay.font);
-	image_clear(&job->input);
-	image_clear(&job->output);
-}
-
-static const struct job_type develop_type = {
-	.what = "the picture's development",
-	.run = develop,
-	.abort = withdraw,
-	.release = release,
-};
 
 int darkroom_open(struct darkroom *darkroom)
 {
-	return worker_new("camd-darkroom", &darkroom->worker);
+	return task_worker_new("camd-darkroom", &darkroom->worker);
 }
 
 void darkroom_close(struct darkroom *darkroom)
 {
-	worker_freep(&darkroom->worker);
+	task_worker_freep(&darkroom->worker);
 }
 
 /* Half of the board's. Asking for more would end with the kernel killing camd, each time anew. */
@@ -71,19 +62,19 @@ static size_t spare_memory(void)
 	return (size_t)MIN(total / 2, SIZE_MAX);
 }
 
-static int describe(struct develop_job *job, const struct service_settings *settings,
+static int describe(struct develop_call *call, const struct service_settings *settings,
 		    const struct picture *picture)
 {
 	const struct overlay_settings *from = &settings->develop.overlay;
-	struct overlay_settings *to = &job->development.settings.overlay;
+	struct overlay_settings *to = &call->development.settings.overlay;
 
-	text_copy(job->camera, sizeof(job->camera), settings->name);
-	text_copy(job->note, sizeof(job->note), picture->note);
-	job->development = (struct development){
+	text_copy(call->camera, sizeof(call->camera), settings->name);
+	text_copy(call->note, sizeof(call->note), picture->note);
+	call->development = (struct development){
 		.settings = settings->develop,
-		.label = { picture->taken, job->camera, job->note, trigger_name(picture->trigger),
+		.label = { picture->taken, .trigger = trigger_name(picture->trigger),
 			   .is_commit = picture->committed },
-		.allowance = { spare_memory(), &job->withdrawn },
+		.allowance.memory = spare_memory(),
 	};
 	to->text = from->text ? strdup(from->text) : NULL;
 	to->font = from->font ? strdup(from->font) : NULL;
@@ -94,15 +85,16 @@ int darkroom_develop(struct darkroom *darkroom, const struct service_settings *s
 		     const struct picture *picture, bool is_time_wrong, struct image *image,
 		     struct error *error)
 {
-	CLEANUP(job_unrefp) struct develop_job *job = job_new(&develop_type, sizeof(*job));
+	CLEANUP(develop_call_clear) struct develop_call call = { 0 };
 
-	if (!job)
-		return -ENOMEM;
-	TRY(describe(job, settings, picture));
-	job->development.label.is_time_wrong = is_time_wrong;
-	job->input = (struct image){ TAKE(image->jpeg), image->size };
+	TRY(describe(&call, settings, picture));
+	call.development.label.is_time_wrong = is_time_wrong;
+	call.input = (struct image){ TAKE(image->jpeg), image->size };
 
-	int r = WAIT_FOR_MS(DEVELOP_LIMIT, worker_run(darkroom->worker, &job->job));
+	int r = WAIT_FOR_MS(DEVELOP_LIMIT,
+			    TASK_CALL(darkroom->worker, &call, .what = "the picture's development",
+				      .run = develop, .abort = withdraw,
+				      .release = develop_call_clear));
 	if (r == -ECANCELED || r == -EBADMSG)
 		return r;
 	if (r == -ETIME)
@@ -111,13 +103,13 @@ int darkroom_develop(struct darkroom *darkroom, const struct service_settings *s
 			    "disk that holds the font.",
 			    duration_format(DEVELOP_LIMIT).text);
 	if (r < 0)
-		return FAIL(error, r, "Cannot finish a picture: %s", error_text(&job->error, r));
+		return FAIL(error, r, "Cannot finish a picture: %s", error_text(&call.error, r));
 
-	if (job->flaw.text[0])
-		problem_raise(&darkroom->flaw, &job->flaw);
+	if (call.flaw.text[0])
+		problem_raise(&darkroom->flaw, &call.flaw);
 	else
 		problem_resolve(&darkroom->flaw, "Pictures look as they should again.");
-	*image = (struct image){ TAKE(job->output.jpeg), job->output.size };
+	*image = (struct image){ TAKE(call.output.jpeg), call.output.size };
 	darkroom->size = image->size;
 	return 0;
 }

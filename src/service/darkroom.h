@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/problem.h"
+#include "base/tasks.h"
 #include "service/settings.h"
-#include "task/worker.h"
 
 struct darkroom {
-	struct worker *worker;
+	struct task_worker *worker;
 	struct resolution size; /* of the last picture */
 	struct problem flaw;	/* why that was not turned, or has no caption */
 };

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/tasks.h"
 #include "base/units.h"
 #include "service/internal.h"
-#include "task/runtime.h"
 
 /* For all but the camera, which has a timeout of its own. */
 #define TRY_LIMIT (30 * SECOND)
@@ -34,7 +34,7 @@ static int try_camera(struct exam *exam, struct error *words)
 	struct capture *capture = &exam->service->capture;
 	CLEANUP(image_clear) struct image image = { 0 };
 	struct picture picture = { 0 };
-	msec_t began = runtime_now_ms();
+	msec_t began = task_now_ms();
 
 	TRY(capture_picture(capture, &picture, &image, words));
 	struct camera_status camera = capture_status(capture);
@@ -43,7 +43,7 @@ static int try_camera(struct exam *exam, struct error *words)
 		return FAIL(words, -EIO, "%s", flaw);
 	return FAIL(words, 0, "%s gave a picture of %ux%u and %s in %s.", camera.name,
 		    image.size.width, image.size.height, size_format(image.jpeg->size).text,
-		    duration_format(runtime_now_ms() - began).text);
+		    duration_format(task_now_ms() - began).text);
 }
 
 static int try_disk(struct exam *exam, struct error *words)

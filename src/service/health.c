@@ -1,9 +1,9 @@
 /* Status and health. Nothing here waits, so they answer whatever hangs. */
 #include <inttypes.h>
 
+#include "base/tasks.h"
 #include "base/units.h"
 #include "service/internal.h"
-#include "task/runtime.h"
 
 struct visitor {
 	problem_fn *visit;
@@ -153,7 +153,7 @@ int service_list_problems(struct service *service, int (*visit)(const char *prob
 
 int service_await_news(struct service *service)
 {
-	return event_wait(&service->news, "news");
+	return task_event_wait(&service->news, "news");
 }
 
 static int64_t days_of_room(const struct ledger *ledger, const struct schedule_settings *schedule)
@@ -168,7 +168,7 @@ static int64_t days_of_room(const struct ledger *ledger, const struct schedule_s
 
 void service_status(struct service *service, struct status *ret)
 {
-	msec_t now = runtime_now_ms();
+	msec_t now = task_now_ms();
 
 	*ret = (struct status){
 		.settings = service->settings,
@@ -182,7 +182,7 @@ void service_status(struct service *service, struct status *ret)
 		.taken = service->shots.taken,
 		.failed = service->shots.failed,
 		.missed = service->timetable.missed,
-		.longest_stall = runtime_longest_stall(),
+		.longest_stall = tasks_longest_stall(),
 		.ledger = store_ledger(service->store),
 		.newest = store_newest(service->store),
 		.days_of_room =

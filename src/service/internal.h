@@ -43,7 +43,7 @@ struct timetable {
 	msec_t overdue_since; /* by the runtime's clock; FOREVER if no picture is late */
 	uint64_t missed;
 	bool has_new_schedule;
-	struct deadline until_reload; /* of the loop's sleep */
+	struct task_event reloaded;
 };
 
 /* reload.c */
@@ -52,31 +52,32 @@ struct reloads {
 	void *reread_arg;
 	reload_observer_fn *observe;
 	void *observer;
-	struct lock turn;
+	struct task_lock turn;
 	struct reload *next; /* has not begun to read, so more callers can share it */
 };
 
 /* service.c */
 struct stop {
-	struct event requested;
+	struct task_event requested;
 	struct list curfews;
 	bool hurry;
-	struct deadline grace;
+	struct task_deadline grace;
 	struct ending ending;
-	struct event ended;
+	struct task_event ended;
 };
 
 struct service {
 	const struct service_settings *settings;
 	msec_t started_at;
-	struct event news; /* of the store, an uplink, a unit or the schedule; and of problems */
+	struct task_event
+		news; /* of the store, an uplink, a unit or the schedule; and of problems */
 
 	struct capture capture;
 	struct store *store;
 	struct outlets outlets;
 	struct unit units[UNITS_MAX]; /* one that is not in use has no `run` */
-	struct worker *button_worker;
-	struct worker *led_worker;
+	struct task_worker *button_worker;
+	struct task_worker *led_worker;
 
 	struct shots shots;
 	struct timetable timetable;
@@ -117,7 +118,7 @@ static inline MUST_CHECK int refuse_if_stopping(const struct service *service, s
 
 struct curfew {
 	struct list link;
-	struct deadline deadline;
+	struct task_deadline deadline;
 };
 
 MUST_CHECK int curfew_begin(struct curfew *curfew, struct service *service, struct error *error);

@@ -69,7 +69,7 @@ void notice_post(struct service *service, enum notice_kind kind, int64_t id, con
 {
 	LIST_FOR_EACH (struct watcher, watcher, &service->watchers, link)
 		enqueue(watcher, kind, id, subject, text);
-	event_pulse(&service->news);
+	task_event_pulse(&service->news);
 }
 
 static struct told_problem *find_told(struct watcher *watcher, const char *topic)
@@ -135,7 +135,7 @@ static void compare_units(struct service *service, struct watcher *watcher)
 		if (state == TASK_CANCELLING)
 			state = unit->wanted ? TASK_RUNNING : TASK_CANCELLED;
 		if (text_equal(told->name, unit->name) && told->state != state)
-			enqueue(watcher, NOTICE_TASK, 0, unit->name, task_state_name(state));
+			enqueue(watcher, NOTICE_TASK, 0, unit->name, tasks_state_name(state));
 		text_copy(told->name, sizeof(told->name), unit->name);
 		told->state = state;
 	}
@@ -160,7 +160,7 @@ static int await_notice(struct service *service, struct watcher *watcher, struct
 			break;
 		if (service->stop.ended.is_set)
 			return 0;
-		TRY(event_wait(&service->news, "something to happen"));
+		TRY(task_event_wait(&service->news, "something to happen"));
 	}
 	*ret = watcher->backlog[watcher->first];
 	watcher->first = (watcher->first + 1) % BACKLOG_MAX;

@@ -35,7 +35,7 @@ int outlets_flush(struct outlets *outlets, const char *name, struct error *error
 static bool is_in_use(const struct outlet *outlet)
 {
 	LIST_FOR_EACH (struct claim, claim, &outlet->claims, link)
-		if (claim->until_paused.task)
+		if (claim->is_delivering)
 			return true;
 	return false;
 }
@@ -43,9 +43,9 @@ static bool is_in_use(const struct outlet *outlet)
 int outlet_quiet(struct outlet *outlet)
 {
 	LIST_FOR_EACH (struct claim, claim, &outlet->claims, link)
-		deadline_expire(&claim->until_paused);
+		task_event_pulse(&claim->paused);
 	while (is_in_use(outlet))
-		TRY(event_wait(outlet->unit->news, "a commit to let go"));
+		TRY(task_event_wait(outlet->unit->news, "a commit to let go"));
 	return 0;
 }
 
@@ -92,7 +92,7 @@ void outlet_remove(struct outlet *outlet)
 {
 	LIST_FOR_EACH (struct claim, claim, &outlet->claims, link)
 		claim_end(claim);
-	event_pulse(outlet->unit->news);
+	task_event_pulse(outlet->unit->news);
 	unit_clear(outlet->unit);
 	vacate(outlet);
 }
@@ -110,7 +110,7 @@ void claim_end(struct claim *claim)
 	if (!claim->outlet)
 		return;
 	list_remove(&claim->link);
-	event_pulse(claim->outlet->unit->news);
+	task_event_pulse(claim->outlet->unit->news);
 	uplink_release(TAKE(claim->outlet)->uplink);
 }
 
@@ -119,15 +119,17 @@ int claim_deliver(struct claim *claim, const struct picture *picture, const stru
 {
 	for (struct outlet *outlet; (outlet = claim->outlet);) {
 		if (outlet->unit->is_paused) {
-			TRY(event_wait(outlet->unit->news, "a reload"));
+			TRY(task_event_wait(outlet->unit->news, "a reload"));
 			continue;
 		}
 		*error = (struct error){ 0 };
-		int r = WAIT_WITHIN(&claim->until_paused, FOREVER,
+		claim->is_delivering = true;
+		int r = WAIT_UNLESS(&claim->paused,
 				    uplink_deliver(outlet->uplink, picture, jpeg, error));
-		if (r != -ETIME)
+		claim->is_delivering = false;
+		if (r != -EINTR)
 			return r;
-		event_pulse(outlet->unit->news);
+		task_event_pulse(outlet->unit->news);
 	}
 	return FAIL(error, -ENOENT, "Uplink %s has left the configuration.", claim->name);
 }

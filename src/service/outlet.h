@@ -49,7 +49,8 @@ struct claim {
 	char name[UPLINK_NAME_MAX + 1];
 	struct list link;
 	struct outlet *outlet; /* NULL unless it is held */
-	struct deadline until_paused;
+	bool is_delivering;
+	struct task_event paused; /* pulsed to interrupt that */
 };
 
 /* Neither waits, and a claim may be ended twice. */

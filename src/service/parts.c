@@ -13,9 +13,9 @@ static bool is_changed(const struct refit *refit, const char *section)
 }
 
 static int prepare_worker(const struct line_settings *line, const char *name,
-			  struct worker **worker)
+			  struct task_worker **worker)
 {
-	return line->name && !*worker ? worker_new(name, worker) : 0;
+	return line->name && !*worker ? task_worker_new(name, worker) : 0;
 }
 
 int parts_prepare(struct service *service, struct refit *refit)

@@ -154,9 +154,9 @@ static void tell_observer(const struct reloads *reloads, bool is_under_way)
 static int reload_in_turn(struct reload *reload)
 {
 	struct reloads *reloads = &reload->service->reloads;
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 
-	TRY(lock_acquire(&reloads->turn, "an earlier reload", &turn));
+	TRY(task_lock_acquire(&reloads->turn, "an earlier reload", &turn));
 	reloads->next = NULL;
 	tell_observer(reloads, true);
 	int r = read_and_apply(reload);

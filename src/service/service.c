@@ -2,9 +2,9 @@
 #include "service/service.h"
 
 #include "base/log.h"
+#include "base/tasks.h"
 #include "base/units.h"
 #include "service/parts.h"
-#include "task/runtime.h"
 
 /* Cancelled tasks end at once. This is only so that a bug cannot keep camd from exiting. */
 #define CLEANUP_LIMIT (2 * SECOND)
@@ -19,16 +19,12 @@ int service_new(const struct service_settings *settings, struct service **ret)
 
 	if (!service)
 		return -ENOMEM;
-	service->started_at = runtime_now_ms();
+	service->started_at = task_now_ms();
 	service->timetable.overdue_since = FOREVER;
 	list_init(&service->commits);
 	list_init(&service->watchers);
 	list_init(&service->shots.unnumbered);
 	list_init(&service->stop.curfews);
-	lock_init(&service->reloads.turn);
-	event_init(&service->news);
-	event_init(&service->stop.requested);
-	event_init(&service->stop.ended);
 	unit_init(&service->units[UNIT_SNAPSHOT], "snapshot", snapshot_loop, service,
 		  &service->news);
 	unit_init_group(&service->units[UNIT_UPLINK], "uplink", &service->units[UNIT_FIRST_UPLINK],
@@ -56,8 +52,8 @@ void service_free(struct service *service)
 		outlet_remove(outlet);
 	FOR_EACH_UNIT (unit, service)
 		unit_clear(unit);
-	worker_free(service->button_worker);
-	worker_free(service->led_worker);
+	task_worker_free(service->button_worker);
+	task_worker_free(service->led_worker);
 	blob_unref(service->shots.unstored.jpeg);
 	store_free(service->store);
 	capture_close(&service->capture);
@@ -101,9 +97,9 @@ int curfew_end(struct curfew *curfew, struct service *service, int result, struc
 
 static void begin_stopping(struct service *service)
 {
-	event_set(&service->stop.requested);
+	task_event_set(&service->stop.requested);
 	LIST_FOR_EACH (struct curfew, curfew, &service->stop.curfews, link)
-		deadline_expire(&curfew->deadline);
+		task_deadline_set(&curfew->deadline, 0);
 }
 
 void service_request_stop(struct service *service, const char *why, bool now)
@@ -115,7 +111,7 @@ void service_request_stop(struct service *service, const char *why, bool now)
 	begin_stopping(service);
 	if (now) {
 		service->stop.hurry = true;
-		deadline_expire(&service->stop.grace);
+		task_deadline_set(&service->stop.grace, 0);
 	}
 }
 
@@ -127,7 +123,7 @@ void request_poweroff(struct service *service, const char *why)
 
 int service_await_stop_request(struct service *service)
 {
-	return event_wait(&service->stop.requested, "a reason to stop");
+	return task_event_wait(&service->stop.requested, "a reason to stop");
 }
 
 /* References, since a reload or a snap may free the place of a task that has ended. */
@@ -191,39 +187,39 @@ static void drain_shielded(struct service *service)
 	if (list_shielded(ending) > 0 && grace > 0)
 		log_info("Waiting up to %s for %s%s.", duration_format(grace).text, ending->cut[0],
 			 ending->cut_count > 1 ? " and others" : "");
-	ignore_result(WAIT_WITHIN(&service->stop.grace, grace, runtime_drain()));
+	ignore_result(WAIT_WITHIN(&service->stop.grace, grace, tasks_drain()));
 	if (list_shielded(ending) == 0)
 		return;
 
 	service->stop.hurry = true;
 	ending->picture_lost = service->shots.promised > 0;
-	runtime_cut_shielded();
-	ignore_result(WAIT_FOR_MS(CLEANUP_LIMIT, runtime_drain()));
+	tasks_cut_shielded();
+	ignore_result(WAIT_FOR_MS(CLEANUP_LIMIT, tasks_drain()));
 }
 
 int service_stop(struct service *service)
 {
-	msec_t grace_ends = runtime_now_ms() + service->settings->grace;
+	msec_t grace_ends = task_now_ms() + service->settings->grace;
 
 	begin_stopping(service);
 	ignore_result(WAIT_FOR_MS(CLEANUP_LIMIT, cancel_and_gather(service)));
 	drain_shielded(service);
 
 	/* What was stored is safe already. Closing only spares the next start some work. */
-	msec_t left = service->stop.hurry ? 0 : grace_ends - runtime_now_ms();
+	msec_t left = service->stop.hurry ? 0 : grace_ends - task_now_ms();
 	int r = WAIT_WITHIN(&service->stop.grace, MAX(left, CLOSE_MINIMUM),
 			    store_close(service->store));
 	if (r == -ETIME)
 		log_warning("Store %s: not waiting for the disk any longer.",
 			    service->settings->store.directory);
-	event_set(&service->stop.ended);
-	event_pulse(&service->news);
+	task_event_set(&service->stop.ended);
+	task_event_pulse(&service->news);
 	return r == -ETIME ? 0 : r;
 }
 
 int service_await_end(struct service *service)
 {
-	return event_wait(&service->stop.ended, "the shutdown");
+	return task_event_wait(&service->stop.ended, "the shutdown");
 }
 
 const struct ending *service_ending(const struct service *service)

@@ -3,8 +3,8 @@
  * Where one of these waits and the caller is cancelled, `error` says what became of the work. */
 #pragma once
 
+#include "base/tasks.h"
 #include "service/settings.h"
-#include "task/inspect.h"
 
 #define COMMITS_MAX 32
 #define COMMITS_REMEMBERED 256

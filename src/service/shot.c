@@ -31,7 +31,7 @@ static void offer(struct shot *shot, struct blob *jpeg)
 	blob_unref(unstored->jpeg);
 	*unstored =
 		(struct unstored){ unstored->serial + 1, *picture, jpeg ? blob_ref(jpeg) : NULL };
-	event_pulse(&service->news);
+	task_event_pulse(&service->news);
 }
 
 static void offer_from_memory(struct shot *shot)
@@ -41,7 +41,7 @@ static void offer_from_memory(struct shot *shot)
 	shot->was_offered = true;
 }
 
-static void on_patience(struct timer *timer)
+static void on_patience(struct task_timer *timer)
 {
 	offer_from_memory(CONTAINER_OF(timer, struct shot, patience));
 }
@@ -92,7 +92,7 @@ void shot_drop_image(struct shot *shot)
 {
 	struct shots *shots = &shot->service->shots;
 
-	timer_stop(&shot->patience);
+	task_timer_set(&shot->patience, FOREVER);
 	list_remove(&shot->unnumbered);
 	image_clear(&shot->image);
 	if (shot->bytes_in_memory == 0)
@@ -100,7 +100,7 @@ void shot_drop_image(struct shot *shot)
 	shots->in_memory--;
 	shots->bytes_in_memory -= shot->bytes_in_memory;
 	shot->bytes_in_memory = 0;
-	event_pulse(&shot->service->news);
+	task_event_pulse(&shot->service->news);
 }
 
 void shot_spare_memory(struct shot *shot)
@@ -140,7 +140,7 @@ int shot_spawn(struct shot *shot, const char *kind, int (*run)(void *shot), bool
 		.run = run,
 		.arg = shot_ref(shot),
 		.release = release,
-		.parent = task_root(),
+		.parent = tasks_main(),
 		.shielded = shielded,
 	};
 	return task_spawn(&spec, ret);
@@ -206,7 +206,7 @@ int shot_grab(struct shot *shot)
 	shot->bytes_in_memory = bytes;
 	shots->in_memory++;
 	shots->bytes_in_memory += bytes;
-	timer_start(&shot->patience, is_stuck ? 0 : nsec_from_msec(STORE_PATIENCE));
+	task_timer_set(&shot->patience, is_stuck ? 0 : STORE_PATIENCE);
 	if (!is_stuck || !is_crowded)
 		return 0;
 	return count_failure(shot, FAIL(&shot->error, -EBUSY,
@@ -232,7 +232,7 @@ int shot_store(struct shot *shot)
 
 	TRY(note_store_outcome(shot,
 			       store_put(service->store, picture, shot->image.jpeg, &shot->error)));
-	timer_stop(&shot->patience);
+	task_timer_set(&shot->patience, FOREVER);
 	shot->stored = true;
 	shot_set_promised(shot, false);
 	offer(shot, NULL);

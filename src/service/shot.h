@@ -16,7 +16,7 @@ struct shot {
 	bool was_offered;
 	size_t bytes_in_memory;
 	struct list unnumbered;
-	struct timer patience; /* with the disk */
+	struct task_timer patience; /* with the disk */
 };
 
 /* It does not wait. The picture's id is 0 until the store knows its ids, as it does not early in a

@@ -4,10 +4,9 @@
  * runtime's, which cannot. */
 #include "base/clock-watch.h"
 #include "base/log.h"
+#include "base/tasks.h"
 #include "base/units.h"
 #include "service/shot.h"
-#include "task/fd.h"
-#include "task/runtime.h"
 
 /* After a jump, at most this is kept clear behind the last picture. */
 #define SPACING_MAX MINUTE
@@ -23,7 +22,7 @@ struct pace {
 
 static msec_t present_skew(void)
 {
-	return clock_wall() - runtime_now_ms();
+	return clock_wall() - task_now_ms();
 }
 
 /* Plans as if camd had just started, but for a picture that was taken a short while ago. */
@@ -31,7 +30,7 @@ static void plan_afresh(struct pace *pace)
 {
 	const struct schedule_settings *schedule = &pace->schedule;
 	msec_t now = clock_wall();
-	msec_t since_last = runtime_now_ms() - pace->last_began;
+	msec_t since_last = task_now_ms() - pace->last_began;
 	msec_t spacing = MIN(schedule->interval / 2, SPACING_MAX);
 
 	pace->skew = present_skew();
@@ -59,8 +58,8 @@ static void follow_clock(struct pace *pace)
 /* Returns whether it was cut short because the clock was set. */
 static int sleep_watching_clock(struct pace *pace, msec_t duration)
 {
-	int r = WAIT_FOR_MS(duration,
-			    fd_wait_readable(pace->clock_watch, "the next picture's time"));
+	int r = WAIT_FOR_MS(duration, task_wait_fd(pace->clock_watch, TASK_READABLE,
+						   "the next picture's time"));
 
 	if (r < 0)
 		return r == -ETIME ? false : r;
@@ -72,7 +71,7 @@ static void announce(struct service *service, msec_t next_due)
 {
 	service->timetable.next_due = next_due;
 	capture_expect(&service->capture, next_due);
-	event_pulse(&service->news);
+	task_event_pulse(&service->news);
 }
 
 /* As above, up to the picture that is planned, with the camera warmed up in time. */
@@ -123,7 +122,7 @@ static void adopt_schedule(struct pace *pace)
 void snapshot_follow_reload(struct timetable *timetable, bool has_new_schedule)
 {
 	timetable->has_new_schedule |= has_new_schedule;
-	deadline_expire(&timetable->until_reload);
+	task_event_pulse(&timetable->reloaded);
 }
 
 /* A reload does not restart this task, which would lose a picture that is being taken. */
@@ -135,9 +134,8 @@ static int sleep_until_due(struct pace *pace)
 	do {
 		if (service->timetable.has_new_schedule)
 			adopt_schedule(pace);
-		r = WAIT_WITHIN(&service->timetable.until_reload, FOREVER,
-				sleep_through_jumps(pace));
-	} while (r == -ETIME);
+		r = WAIT_UNLESS(&service->timetable.reloaded, sleep_through_jumps(pace));
+	} while (r == -EINTR);
 	return r;
 }
 
@@ -157,7 +155,7 @@ static void plan_next(struct pace *pace)
 {
 	const struct schedule_settings *schedule = &pace->schedule;
 	msec_t busy = calendar_open_time(&schedule->calendar, pace->last_began + pace->skew,
-					 runtime_now_ms() + pace->skew);
+					 task_now_ms() + pace->skew);
 
 	pace->service->timetable.missed += (uint64_t)(busy / schedule->interval);
 	pace->due = schedule_next(schedule, clock_wall(), pace->due);
@@ -170,7 +168,7 @@ static int run_schedule(struct pace *pace)
 	adopt_schedule(pace);
 	for (;;) {
 		TRY(sleep_until_due(pace));
-		pace->last_began = runtime_now_ms();
+		pace->last_began = task_now_ms();
 		pace->skew = present_skew();
 		service->timetable.overdue_since =
 			MIN(service->timetable.overdue_since, pace->last_began);

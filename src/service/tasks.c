@@ -36,7 +36,7 @@ int service_list_tasks(struct service *service,
 	FOR_EACH_UNIT (unit, service) {
 		struct task_info info = {
 			.name = unit->name,
-			.parent = unit->group ? unit->group->name : task_inspect(task_root()).name,
+			.parent = unit->group ? unit->group->name : task_inspect(tasks_main()).name,
 			.state = unit_state(unit),
 		};
 
@@ -75,7 +75,7 @@ static bool is_part_of_daemon(struct service *service, const struct task *task)
 
 	if (info.shielded || find_unit(service, info.name) || snaps_include(service, task))
 		return false;
-	return task == task_root() || (info.parent && task_find(info.parent) == task_root());
+	return task == tasks_main() || (info.parent && task_find(info.parent) == tasks_main());
 }
 
 int watch_patiently(struct task *task, struct error *error)
@@ -122,7 +122,7 @@ static int check_cancel(struct service *service, const char *name, struct error 
 		return 0;
 	if (!task)
 		return no_such_task(service, name, error);
-	if (task == task_root())
+	if (task == tasks_main())
 		return FAIL(error, -EPERM, "%s is camd itself. Stop it with: camctl shutdown",
 			    name);
 	if (serves_caller(task))

@@ -1,23 +1,23 @@
 #include "service/unit.h"
 
 /* A task that has run for this long after a restart has got over its failure. */
-#define RECOVERY_TIME (NSEC_PER_SEC / 2)
+#define RECOVERY_TIME (SECOND / 2)
 
-static void on_recovered(struct timer *timer)
+static void on_recovered(struct task_timer *timer)
 {
 	struct unit *unit = CONTAINER_OF(timer, struct unit, recovered);
 
 	problem_resolve(&unit->failure, "Task %s is running again.", unit->name);
 	backoff_reset(&unit->backoff);
-	event_pulse(unit->news);
+	task_event_pulse(unit->news);
 }
 
 void unit_ready(struct unit *unit)
 {
 	unit->is_ready = true;
-	event_pulse(unit->news);
+	task_event_pulse(unit->news);
 	if (problem_is_present(&unit->failure))
-		timer_start(&unit->recovered, RECOVERY_TIME);
+		task_timer_set(&unit->recovered, RECOVERY_TIME);
 }
 
 static int keep_running(void *arg)
@@ -30,7 +30,7 @@ static int keep_running(void *arg)
 		if (!unit->says_when_ready)
 			unit_ready(unit);
 		int r = unit->run(unit->arg, &error);
-		timer_stop(&unit->recovered);
+		task_timer_set(&unit->recovered, FOREVER);
 		unit->is_ready = false;
 		if (task_is_unwinding())
 			return -ECANCELED;
@@ -39,7 +39,7 @@ static int keep_running(void *arg)
 			error_about(&error, r, "Task %s", unit->name);
 		problem_raise(&unit->failure, &error);
 		unit->failures++;
-		event_pulse(unit->news);
+		task_event_pulse(unit->news);
 		r = WAIT_WITHIN(&unit->until_restart, backoff_next(&unit->backoff),
 				task_sleep_ms(FOREVER, "its restart"));
 		if (r != -ETIME)
@@ -68,7 +68,7 @@ static int run_members(struct unit *group)
 	for (;;) {
 		for (size_t i = 0; i < group->member_count; i++)
 			TRY(spawn_if_wanted(&group->members[i], task_current()));
-		TRY(event_wait(&group->members_changed, "its children"));
+		TRY(task_event_wait(&group->members_changed, "its children"));
 	}
 }
 
@@ -90,7 +90,7 @@ static int run_group(void *group, struct error *error)
 }
 
 void unit_init(struct unit *unit, const char *name, int (*run)(void *arg, struct error *error),
-	       void *arg, struct event *news)
+	       void *arg, struct task_event *news)
 {
 	*unit = (struct unit){
 		.run = run,
@@ -104,11 +104,10 @@ void unit_init(struct unit *unit, const char *name, int (*run)(void *arg, struct
 		.recovered.fire = on_recovered,
 	};
 	text_copy(unit->name, sizeof(unit->name), name);
-	event_init(&unit->members_changed);
 }
 
 void unit_init_group(struct unit *group, const char *name, struct unit *members, size_t count,
-		     struct event *news)
+		     struct task_event *news)
 {
 	unit_init(group, name, run_group, group, news);
 	group->members = members;
@@ -144,10 +143,10 @@ struct task *unit_find_cleanup(const struct unit *unit)
 
 static int launch(struct unit *top)
 {
-	event_pulse(&top->members_changed);
-	event_pulse(top->news);
+	task_event_pulse(&top->members_changed);
+	task_event_pulse(top->news);
 
-	int r = spawn_if_wanted(top, task_root());
+	int r = spawn_if_wanted(top, tasks_main());
 	if (r < 0)
 		set_wanted(top, false);
 	return r;
@@ -182,9 +181,9 @@ int unit_try_now(struct unit *unit)
 {
 	uint64_t failures = unit->failures;
 
-	deadline_expire(&unit->until_restart);
+	task_deadline_set(&unit->until_restart, 0);
 	while (unit->run && unit->wanted && !unit->is_ready && unit->failures == failures)
-		TRY(event_wait(unit->news, "the task's try"));
+		TRY(task_event_wait(unit->news, "the task's try"));
 	return 0;
 }
 
@@ -193,7 +192,7 @@ void unit_cancel(struct unit *unit)
 	set_wanted(unit, false);
 	if (is_alive(unit))
 		task_cancel_once(unit->task);
-	event_pulse(unit->news);
+	task_event_pulse(unit->news);
 }
 
 enum task_state unit_state(const struct unit *unit)

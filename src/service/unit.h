@@ -4,42 +4,39 @@
 
 #include "base/backoff.h"
 #include "base/problem.h"
-#include "task/deadline.h"
-#include "task/inspect.h"
-#include "task/sync.h"
-#include "task/timer.h"
+#include "base/tasks.h"
 
 struct unit {
 	char name[TASK_NAME_SIZE];
 	int (*run)(void *arg, struct error *error);
 	void *arg;
-	struct event *news;   /* pulsed when its state changes */
-	bool says_when_ready; /* with unit_ready(); otherwise it is ready as it begins */
+	struct task_event *news; /* pulsed when its state changes */
+	bool says_when_ready;	 /* with unit_ready(); otherwise it is ready as it begins */
 
 	struct unit *group; /* whose task is this one's parent, or NULL */
 	struct unit *members;
 	size_t member_count;
-	struct event members_changed;
+	struct task_event members_changed;
 
 	bool wanted;
 	bool is_paused;
 	bool is_ready;
 	uint64_t failures; /* of all that have had this place */
-	struct deadline until_restart;
+	struct task_deadline until_restart;
 	struct task *task;
 	struct problem failure;
 	struct backoff backoff;
-	struct timer recovered;
+	struct task_timer recovered;
 };
 
 /* `run` should return only with an error or when cancelled. The unit is wanted, and paused. */
 void unit_init(struct unit *unit, const char *name, int (*run)(void *arg, struct error *error),
-	       void *arg, struct event *news);
+	       void *arg, struct task_event *news);
 
 /* A unit whose task runs the members as its children. They come and go: one that is not in use has
  * no `run`. */
 void unit_init_group(struct unit *group, const char *name, struct unit *members, size_t count,
-		     struct event *news);
+		     struct task_event *news);
 
 /* Puts the unit out of use. Its task must have ended. */
 void unit_clear(struct unit *unit);

@@ -196,7 +196,7 @@ static int add_task(const struct task_info *task, void *tasks)
 {
 	return append(tasks,
 		      json_pack("{ss ss? ss sb ss? so}", "name", task->name, "parent", task->parent,
-				"state", task_state_name(task->state), "shielded", task->shielded,
+				"state", tasks_state_name(task->state), "shielded", task->shielded,
 				"waiting_on", task->waiting_on, "waiting_ms",
 				task->waiting_on ? json_integer(task->waited) : json_null()));
 }
@@ -222,7 +222,7 @@ static json_t *view_snapshot(const struct status *status)
 	msec_t interval = status->settings->schedule.interval;
 	msec_t next = status->next_due;
 
-	return json_pack("{ss so so sI sI}", "state", task_state_name(status->snapshot_state),
+	return json_pack("{ss so so sI sI}", "state", tasks_state_name(status->snapshot_state),
 			 "interval_ms",
 			 interval == INTERVAL_OFF ? json_null() : json_integer(interval), "next",
 			 next ? view_time(date_from_unix(next)) : json_null(), "missed",
@@ -260,7 +260,7 @@ static json_t *view_uplink(const struct uplink_status *uplink, enum task_state s
 
 	return json_pack(
 		"{ss ss ss sb sI sI sI so sI sI sI sI sI so so}", "name", uplink->name, "mode",
-		uplink_mode_name(uplink->mode), "state", task_state_name(state), "failing",
+		uplink_mode_name(uplink->mode), "state", tasks_state_name(state), "failing",
 		uplink->failure != NULL, "pending", (json_int_t)uplink->pending, "rejected",
 		(json_int_t)uplink->rejected, "missing", (json_int_t)uplink->missing, "oldest",
 		has_oldest ? view_time(date_from_unix(uplink->oldest)) : json_null(), "delivered",

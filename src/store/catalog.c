@@ -1,5 +1,6 @@
 /* Looking at the stored pictures. */
 #include "base/io.h"
+#include "base/job.h"
 #include "image/image.h"
 #include "store/internal.h"
 #include "store/work.h"

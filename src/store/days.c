@@ -1,6 +1,7 @@
 /* Each step is one search of the index by time, and leaps over whatever lies between. */
 #include "store/days.h"
 
+#include "base/job.h"
 #include "store/internal.h"
 #include "store/work.h"
 

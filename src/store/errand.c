@@ -1,10 +1,11 @@
 /* Every errand ends with a report, which is all that the loop knows of the disk. Between errands a
  * timer sends for the chores: when they are due, or soon while there is a fault to get over. */
 #include "base/clock-watch.h"
+#include "base/job.h"
+#include "base/tasks.h"
 #include "base/units.h"
 #include "store/internal.h"
 #include "store/work.h"
-#include "task/runtime.h"
 
 /* Meanwhile the ledger lags behind the deferred work, and a crash would lose it. */
 #define DEFERRAL_MS 50
@@ -26,12 +27,12 @@ static int errand_run(struct job *job)
 
 static void want_chores(struct store *store, msec_t delay)
 {
-	msec_t due = runtime_now_ms() + delay;
+	msec_t due = task_now_ms() + delay;
 
 	if (store->is_closing || store->is_doing_chores || due >= store->chores_at)
 		return;
 	store->chores_at = due;
-	timer_start(&store->chores, nsec_from_msec(delay));
+	task_timer_set(&store->chores, delay);
 }
 
 static void take_ledger(struct store *store, const struct ledger *ledger)
@@ -60,7 +61,7 @@ static void plan_chores(struct store *store, const struct report *report)
 {
 	if (report->is_open && !report->is_in_doubt)
 		backoff_reset(&store->retry);
-	else if (!store->is_doing_chores && store->chores_at - runtime_now_ms() > store->retry.cap)
+	else if (!store->is_doing_chores && store->chores_at - task_now_ms() > store->retry.cap)
 		want_chores(store, backoff_next(&store->retry));
 	if (report->is_open)
 		want_chores(store, report->chores_due_in);
@@ -79,7 +80,7 @@ static void errand_done(struct job *job)
 	judge(store, errand);
 	plan_chores(store, &errand->report);
 	if (store->news)
-		event_pulse(store->news);
+		task_event_pulse(store->news);
 }
 
 static void errand_release(struct job *job)
@@ -105,10 +106,10 @@ void *errand_new(struct store *store, disk_work_fn *work, size_t size)
 	return errand;
 }
 
-static void on_watch(struct timer *timer)
+static void on_watch(struct task_timer *timer)
 {
 	struct store *store = CONTAINER_OF(timer, struct store, watch);
-	msec_t stuck = worker_stuck_for(store->worker);
+	msec_t stuck = task_worker_stuck_for(store->worker);
 	struct error silence;
 
 	if (stuck >= STORE_PATIENCE) {
@@ -116,35 +117,35 @@ static void on_watch(struct timer *timer)
 		     "Store %s: the disk is stuck, with no answer for over %s. Check it.",
 		     store->settings.directory, duration_format(STORE_PATIENCE).text);
 		problem_raise(&store->silence, &silence);
-		event_pulse(store->news);
+		task_event_pulse(store->news);
 	}
 	if (worker_is_busy(store->worker))
-		timer_start(timer, nsec_from_msec(stuck < STORE_PATIENCE ? STORE_PATIENCE - stuck
-									 : STORE_PATIENCE));
+		task_timer_set(timer,
+			       stuck < STORE_PATIENCE ? STORE_PATIENCE - stuck : STORE_PATIENCE);
 }
 
 static void watch(struct store *store)
 {
 	if (!worker_is_busy(store->worker))
-		timer_start(&store->watch, nsec_from_msec(STORE_PATIENCE));
+		task_timer_set(&store->watch, STORE_PATIENCE);
 }
 
 static void post(struct store *store, struct job *job)
 {
 	watch(store);
-	worker_post(store->worker, job);
+	job_post(store->worker, job);
 }
 
 void errands_hasten(struct store *store)
 {
 	CLEANUP(job_unrefp) struct errand *errand = TAKE(store->deferred);
 
-	timer_stop(&store->deferral);
+	task_timer_set(&store->deferral, FOREVER);
 	if (errand)
 		post(store, &errand->job);
 }
 
-static void on_deferral(struct timer *timer)
+static void on_deferral(struct task_timer *timer)
 {
 	errands_hasten(CONTAINER_OF(timer, struct store, deferral));
 }
@@ -176,7 +177,7 @@ int errand_defer(struct errand *errand, struct error *error)
 {
 	TRY(admit(errand, error));
 	errand->store->deferred = job_ref(&errand->job);
-	timer_start(&errand->store->deferral, nsec_from_msec(DEFERRAL_MS));
+	task_timer_set(&errand->store->deferral, DEFERRAL_MS);
 	return 0;
 }
 
@@ -193,7 +194,7 @@ int errand_await(struct errand *errand, enum on_cancel on_cancel, struct error *
 		return errand_begin(errand, error) ?: errand_finish(errand, error);
 	TRY(admit(errand, error));
 	watch(errand->store);
-	return explain(errand, worker_run(errand->store->worker, &errand->job), error);
+	return explain(errand, job_run(errand->store->worker, &errand->job), error);
 }
 
 void errands_post(struct store *store, struct job *job)
@@ -204,7 +205,7 @@ void errands_post(struct store *store, struct job *job)
 	want_chores(store, 0);
 }
 
-static void on_chores(struct timer *timer)
+static void on_chores(struct task_timer *timer)
 {
 	struct store *store = CONTAINER_OF(timer, struct store, chores);
 	CLEANUP(job_unrefp) struct errand *errand = errand_new(store, run_chores, sizeof(*errand));
@@ -236,7 +237,7 @@ int errands_init(struct store *store)
 
 	TRY(fd);
 	ev_io_init(&store->clock_watch, on_clock_set, fd, EV_READ);
-	ev_io_start(runtime_loop(), &store->clock_watch);
+	ev_io_start(task_loop(), &store->clock_watch);
 	store->watch.fire = on_watch;
 	store->deferral.fire = on_deferral;
 	store->chores.fire = on_chores;
@@ -249,8 +250,8 @@ void errands_stop(struct store *store)
 {
 	errands_hasten(store);
 	store->is_closing = true;
-	timer_stop(&store->watch);
-	timer_stop(&store->chores);
-	ev_io_stop(runtime_loop(), &store->clock_watch);
+	task_timer_set(&store->watch, FOREVER);
+	task_timer_set(&store->chores, FOREVER);
+	ev_io_stop(task_loop(), &store->clock_watch);
 	close(store->clock_watch.fd);
 }

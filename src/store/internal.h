@@ -4,11 +4,11 @@
 #include <ev.h>
 
 #include "base/backoff.h"
+#include "base/job.h"
 #include "base/problem.h"
+#include "base/tasks.h"
 #include "store/disk.h"
 #include "store/store.h"
-#include "task/timer.h"
-#include "task/worker.h"
 
 /* A store is its own worker's last job, and so outlives every other however long they take. */
 struct store {
@@ -16,8 +16,8 @@ struct store {
 	struct store_settings settings; /* but for the directory, the worker's alone */
 	struct disk disk;		/* the worker's alone */
 
-	struct worker *worker;
-	struct event *news;
+	struct task_worker *worker;
+	struct task_event *news;
 	struct ledger ledger;
 	int64_t last_id;
 	int64_t last_id_used; /* a copy for the worker, once it is closing */
@@ -29,12 +29,12 @@ struct store {
 
 	struct problem fault;
 	struct problem silence;
-	struct timer watch;
+	struct task_timer watch;
 
 	struct errand *deferred; /* a ticket for marks, or NULL */
-	struct timer deferral;
+	struct task_timer deferral;
 
-	struct timer chores;
+	struct task_timer chores;
 	msec_t chores_at;
 	bool is_doing_chores;
 	struct backoff retry;

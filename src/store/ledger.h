@@ -22,10 +22,9 @@ struct creditor {
 	bool wants_latest_only;
 	bool may_discard; /* its server is not known to keep what it gets */
 	bool shrinks;
-	unsigned unwanted; /* bit N stands for trigger N */
-	msec_t expire;	   /* how old a picture may get before it is no longer owed; 0 for ever */
-	uint32_t
-		destination; /* a checksum, which changes with the place, or how it is sent there */
+	unsigned unwanted;    /* bit N stands for trigger N */
+	uint32_t destination; /* a checksum of the place, and of how it is sent there */
+	msec_t expire; /* how old a picture may get before it is no longer owed; 0 for ever */
 };
 
 struct expiry {

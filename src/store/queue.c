@@ -1,4 +1,5 @@
 /* The store as the uplinks' queue. */
+#include "base/job.h"
 #include "store/debts.h"
 #include "store/internal.h"
 #include "store/work.h"

@@ -1,6 +1,7 @@
 /* The store's life, and the storing of pictures. */
 #include "store/store.h"
 
+#include "base/job.h"
 #include "store/internal.h"
 #include "store/work.h"
 
@@ -27,10 +28,10 @@ static const struct job_type close_type = {
 	.release = close_release,
 };
 
-int store_new(const struct store_settings *settings, struct event *news, struct store **ret)
+int store_new(const struct store_settings *settings, struct task_event *news, struct store **ret)
 {
 	CLEANUP(job_unrefp) struct store *store = job_new(&close_type, sizeof(*store));
-	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 	const char *mount = settings->require_mount;
 
 	if (!store)
@@ -42,7 +43,7 @@ int store_new(const struct store_settings *settings, struct event *news, struct 
 	if (!store->settings.directory || (mount && !store->settings.require_mount))
 		return -ENOMEM;
 	disk_init(&store->disk, &store->settings);
-	TRY(worker_new("camd-store", &worker));
+	TRY(task_worker_new("camd-store", &worker));
 	TRY(errands_init(store));
 	store->worker = TAKE(worker);
 	*ret = TAKE(store);
@@ -55,7 +56,7 @@ static void begin_closing(struct store *store)
 		return;
 	errands_stop(store);
 	store->last_id_used = store->last_id;
-	worker_post(store->worker, &store->closing);
+	job_post(store->worker, &store->closing);
 }
 
 int store_close(struct store *store)
@@ -70,7 +71,7 @@ void store_free(struct store *store)
 		return;
 	store->news = NULL;
 	begin_closing(store);
-	worker_free(store->worker);
+	task_worker_free(store->worker);
 	job_unref(&store->closing);
 }
 

@@ -8,10 +8,10 @@
 
 #include "base/blob.h"
 #include "base/error.h"
+#include "base/tasks.h"
 #include "store/forecast.h"
 #include "store/ledger.h"
 #include "store/settings.h"
-#include "task/sync.h"
 
 /* After this the disk counts as stuck. An SD card may well take a few seconds over one write. */
 #define STORE_PATIENCE (5 * SECOND)
@@ -19,7 +19,7 @@
 struct store;
 
 /* `news` is pulsed whenever the ledger may have changed. It must outlive the store. */
-MUST_CHECK int store_new(const struct store_settings *settings, struct event *news,
+MUST_CHECK int store_new(const struct store_settings *settings, struct task_event *news,
 			 struct store **ret);
 
 /* Does not wait: a store that is still open is closed behind the caller's back. */

@@ -1,6 +1,9 @@
 /* What the sanitizers and valgrind must be told about stacks that they did not see created.
- * Without the tool, each of these is nothing, or for valgrind a few idle instructions. */
+ * Without the tool, each of these is nothing. Even idle, a request to valgrind costs as much as a
+ * switch, so a stack pool notes whether that is there. */
 #pragma once
+
+#include <stdbool.h>
 
 #include "buildinfo.h"
 
@@ -13,10 +16,12 @@
 #define asan_depart __sanitizer_start_switch_fiber
 #define asan_arrive __sanitizer_finish_switch_fiber
 #define asan_forget_stack __asan_unpoison_memory_region
+#define HAS_ASAN true
 #else
 #define asan_depart(saved, stack, size) ((void)(saved), (void)(stack), (void)(size))
 #define asan_arrive(saved, stack, size) ((void)(saved), (void)(stack), (void)(size))
 #define asan_forget_stack(stack, size) ((void)0)
+#define HAS_ASAN false
 #endif
 
 #if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
@@ -34,9 +39,11 @@
 
 #ifdef HAVE_VALGRIND_VALGRIND_H
 #include <valgrind/valgrind.h>
+#define valgrind_is_there() RUNNING_ON_VALGRIND
 #define valgrind_add_stack(stack, size) VALGRIND_STACK_REGISTER(stack, (char *)(stack) + (size))
 #define valgrind_forget_stack VALGRIND_STACK_DEREGISTER
 #else
+#define valgrind_is_there() false
 #define valgrind_add_stack(stack, size) 0
 #define valgrind_forget_stack(id) ((void)0)
 #endif

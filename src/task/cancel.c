@@ -1,23 +1,7 @@
 /* How a cancel travels: asked for, forwarded or left pending, delivered at a wait. */
-#include "base/log.h"
-#include "task/inspect.h"
 #include "task/internal.h"
 
 #define LINGER_LIMIT NSEC_PER_SEC
-
-static bool wait_end(struct wait *wait, enum wait_state state)
-{
-	if (wait->state != WAIT_PENDING)
-		return false;
-	wait->state = state;
-	step_schedule(&wait->task->resume);
-	return true;
-}
-
-bool wait_finish(struct wait *wait)
-{
-	return wait_end(wait, WAIT_DONE);
-}
 
 /* False if the wait cannot take the cancel, which then has to stay pending. */
 static bool wait_cancel(struct wait *wait)
@@ -34,8 +18,11 @@ int wait_suspend(struct wait *wait)
 {
 	struct task *task = runtime.current;
 
+	while (list_shift(&task->overdue))
+		task_interrupt(task);
 	wait->task = task;
 	task->wait = wait;
+	task->suspensions++;
 	task->waiting_since = runtime.tick;
 	if (task->cancel_pending && wait_cancel(wait))
 		task->cancel_pending = false;
@@ -55,8 +42,10 @@ int wait_suspend(struct wait *wait)
 static void refuse_cancel(struct task *task)
 {
 	task->unwinding = false;
-	if (!task->cancel_pending && task->cleanups == 0)
-		task->cancelling = false;
+	if (task->cancel_pending || task->cleanups > 0)
+		return;
+	task->cancelling = false;
+	task->unreported = 0;
 }
 
 int wait_outcome(const struct wait *wait, int result)
@@ -85,7 +74,7 @@ bool task_interrupt(struct task *task)
 	if (task->ended)
 		return false;
 	task->cancels++;
-	if (!list_is_linked(&task->lingering)) {
+	if (runtime.options.log && !list_is_linked(&task->lingering)) {
 		task->cancelled_at = runtime.tick;
 		list_append(&runtime.lingering, &task->lingering);
 	}
@@ -96,48 +85,54 @@ bool task_interrupt(struct task *task)
 
 bool task_cancel(struct task *task)
 {
+	REQUIRE_HANDLE(task);
 	task->cancelling = true;
 	return task_interrupt(task);
 }
 
 void task_cancel_once(struct task *task)
 {
+	REQUIRE_HANDLE(task);
 	if (!task->cancelling)
 		task_cancel(task);
 }
 
 bool task_is_unwinding(void)
 {
+	REQUIRE_TASK();
 	return runtime.current->unwinding;
 }
 
 void task_ignore_cancel(void)
 {
+	REQUIRE_TASK();
 	if (runtime.current->unwinding)
 		refuse_cancel(runtime.current);
 }
 
-struct finally finally_begin(int result)
+bool task_finally_begin(int *result)
 {
+	REQUIRE_TASK();
 	struct task *task = runtime.current;
-	struct finally scope = { .result = result, .was_unwinding = task->unwinding };
+	bool was_unwinding = task->unwinding;
 
-	task->cleanups += scope.was_unwinding;
+	*result = task_take_failure(task, *result);
+	task->cleanups += was_unwinding;
 	task->unwinding = false;
-	return scope;
+	return was_unwinding;
 }
 
-int finally_end(const struct finally *scope, int cleanup_result)
+int task_finally_end(bool was_unwinding, int result, int cleanup_result)
 {
 	struct task *task = runtime.current;
 
 	/* An error replaces the cancel as the result, but the task still unwinds. */
-	task->unwinding |= scope->was_unwinding;
-	task->cleanups -= scope->was_unwinding;
-	return cleanup_result < 0 ? cleanup_result : scope->result;
+	task->unwinding |= was_unwinding;
+	task->cleanups -= was_unwinding;
+	return cleanup_result < 0 ? cleanup_result : result;
 }
 
-nsec_t lingering_next(void)
+int64_t lingering_next(void)
 {
 	if (list_is_empty(&runtime.lingering))
 		return FOREVER;
@@ -145,13 +140,13 @@ nsec_t lingering_next(void)
 	       LINGER_LIMIT;
 }
 
-void lingering_report(nsec_t now)
+void lingering_report(int64_t now)
 {
 	while (lingering_next() <= now) {
 		struct task_info info = task_inspect(
 			CONTAINER_OF(list_shift(&runtime.lingering), struct task, lingering));
 
-		log_warning("Task %s is still running a second after its cancel; it waits on %s.",
-			    info.name, info.waiting_on ? info.waiting_on : "nothing");
+		warn("Task %s is still running a second after its cancel; it waits on %s.",
+		     info.name, info.waiting_on ?: "nothing");
 	}
 }

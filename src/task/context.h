@@ -1,9 +1,6 @@
 /* A stack and a position on it, with the notices that debugging tools need of each switch. */
 #pragma once
 
-#include <errno.h>
-
-#include "base/macros.h"
 #include "task/annotations.h"
 #include "task/stack.h"
 #include "task/switch.h"
@@ -23,9 +20,10 @@ static inline struct context context_of_thread(void)
 }
 
 /* `entry` must begin with context_entered() and end with context_exit(). */
-static inline MUST_CHECK int context_create(struct context *context, void (*entry)(void))
+static inline TASK_MUST_CHECK int context_create(struct context *context, struct stack_pool *pool,
+						 void (*entry)(void))
 {
-	void *stack = stack_acquire();
+	void *stack = stack_acquire(pool);
 
 	if (!stack)
 		return -ENOMEM;
@@ -34,20 +32,21 @@ static inline MUST_CHECK int context_create(struct context *context, void (*entr
 		.stack = stack,
 		.size = STACK_SIZE,
 		.tsan_fiber = tsan_create_fiber(),
-		.valgrind_id = valgrind_add_stack(stack, STACK_SIZE),
+		.valgrind_id = pool->has_valgrind ? valgrind_add_stack(stack, STACK_SIZE) : 0,
 	};
 	return 0;
 }
 
 /* Harmless for a zeroed context. */
-static inline void context_destroy(struct context *context)
+static inline void context_destroy(struct context *context, struct stack_pool *pool)
 {
 	if (!context->stack)
 		return;
-	valgrind_forget_stack(context->valgrind_id);
+	if (pool->has_valgrind)
+		valgrind_forget_stack(context->valgrind_id);
 	tsan_destroy_fiber(context->tsan_fiber);
 	asan_forget_stack(context->stack, context->size);
-	stack_release(context->stack);
+	stack_release(pool, context->stack);
 }
 
 /* The first switch of all comes from the thread's own stack, and tells where that is. */

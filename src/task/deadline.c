@@ -1,19 +1,14 @@
-#include "task/deadline.h"
-
+/* Sleeping, and deadlines on operations. */
 #include "task/internal.h"
 
+#define PRIVATE(deadline) (&(deadline)->private_)
+
 struct sleep {
-	struct timer timer;
+	struct task_timer timer;
 	struct wait wait;
 };
 
-struct turns {
-	struct step step;
-	struct wait wait;
-	unsigned left;
-};
-
-nsec_t nsec_from_seconds(double seconds)
+static int64_t nsec_from_seconds(double seconds)
 {
 	double ns = seconds * (double)NSEC_PER_SEC;
 
@@ -21,108 +16,124 @@ nsec_t nsec_from_seconds(double seconds)
 		return 0;
 	if (ns >= (double)FOREVER)
 		return FOREVER;
-	return MAX((nsec_t)(ns + 0.5), 1); /* NOLINT(bugprone-incorrect-roundings): positive */
+	return MAX((int64_t)(ns + 0.5), 1); /* NOLINT(bugprone-incorrect-roundings): positive */
 }
 
-static void wake(struct timer *timer)
+static void wake(struct task_timer *timer)
 {
 	wait_finish(&CONTAINER_OF(timer, struct sleep, timer)->wait);
 }
 
-static int sleep_for(nsec_t duration, const char *what)
+static int sleep_for(int64_t duration, const char *what)
 {
 	struct sleep sleep = { .timer.fire = wake, .wait.what = what };
 
 	if (duration <= 0)
 		return task_yield();
-	TRY(wait_permitted());
-	timer_start(&sleep.timer, duration);
+	timer_set_in(&sleep.timer, duration);
 	int r = wait_suspend(&sleep.wait);
-	timer_stop(&sleep.timer);
+	timer_set_at(&sleep.timer, FOREVER);
 	return r;
 }
 
 int task_sleep(double seconds, const char *what)
 {
-	return sleep_for(nsec_from_seconds(seconds), what);
+	return wait_permitted() ?: sleep_for(nsec_from_seconds(seconds), what);
 }
 
-int task_sleep_ms(msec_t duration, const char *what)
+int task_sleep_ms(int64_t ms, const char *what)
 {
-	return sleep_for(nsec_from_msec(duration), what);
+	return wait_permitted() ?: sleep_for(nsec_from_msec(ms), what);
 }
 
-void deadline_expire(struct deadline *deadline)
+static void expire(struct task_deadline *deadline)
 {
-	if (!deadline->task || deadline->expired)
-		return;
-	deadline->expired = true;
-	task_interrupt(deadline->task);
-}
+	struct task *task = PRIVATE(deadline)->task;
 
-static void expire(struct timer *timer)
-{
-	deadline_expire(CONTAINER_OF(timer, struct deadline, timer));
-}
-
-static void take_turn(struct step *step)
-{
-	struct turns *turns = CONTAINER_OF(step, struct turns, step);
-
-	if (--turns->left > 0)
-		step_schedule(step);
+	PRIVATE(deadline)->has_expired = true;
+	timer_set_at(&PRIVATE(deadline)->timer, FOREVER);
+	list_remove(&PRIVATE(deadline)->link);
+	/* An operation that gets to its end without a wait is in time. */
+	if (task == runtime.current)
+		list_append(&task->overdue, &PRIVATE(deadline)->link);
 	else
-		wait_finish(&turns->wait);
+		task_interrupt(task);
 }
 
-/* asyncio makes a task of the operation, cancels it unstarted and hears of its end, which takes
- * two turns of the ready queue. So even a loop of these lets others run, and can be cancelled. */
-static int time_out_at_once(void)
+static void on_due(struct task_timer *timer)
 {
-	struct turns turns = { .step.run = take_turn, .wait.what = "its turn", .left = 2 };
-
-	step_schedule(&turns.step);
-	int r = wait_suspend(&turns.wait);
-	list_remove(&turns.step.link);
-	return r < 0 ? r : -ETIME;
+	expire(CONTAINER_OF(timer, struct task_deadline, private_.timer));
 }
 
-int deadline_begin(struct deadline *deadline, nsec_t timeout)
+static void set_due(struct task_deadline *deadline, int64_t due)
+{
+	if (due <= 0 || (due != FOREVER && due <= task_now_ns()))
+		expire(deadline);
+	else
+		timer_set_at(&PRIVATE(deadline)->timer, due);
+}
+
+bool task_deadline_set(struct task_deadline *deadline, int64_t at_ms)
+{
+	if (!PRIVATE(deadline)->task || PRIVATE(deadline)->has_expired)
+		return false;
+	REQUIRE_HANDLE(PRIVATE(deadline)->task);
+	set_due(deadline, nsec_from_msec(at_ms));
+	return true;
+}
+
+int task_deadline_begin(struct task_deadline *deadline, double seconds, bool is_absolute,
+			struct task_event *event)
 {
 	TRY(wait_permitted());
-	if (timeout <= 0)
-		return time_out_at_once();
-	*deadline = (struct deadline){
-		.timer.fire = expire,
-		.task = runtime.current,
-		.cancels_before = runtime.current->cancels,
-		.was_pending = runtime.current->cancel_pending,
-		.was_lingering = list_is_linked(&runtime.current->lingering),
-	};
-	timer_start(&deadline->timer, timeout);
+	REQUIRE(!PRIVATE(deadline)->task, "the deadline is in use, or was not zeroed");
+	struct task *task = runtime.current;
+	int64_t time = nsec_from_seconds(seconds);
+
+	*deadline =
+		(struct task_deadline){ .private_ = {
+						.timer.fire = on_due,
+						.task = task,
+						.cancels_before = task->cancels,
+						.code = event ? -EINTR : -ETIME,
+						.was_pending = task->cancel_pending,
+						.was_lingering = list_is_linked(&task->lingering),
+					} };
+	if (event)
+		list_append(&event->private_.deadlines, &PRIVATE(deadline)->link);
+	if (event && event->is_set)
+		expire(deadline);
+	else if (is_absolute || time == 0)
+		set_due(deadline, time);
+	else
+		timer_set_in(&PRIVATE(deadline)->timer, time);
 	return 0;
 }
 
-int deadline_end(struct deadline *deadline, int result)
+int task_deadline_end(struct task_deadline *deadline, int result)
 {
-	struct task *task = TAKE(deadline->task);
+	struct task *task = PRIVATE(deadline)->task;
+	int code = PRIVATE(deadline)->code;
+	bool has_struck =
+		PRIVATE(deadline)->has_expired && !list_is_linked(&PRIVATE(deadline)->link);
 
-	timer_stop(&deadline->timer);
-	if (result >= 0 && task->unwinding)
-		result = -ECANCELED;
-	if (!deadline->expired)
+	PRIVATE(deadline)->task = NULL;
+	timer_set_at(&PRIVATE(deadline)->timer, FOREVER);
+	list_remove(&PRIVATE(deadline)->link);
+	result = task_take_failure(task, result >= 0 && task->unwinding ? -ECANCELED : result);
+	if (!has_struck)
 		return result;
 
 	/* Take our cancel back. Any other that came meanwhile is somebody else's to report. */
-	if (--task->cancels > deadline->cancels_before)
-		return result >= 0 ? -ETIME : result;
+	if (--task->cancels > PRIVATE(deadline)->cancels_before)
+		return result >= 0 ? code : result;
+	if (!PRIVATE(deadline)->was_lingering)
+		list_remove(&task->lingering);
 
 	/* asyncio loses a cancel that was pending as the operation began. Here it unwinds on. */
-	if (!(deadline->was_pending && task->cancelling)) {
+	if (!PRIVATE(deadline)->was_pending) {
 		task->unwinding = false;
 		task->cancel_pending = false; /* task_end() leaves a cancel so */
 	}
-	if (!deadline->was_lingering)
-		list_remove(&task->lingering);
-	return result >= 0 || result == -ECANCELED ? -ETIME : result;
+	return result >= 0 || result == -ECANCELED ? code : result;
 }

@@ -1,8 +1,8 @@
-#include "task/fd.h"
-
-#include <ev.h>
-
+/* Waiting for descriptors. */
 #include "task/internal.h"
+
+_Static_assert(TASK_READABLE == EV_READ && TASK_WRITABLE == EV_WRITE,
+	       "they go to libev as they are");
 
 static void on_ready(struct ev_loop *loop, ev_io *watcher, int events)
 {
@@ -11,12 +11,14 @@ static void on_ready(struct ev_loop *loop, ev_io *watcher, int events)
 	wait_finish(watcher->data);
 }
 
-static int fd_wait(int fd, int events, const char *what)
+int task_wait_fd(int fd, int events, const char *what)
 {
 	struct wait wait = { .what = what };
 	ev_io watcher = { .data = &wait };
 
 	TRY(wait_permitted());
+	REQUIRE(events && !(events & ~(EV_READ | EV_WRITE)),
+		"give TASK_READABLE, TASK_WRITABLE or both");
 	if (fd < 0)
 		return -EBADF;
 	ev_io_init(&watcher, on_ready, fd, events);
@@ -24,14 +26,4 @@ static int fd_wait(int fd, int events, const char *what)
 	int r = wait_suspend(&wait);
 	ev_io_stop(runtime.loop, &watcher);
 	return r;
-}
-
-int fd_wait_readable(int fd, const char *what)
-{
-	return fd_wait(fd, EV_READ, what);
-}
-
-int fd_wait_writable(int fd, const char *what)
-{
-	return fd_wait(fd, EV_WRITE, what);
 }

@@ -39,7 +39,7 @@ static bool forward_cancel(struct wait *wait)
 	bool taken = false;
 
 	for (size_t i = 0; i < gather->count; i++)
-		taken |= task_cancel(gather->members[i].task);
+		taken |= !gather->members[i].task->shielded && task_cancel(gather->members[i].task);
 	return taken;
 }
 
@@ -72,19 +72,18 @@ static int await_members(struct gather *gather, bool fail_fast)
 
 static int gather_tasks(struct task *const *tasks, size_t count, bool fail_fast)
 {
-	TRY(wait_permitted());
 	for (size_t i = 0; i < count; i++)
 		if (tasks[i] == runtime.current)
 			return -EDEADLK;
 
-	CLEANUP(freep) struct member *members = calloc(MAX(count, 1), sizeof(*members));
+	struct member *members = calloc(MAX(count, 1), sizeof(*members));
 	struct gather gather = { .members = members };
 	if (!members)
 		return -ENOMEM;
 	for (size_t i = 0; i < count; i++)
 		if (tasks[i])
 			members[gather.count++] = (struct member){
-				.observer = { .step.run = on_end, .hop = true },
+				.observer.step.run = on_end,
 				.gather = &gather,
 				.task = task_ref(tasks[i]),
 			};
@@ -96,16 +95,19 @@ static int gather_tasks(struct task *const *tasks, size_t count, bool fail_fast)
 
 	for (size_t i = 0; i < gather.count; i++)
 		task_unref(members[i].task);
+	free(members);
 	return r;
 }
 
 int task_gather(struct task *const *tasks, size_t count)
 {
+	TRY(wait_permitted());
 	return gather_tasks(tasks, count, true);
 }
 
 int task_gather_results(struct task *const *tasks, size_t count, int *results)
 {
+	TRY(wait_permitted());
 	TRY(gather_tasks(tasks, count, false));
 	for (size_t i = 0; results && i < count; i++)
 		results[i] = tasks[i] ? task_result(tasks[i]) : 0;

@@ -1,6 +1,4 @@
-#include "task/inspect.h"
-
-#include "base/text.h"
+/* What the tasks are, and what each is doing. */
 #include "task/internal.h"
 
 static enum task_state state_of(const struct task *task)
@@ -14,6 +12,7 @@ static enum task_state state_of(const struct task *task)
 
 struct task_info task_inspect(const struct task *task)
 {
+	REQUIRE(task, "the task is NULL");
 	struct task_info info = {
 		.name = task->name,
 		.parent = task->parent ? task->parent->name : NULL,
@@ -23,24 +22,14 @@ struct task_info task_inspect(const struct task *task)
 
 	if (task->wait && task->wait->state == WAIT_PENDING) {
 		info.waiting_on = task->wait->what;
-		info.waited = (runtime_now() - task->waiting_since) / NSEC_PER_MSEC;
+		info.waited = (task_now_ns() - task->waiting_since) / NSEC_PER_MSEC;
 	}
 	return info;
 }
 
-const char *task_state_name(enum task_state state)
-{
-	static const char *const names[] = {
-		[TASK_RUNNING] = "running",	[TASK_CANCELLING] = "cancelling",
-		[TASK_CANCELLED] = "cancelled", [TASK_FAILED] = "failed",
-		[TASK_DONE] = "done",
-	};
-
-	return names[state];
-}
-
 bool task_has_ended(const struct task *task)
 {
+	REQUIRE(task, "the task is NULL");
 	return task->ended;
 }
 
@@ -49,18 +38,10 @@ struct task *task_current(void)
 	return runtime.current;
 }
 
-const char *task_current_name(void)
-{
-	return runtime.current ? runtime.current->name : NULL;
-}
-
-struct task *task_root(void)
-{
-	return runtime.root;
-}
-
 struct task *task_next(const struct task *task)
 {
+	if (!task)
+		return runtime.root;
 	if (!list_is_empty(&task->children))
 		return CONTAINER_OF(task->children.next, struct task, sibling);
 	for (; task->parent; task = task->parent)
@@ -72,7 +53,7 @@ struct task *task_next(const struct task *task)
 struct task *task_find(const char *name)
 {
 	FOR_EACH_TASK (task)
-		if (text_equal(task->name, name))
+		if (strcmp(task->name, name) == 0)
 			return task;
 	return NULL;
 }

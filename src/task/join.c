@@ -12,21 +12,24 @@ static void on_end(struct step *step)
 	wait_finish(&CONTAINER_OF(step, struct join, observer.step)->wait);
 }
 
+/* A task that has been shielded since the wait began takes no cancel, and is waited for. */
 static bool forward_cancel(struct wait *wait)
 {
-	return task_cancel(CONTAINER_OF(wait, struct join, wait)->target);
+	struct task *target = CONTAINER_OF(wait, struct join, wait)->target;
+
+	return !target->shielded && task_cancel(target);
 }
 
-static int await_end(struct join *join)
+static inline int await_end(struct join *join)
 {
-	TRY(wait_permitted());
+	if (runtime.current->unwinding)
+		return -ECANCELED;
 	if (join->target->ended)
 		return 0;
 	if (join->target == runtime.current)
 		return -EDEADLK;
 
 	join->wait.what = join->target->name;
-	join->observer.step.run = on_end;
 	list_append(&join->target->observers, &join->observer.step.link);
 	int r = wait_suspend(&join->wait);
 	list_remove(&join->observer.step.link);
@@ -35,17 +38,27 @@ static int await_end(struct join *join)
 
 int task_join(struct task *task)
 {
-	CLEANUP(task_unrefp) struct task *held = task_ref(task);
-	struct join join = { .target = task, .wait.forward = forward_cancel };
+	REQUIRE_TASK();
+	REQUIRE_HANDLE(task);
+	if (task->shielded)
+		return task_shield(task);
+
+	CLEANUP(task_dropp) struct task *held = task_hold(task);
+	struct join join = { .target = task,
+			     .wait.forward = forward_cancel,
+			     .observer.wait = &join.wait };
 
 	TRY(await_end(&join));
-	return wait_outcome(&join.wait, task_result(task));
+	task->collected = true;
+	return join.wait.forwarded ? wait_outcome(&join.wait, task->result) : task->result;
 }
 
 int task_shield(struct task *task)
 {
-	CLEANUP(task_unrefp) struct task *held = task_ref(task);
-	struct join join = { .target = task, .observer.hop = true };
+	REQUIRE_TASK();
+	REQUIRE_HANDLE(task);
+	CLEANUP(task_dropp) struct task *held = task_hold(task);
+	struct join join = { .target = task, .observer.step.run = on_end };
 
 	if (!task->shielded && task->parent)
 		task_adopt(runtime.root, task);
@@ -56,8 +69,10 @@ int task_shield(struct task *task)
 
 int task_watch(struct task *task)
 {
-	CLEANUP(task_unrefp) struct task *held = task_ref(task);
-	struct join join = { .target = task };
+	REQUIRE_TASK();
+	REQUIRE_HANDLE(task);
+	CLEANUP(task_dropp) struct task *held = task_hold(task);
+	struct join join = { .target = task, .observer.wait = &join.wait };
 
 	return await_end(&join);
 }
@@ -69,11 +84,14 @@ void task_end(struct task *task)
 
 	if (!task || task->ended || task->shielded)
 		return;
+	REQUIRE_TASK();
 
 	/* A cancel that was pending is the caller's own, and must not cut the child's cleanup. */
 	bool was_unwinding = self->unwinding;
 	bool was_pending = self->cancel_pending;
-	struct join join = { .target = task, .wait.forward = forward_cancel };
+	struct join join = { .target = task,
+			     .wait.forward = forward_cancel,
+			     .observer.wait = &join.wait };
 
 	self->unwinding = false;
 	self->cancel_pending = false;

@@ -1,9 +1,7 @@
 /* The main task, and the orderly end of all the others. */
-#include "task/runtime.h"
+#include <stdarg.h>
+#include <stdio.h>
 
-#include "base/log.h"
-#include "task/deadline.h"
-#include "task/inspect.h"
 #include "task/internal.h"
 
 /* How long the tasks that were cancelled last may take to clean up. */
@@ -13,54 +11,55 @@
 #define JOB_LIMIT 20
 
 struct program {
-	const struct runtime_options *options;
 	int (*run)(void *arg);
 	void *arg;
 	int result;
 };
 
-/* Shielded tasks are always children of the root. */
-static struct task *first_shielded(void)
+void misuse(const char *function, const char *complaint)
 {
-	LIST_FOR_EACH (struct task, task, &runtime.root->children, sibling)
-		if (task->shielded)
-			return task;
-	return NULL;
+	/* A macro has called these for its user. */
+	if (strcmp(function, "task_finally_begin") == 0)
+		function = "FINALLY";
+	if (strcmp(function, "task_deadline_begin") == 0)
+		function = "WAIT_FOR";
+	fprintf(stderr, "libevtask: %s: %s.\n", function, complaint);
+	abort();
 }
 
-int runtime_drain(void)
+void warn(const char *format, ...)
 {
-	struct task *task;
+	char message[512];
+	va_list arguments;
 
-	TRY(wait_permitted());
-	while ((task = first_shielded()))
-		TRY(task_watch(task));
-	return 0;
+	if (!runtime.options.log)
+		return;
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	runtime.options.log(message);
 }
 
-void runtime_cut_shielded(void)
+/* Shielded tasks are always children of the root. Those that outlive their parent come there too.
+ */
+static void cancel_children(bool is_grace_over)
 {
-	LIST_FOR_EACH (struct task, task, &runtime.root->children, sibling) {
-		struct task_info info = task_inspect(task);
+	FOR_EACH_LINK (link, &runtime.root->children) {
+		struct task *task = CONTAINER_OF(link, struct task, sibling);
 
-		if (!info.shielded || info.state != TASK_RUNNING)
-			continue;
-		log_warning("The grace is over: cancelling %s, which waits on %s.", info.name,
-			    info.waiting_on ? info.waiting_on : "nothing");
-		task_cancel(task);
+		if (task->shielded && is_grace_over && !task->cancelling)
+			warn("The grace is over: cancelling %s, which waits on %s.", task->name,
+			     task_inspect(task).waiting_on ?: "nothing");
+		if (!task->shielded || is_grace_over)
+			task_cancel_once(task);
 	}
 }
 
-/* Tasks that outlive their parent come to the root, so this goes on until none is left. */
-static int end_children(bool cut_shielded)
+static int end_children(bool is_grace_over)
 {
 	while (!list_is_empty(&runtime.root->children)) {
-		if (cut_shielded)
-			runtime_cut_shielded();
-		LIST_FOR_EACH (struct task, task, &runtime.root->children, sibling)
-			if (!task->shielded)
-				task_cancel_once(task);
-		TRY(event_wait(&runtime.departure, "the other tasks"));
+		cancel_children(is_grace_over);
+		TRY(task_event_wait(&runtime.departure, "the other tasks"));
 	}
 	return 0;
 }
@@ -73,11 +72,30 @@ static int await_jobs(void)
 }
 
 /* Forgets whatever cancel the main task has had, so that the next step can wait. */
-static void reset_cancel(void)
+static void forget_cancel(int result)
 {
+	(void)result;
 	runtime.current->unwinding = false;
 	runtime.current->cancel_pending = false;
 	list_remove(&runtime.current->lingering);
+}
+
+static void end_all(void)
+{
+	struct task *self = runtime.current;
+
+	forget_cancel(0);
+	forget_cancel(WAIT_FOR_MS(runtime.options.grace, end_children(false)));
+	forget_cancel(WAIT_FOR_MS(CLEANUP_LIMIT, end_children(true)));
+	forget_cancel(WAIT_FOR_MS(JOB_LIMIT + jobs_grace(), await_jobs()));
+
+	while (!list_is_empty(&self->children)) {
+		struct task *task = CONTAINER_OF(self->children.next, struct task, sibling);
+
+		warn("Task %s would not stop, and is left behind.", task->name);
+		task_abandon(task);
+	}
+	runtime.is_over = true;
 }
 
 static int run_main(void *arg)
@@ -85,45 +103,91 @@ static int run_main(void *arg)
 	struct program *program = arg;
 	struct task *self = runtime.current;
 
-	program->result = program->run(program->arg);
-	if (program->result >= 0 && (self->unwinding || self->cancel_pending))
-		program->result = -ECANCELED;
-
-	reset_cancel();
-	ignore_result(WAIT_FOR_MS(program->options->grace, end_children(false)));
-	reset_cancel();
-	ignore_result(WAIT_FOR_MS(CLEANUP_LIMIT, end_children(true)));
-	reset_cancel();
-	ignore_result(WAIT_FOR_MS(JOB_LIMIT + jobs_abort_time(), await_jobs()));
-
-	while (!list_is_empty(&self->children)) {
-		struct task *task = CONTAINER_OF(self->children.next, struct task, sibling);
-
-		log_warning("Task %s would not stop, and is left behind.", task->name);
-		task_abandon(task);
-	}
-	jobs_report_stuck();
+	int r = program->run(program->arg);
+	REQUIRE(self->open_groups == 0, "the main task has returned with a group open");
+	program->result = task_take_failure(
+		self, r >= 0 && (self->unwinding || self->cancel_pending) ? -ECANCELED : r);
+	end_all();
 	return 0;
 }
 
-static int run_program(struct program *program)
+/* On the caller's loop, the main task has nothing of its own to do. */
+static int await_detaching(void *arg)
 {
-	TRY(overflow_watch_start());
-	int r = task_spawn(&(struct task_spec){ .name = "main", .run = run_main, .arg = program },
-			   &runtime.root);
-	if (r >= 0) {
-		scheduler_run();
-		task_unref(TAKE(runtime.root));
-		r = program->result;
-	}
-	overflow_watch_stop();
+	(void)arg;
+	while (task_event_wait(&runtime.detaching, "task_detach()") < 0)
+		forget_cancel(0);
+	end_all();
+	return 0;
+}
+
+static void close_runtime(void)
+{
+	struct task *root = runtime.root;
+
+	workers_abandon();
+	if (runtime.options.names_overflow)
+		overflow_watch_stop();
+	runtime.root = NULL;
+	task_unref(root);
+	scheduler_close();
+}
+
+static int open_runtime(const struct task_options *options, struct ev_loop *loop,
+			int (*run)(void *arg), void *arg)
+{
+	TRY(scheduler_open(options, loop));
+
+	int r = runtime.options.names_overflow ? overflow_watch_start() : 0;
+	if (r >= 0)
+		r = task_spawn(&(struct task_spec){ "main", run, .arg = arg }, &runtime.root);
+	if (r < 0)
+		close_runtime();
 	return r;
 }
 
-int runtime_run(const struct runtime_options *options, int (*run)(void *arg), void *arg)
+/* Meanwhile the loop is held, since the main task alone does not do that. */
+static void run_to_the_end(void)
 {
-	TRY(scheduler_open(options->virtual_clock));
-	int r = run_program(&(struct program){ .options = options, .run = run, .arg = arg });
-	scheduler_close();
-	return r;
+	ev_ref(runtime.loop);
+	while (!runtime.root->ended)
+		ev_run(runtime.loop, EVRUN_ONCE);
+	ev_unref(runtime.loop);
+	close_runtime();
+}
+
+int task_run(const struct task_options *options, int (*run)(void *arg), void *arg)
+{
+	struct program program = { run, arg, 0 };
+
+	REQUIRE(!runtime.loop, "this thread has a runtime already");
+	REQUIRE(run, "the function is NULL");
+	errno = 0;
+	struct ev_loop *loop = ev_loop_new(EVBACKEND_EPOLL | EVFLAG_NOENV);
+	if (!loop)
+		return errno ? -errno : -ENOMEM;
+
+	int r = open_runtime(options, loop, run_main, &program);
+	if (r >= 0)
+		run_to_the_end();
+	ev_loop_destroy(loop);
+	return r < 0 ? r : program.result;
+}
+
+int task_attach(const struct task_options *options, struct ev_loop *loop)
+{
+	REQUIRE(!runtime.loop, "this thread has a runtime already");
+	REQUIRE(loop, "the loop is NULL");
+	TRY(open_runtime(options, loop, await_detaching, NULL));
+	runtime.is_attached = true;
+	return 0;
+}
+
+void task_detach(void)
+{
+	REQUIRE(runtime.is_attached, "task_attach() has not been called on this thread");
+	REQUIRE(!runtime.is_running, "neither a task nor one of its timers may call this");
+	runtime.is_attached = false;
+	task_event_set(&runtime.detaching);
+	run_to_the_end();
 }

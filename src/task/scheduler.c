@@ -1,27 +1,44 @@
-/* The loop: run what is ready, poll, fire timers. */
-#include <ev.h>
+/* The runtime's part in the loop. Each time before that polls, the timers that are due fire and the
+ * tasks that are ready run. */
+#include <time.h>
 
-#include "base/error.h"
 #include "task/internal.h"
 
-struct runtime runtime;
+/* Stacks beyond those that are kept go once they have been unused for this long, a batch at a time.
+ */
+#define TRIM_PERIOD 1.0
+#define TRIM_PAUSE 0.001
+#define TRIM_BATCH 128
 
-nsec_t runtime_now(void)
+struct watchers {
+	ev_prepare before_poll;
+	ev_check after_poll;
+	ev_idle hurry;	 /* keeps the poll from blocking */
+	ev_timer alarm;	 /* for the first of our timers */
+	ev_timer trim;	 /* of the stacks */
+	bool holds_loop; /* as long as a task or a job is alive */
+	bool has_polled; /* and found nothing, since the last step */
+	size_t surplus;	 /* stacks that are yet to be unmapped */
+};
+
+__thread struct runtime runtime __attribute__((tls_model("initial-exec")));
+
+int64_t task_now_ns(void)
 {
-	return runtime.virtual_clock ? runtime.tick : clock_monotonic();
+	struct timespec now;
+
+	if (runtime.options.virtual_clock)
+		return runtime.tick;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-nsec_t runtime_longest_stall(void)
-{
-	return runtime.longest_stall;
-}
-
-struct ev_loop *runtime_loop(void)
+struct ev_loop *task_loop(void)
 {
 	return runtime.loop;
 }
 
-int runtime_wait_idle(void)
+int task_wait_idle(void)
 {
 	struct wait wait = { .what = "everything else" };
 
@@ -30,54 +47,107 @@ int runtime_wait_idle(void)
 	return wait_suspend(&wait);
 }
 
-static void on_alarm(struct ev_loop *loop, ev_timer *alarm, int events)
+void scheduler_wake(void)
+{
+	if (runtime.loop)
+		ev_idle_start(runtime.loop, &runtime.watchers->hurry);
+}
+
+static void on_hurry(struct ev_loop *loop, ev_idle *watcher, int events)
 {
 	(void)loop;
-	(void)alarm;
+	(void)watcher;
 	(void)events;
 }
 
-/* The alarm is set even for FOREVER: libev does not block unless it has a watcher. */
-static void block_until(nsec_t due)
+static void on_alarm(struct ev_loop *loop, ev_timer *watcher, int events)
 {
-	ev_timer alarm;
-
-	ev_now_update(runtime.loop);
-	ev_timer_init(&alarm, on_alarm, (double)(due - clock_monotonic()) / (double)NSEC_PER_SEC,
-		      0);
-	ev_timer_start(runtime.loop, &alarm);
-	ev_run(runtime.loop, EVRUN_ONCE);
-	ev_timer_stop(runtime.loop, &alarm);
-}
-
-/* Passes the time while no task is ready. */
-static void rest(void)
-{
-	nsec_t due = timers_next();
-	bool no_jobs = list_is_empty(&runtime.jobs);
-	bool idle = no_jobs && due == FOREVER && !list_is_empty(&runtime.idlers);
-	bool jump = no_jobs && due != FOREVER && runtime.virtual_clock;
-
-	if (!idle && !jump) {
-		block_until(runtime.virtual_clock ? FOREVER : MIN(due, lingering_next()));
-		return;
-	}
-
-	/* A descriptor that is ready comes first. */
-	ev_run(runtime.loop, EVRUN_NOWAIT);
-	if (!list_is_empty(&runtime.ready) || timers_next() != due)
-		return;
-	if (jump)
-		runtime.tick = MIN(due, lingering_next());
-	else
-		wait_finish(CONTAINER_OF(list_shift(&runtime.idlers), struct wait, link));
+	(void)loop;
+	(void)watcher;
+	(void)events;
 }
 
 /* Watchers may cancel tasks, so the time is read as soon as the kernel returns. */
-static void on_poll(struct ev_loop *loop)
+static void after_poll(struct ev_loop *loop, ev_check *watcher, int events)
 {
-	runtime.tick = runtime_now();
-	ev_invoke_pending(loop);
+	(void)loop;
+	(void)watcher;
+	(void)events;
+	runtime.tick = task_now_ns();
+}
+
+/* It does not keep the loop alive. */
+static void trim_in(double seconds)
+{
+	ev_timer *trim = &runtime.watchers->trim;
+
+	runtime.stacks.unused = runtime.stacks.count;
+	ev_timer_set(trim, seconds, 0);
+	ev_timer_start(runtime.loop, trim);
+	ev_unref(runtime.loop);
+}
+
+/* libev has stopped the watcher, and so counted it off a second time. */
+static void on_trim(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+	struct watchers *watchers = CONTAINER_OF(watcher, struct watchers, trim);
+	struct stack_pool *pool = &runtime.stacks;
+	size_t unused = pool->unused > STACKS_KEPT ? pool->unused - STACKS_KEPT : 0;
+
+	(void)events;
+	ev_ref(loop);
+	watchers->surplus = MIN(watchers->surplus ?: unused, unused);
+
+	size_t batch = MIN(watchers->surplus, TRIM_BATCH);
+	stack_pool_shrink(pool, batch);
+	spares_trim();
+	watchers->surplus -= batch;
+	if (pool->count > STACKS_KEPT)
+		trim_in(watchers->surplus > 0 ? TRIM_PAUSE : TRIM_PERIOD);
+}
+
+static bool is_trimming(void)
+{
+	return ev_is_active(&runtime.watchers->trim) || ev_is_pending(&runtime.watchers->trim);
+}
+
+static void hold_loop(bool is_wanted)
+{
+	if (is_wanted && !runtime.watchers->holds_loop)
+		ev_ref(runtime.loop);
+	if (!is_wanted && runtime.watchers->holds_loop)
+		ev_unref(runtime.loop);
+	runtime.watchers->holds_loop = is_wanted;
+}
+
+static void set_alarm(int64_t due)
+{
+	ev_timer *alarm = &runtime.watchers->alarm;
+
+	ev_timer_stop(runtime.loop, alarm);
+	if (due == FOREVER)
+		return;
+	ev_now_update(runtime.loop);
+	ev_timer_set(alarm, (double)(due - task_now_ns()) / (double)NSEC_PER_SEC, 0);
+	ev_timer_start(runtime.loop, alarm);
+}
+
+/* Whether only the virtual clock's jump, or the end of a task_wait_idle(), can make anything
+ * happen. */
+static bool is_at_standstill(void)
+{
+	if (!list_is_empty(&runtime.ready) || !list_is_empty(&runtime.jobs))
+		return false;
+	return timers_next() == FOREVER ? !list_is_empty(&runtime.idlers)
+					: runtime.options.virtual_clock;
+}
+
+static void end_standstill(void)
+{
+	if (timers_next() == FOREVER)
+		wait_finish(CONTAINER_OF(list_shift(&runtime.idlers), struct wait, link));
+	else
+		runtime.tick = MIN(timers_next(), lingering_next());
 }
 
 static void run_steps(void)
@@ -91,47 +161,92 @@ static void run_steps(void)
 	}
 }
 
-void scheduler_run(void)
+static void plan_poll(struct watchers *watchers)
 {
-	for (run_steps(); !runtime.root->ended; run_steps()) {
-		nsec_t busy = runtime_now() - runtime.tick;
+	bool is_ready = !list_is_empty(&runtime.ready);
 
-		runtime.longest_stall = MAX(runtime.longest_stall, busy);
-		/* libev would run a pending watcher and then block, whatever that made ready. */
-		if (list_is_empty(&runtime.ready) && ev_pending_count(runtime.loop) == 0)
-			rest();
-		else
-			ev_run(runtime.loop, EVRUN_NOWAIT);
-		timers_fire(runtime.tick);
-		lingering_report(runtime.tick);
-	}
+	/* A descriptor that is ready comes before the end of a standstill. */
+	watchers->has_polled = is_at_standstill();
+	if (is_ready || watchers->has_polled || runtime.root->ended)
+		ev_idle_start(runtime.loop, &watchers->hurry);
+	else
+		ev_idle_stop(runtime.loop, &watchers->hurry);
+	if (!is_ready)
+		set_alarm(runtime.options.virtual_clock ? FOREVER
+							: MIN(timers_next(), lingering_next()));
+	hold_loop(!list_is_empty(&runtime.root->children) || !list_is_empty(&runtime.jobs));
+	if (runtime.stacks.count > STACKS_KEPT && !is_trimming())
+		trim_in(TRIM_PERIOD);
 }
 
-int scheduler_open(bool virtual_clock)
+static void before_poll(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
+	struct watchers *watchers = CONTAINER_OF(watcher, struct watchers, before_poll);
+
+	(void)loop;
+	(void)events;
+	/* A task has run the loop itself. */
+	if (runtime.is_running)
+		return;
+	runtime.is_running = true;
+	if (watchers->has_polled && is_at_standstill())
+		end_standstill();
+	timers_fire(runtime.tick);
+	lingering_report(runtime.tick);
+	run_steps();
+	plan_poll(watchers);
+	runtime.is_running = false;
+}
+
+int scheduler_open(const struct task_options *options, struct ev_loop *loop)
+{
+	struct watchers *watchers = calloc(1, sizeof(*watchers));
+
+	if (!watchers)
+		return -ENOMEM;
 	runtime = (struct runtime){
 		.scheduler = context_of_thread(),
-		.virtual_clock = virtual_clock,
-		.loop = ev_loop_new(EVBACKEND_EPOLL | EVFLAG_NOENV),
+		.stacks.has_valgrind = valgrind_is_there(),
+		.options = options ? *options : (struct task_options){ 0 },
+		.loop = loop,
+		.watchers = watchers,
 	};
-	if (!runtime.loop)
-		return last_error();
-	ev_set_invoke_pending_cb(runtime.loop, on_poll);
-	runtime.tick = runtime_now();
-	list_init(&runtime.ready);
-	list_init(&runtime.lingering);
-	list_init(&runtime.idlers);
-	list_init(&runtime.jobs);
-	event_init(&runtime.departure);
+	runtime.tick = task_now_ns();
+	ev_prepare_init(&watchers->before_poll, before_poll);
+	ev_check_init(&watchers->after_poll, after_poll);
+	ev_idle_init(&watchers->hurry, on_hurry);
+	ev_init(&watchers->alarm, on_alarm);
+	ev_init(&watchers->trim, on_trim);
+	ev_set_priority(&watchers->after_poll, EV_MAXPRI);
+
+	/* These two do not keep the loop alive. */
+	ev_prepare_start(loop, &watchers->before_poll);
+	ev_unref(loop);
+	ev_check_start(loop, &watchers->after_poll);
+	ev_unref(loop);
 	return 0;
 }
 
 void scheduler_close(void)
 {
+	struct watchers *watchers = runtime.watchers;
+	struct ev_loop *loop = runtime.loop;
+
 	timers_forget();
-	context_destroy(&runtime.spent);
-	stack_pool_empty();
-	/* A stuck worker rings the loop if it ever returns, so the loop has to stay. */
-	if (list_is_empty(&runtime.jobs))
-		ev_loop_destroy(TAKE(runtime.loop));
+	hold_loop(false);
+	ev_ref(loop);
+	ev_prepare_stop(loop, &watchers->before_poll);
+	ev_ref(loop);
+	ev_check_stop(loop, &watchers->after_poll);
+	if (is_trimming())
+		ev_ref(loop);
+	ev_timer_stop(loop, &watchers->trim);
+	ev_timer_stop(loop, &watchers->alarm);
+	ev_idle_stop(loop, &watchers->hurry);
+	free(watchers);
+
+	context_destroy(&runtime.spent, &runtime.stacks);
+	stack_pool_clear(&runtime.stacks);
+	spares_trim();
+	runtime = (struct runtime){ 0 };
 }

@@ -10,16 +10,17 @@
 	.p2align 2
 
 /* void *switch_prepare(void *stack, size_t size, void (*entry)(void)) */
-	.globl	switch_prepare
-	.type	switch_prepare, %function
-switch_prepare:
+	.globl	task_internal_switch_prepare
+	.hidden	task_internal_switch_prepare
+	.type	task_internal_switch_prepare, %function
+task_internal_switch_prepare:
 	BTI_C
 	add	x0, x0, x1
 	adr	x1, start
 	stp	xzr, x1, [x0, #-160]!	/* x29 ends the frame chain; x30 is where to return */
 	str	x2, [x0, #16]		/* x19 */
 	ret
-	.size	switch_prepare, . - switch_prepare
+	.size	task_internal_switch_prepare, . - task_internal_switch_prepare
 
 /* The outermost frame of a task, where a backtrace stops. */
 	.type	start, %function
@@ -32,9 +33,10 @@ start:
 	.size	start, . - start
 
 /* void switch_jump(void **from, void *to) */
-	.globl	switch_jump
-	.type	switch_jump, %function
-switch_jump:
+	.globl	task_internal_switch_jump
+	.hidden	task_internal_switch_jump
+	.type	task_internal_switch_jump, %function
+task_internal_switch_jump:
 	BTI_C
 	stp	x29, x30, [sp, #-160]!
 	stp	x19, x20, [sp, #16]
@@ -60,7 +62,7 @@ switch_jump:
 	ldp	x19, x20, [sp, #16]
 	ldp	x29, x30, [sp], #160
 	ret
-	.size	switch_jump, . - switch_jump
+	.size	task_internal_switch_jump, . - task_internal_switch_jump
 
 /* One object without this note would switch BTI off for the whole program. */
 	.section .note.gnu.property, "a"

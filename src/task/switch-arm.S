@@ -19,16 +19,17 @@
 	.p2align 2
 
 /* void *switch_prepare(void *stack, size_t size, void (*entry)(void)) */
-	.globl	switch_prepare
-	.type	switch_prepare, %function
-switch_prepare:
+	.globl	task_internal_switch_prepare
+	.hidden	task_internal_switch_prepare
+	.type	task_internal_switch_prepare, %function
+task_internal_switch_prepare:
 	add	r0, r0, r1
 	adr	r1, start
-	str	r1, [r0, #-4]		/* where switch_jump returns to */
+	str	r1, [r0, #-4]		/* where task_internal_switch_jump returns to */
 	str	r2, [r0, #-40]		/* r4 */
 	sub	r0, r0, #40 + FLOATS_SIZE
 	bx	lr
-	.size	switch_prepare, . - switch_prepare
+	.size	task_internal_switch_prepare, . - task_internal_switch_prepare
 
 /* The outermost frame of a task, where a backtrace stops. */
 	.type	start, %function
@@ -43,15 +44,16 @@ start:
 	.size	start, . - start
 
 /* void switch_jump(void **from, void *to) */
-	.globl	switch_jump
-	.type	switch_jump, %function
-switch_jump:
+	.globl	task_internal_switch_jump
+	.hidden	task_internal_switch_jump
+	.type	task_internal_switch_jump, %function
+task_internal_switch_jump:
 	push	{r4-r12, lr}		/* r12 only keeps the stack aligned to 8 bytes */
 	PUSH_FLOATS
 	str	sp, [r0]
 	mov	sp, r1
 	POP_FLOATS
 	pop	{r4-r12, pc}
-	.size	switch_jump, . - switch_jump
+	.size	task_internal_switch_jump, . - task_internal_switch_jump
 
 	.section .note.GNU-stack, "", %progbits

@@ -8,20 +8,22 @@
 	.text
 
 /* void *switch_prepare(void *stack, size_t size, void (*entry)(void)) */
-	.globl	switch_prepare
-	.type	switch_prepare, @function
-switch_prepare:
+	.globl	task_internal_switch_prepare
+	.hidden	task_internal_switch_prepare
+	.type	task_internal_switch_prepare, @function
+task_internal_switch_prepare:
 	leaq	-56(%rdi,%rsi), %rax
 	movq	%rdx, 32(%rax)		/* %rbx: the entry */
 	movq	$0, 40(%rax)		/* %rbp: the end of the frame chain */
 	movq	$0, 48(%rax)		/* no return address: the mark of a fresh stack */
 	ret
-	.size	switch_prepare, . - switch_prepare
+	.size	task_internal_switch_prepare, . - task_internal_switch_prepare
 
 /* void switch_jump(void **from, void *to) */
-	.globl	switch_jump
-	.type	switch_jump, @function
-switch_jump:
+	.globl	task_internal_switch_jump
+	.hidden	task_internal_switch_jump
+	.type	task_internal_switch_jump, @function
+task_internal_switch_jump:
 	pushq	%rbp
 	pushq	%rbx
 	pushq	%r12
@@ -41,6 +43,6 @@ switch_jump:
 	ret
 	/* Entering by `ret` would spoil the prediction of the returns that follow. */
 1:	jmp	*%rbx
-	.size	switch_jump, . - switch_jump
+	.size	task_internal_switch_jump, . - task_internal_switch_jump
 
 	.section .note.GNU-stack, "", @progbits

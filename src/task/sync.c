@@ -1,74 +1,67 @@
-#include "task/sync.h"
-
+/* Events, locks and queues. Waiters are served first come, first served, and one that is woken and
+ * then cancelled passes its turn on. */
 #include "task/internal.h"
 
-static int wait_in_line(struct list *waiters, struct wait *wait)
+static struct wait *wait_of(struct task_link *link)
+{
+	return CONTAINER_OF(link, struct wait, link);
+}
+
+static int wait_in_line(struct task_link *waiters, struct wait *wait)
 {
 	list_append(waiters, &wait->link);
 	return wait_suspend(wait);
 }
 
-void event_init(struct event *event)
+void task_event_pulse(struct task_event *event)
 {
-	event->is_set = false;
-	list_init(&event->waiters);
+	struct task_link *link;
+
+	while ((link = list_shift(&event->private_.waiters)))
+		wait_finish(wait_of(link));
+	while ((link = list_shift(&event->private_.deadlines)))
+		task_deadline_set(CONTAINER_OF(link, struct task_deadline, private_.link), 0);
 }
 
-void event_pulse(struct event *event)
-{
-	struct list *link;
-
-	while ((link = list_shift(&event->waiters)))
-		wait_finish(CONTAINER_OF(link, struct wait, link));
-}
-
-void event_set(struct event *event)
+void task_event_set(struct task_event *event)
 {
 	event->is_set = true;
-	event_pulse(event);
+	task_event_pulse(event);
 }
 
-void event_clear(struct event *event)
+/* With no wait on its stack, this ends in a tail call. That saves one of the returns after a
+ * switch, which the processor mispredicts. */
+int task_event_wait(struct task_event *event, const char *what)
 {
-	event->is_set = false;
-}
-
-int event_wait(struct event *event, const char *what)
-{
-	struct wait wait = { .what = what };
-
 	TRY(wait_permitted());
-	return event->is_set ? 0 : wait_in_line(&event->waiters, &wait);
-}
-
-void lock_init(struct lock *lock)
-{
-	lock->is_held = false;
-	list_init(&lock->waiters);
+	if (event->is_set)
+		return 0;
+	runtime.current->event_wait = (struct wait){ .what = what };
+	return wait_in_line(&event->private_.waiters, &runtime.current->event_wait);
 }
 
 /* A woken waiter stays in line until it runs, so that nobody overtakes it. */
-static bool lock_is_promised(const struct lock *lock)
+static bool lock_is_promised(struct task_lock *lock)
 {
-	LIST_FOR_EACH (struct wait, wait, &lock->waiters, link)
-		if (wait->state != WAIT_CANCELLED)
+	FOR_EACH_LINK (link, &lock->private_)
+		if (wait_of(link)->state != WAIT_CANCELLED)
 			return true;
 	return false;
 }
 
-static void lock_offer(struct lock *lock)
+static void lock_offer(struct task_lock *lock)
 {
-	if (!lock->is_held && !list_is_empty(&lock->waiters))
-		wait_finish(CONTAINER_OF(lock->waiters.next, struct wait, link));
+	if (!lock->is_held && !list_is_empty(&lock->private_))
+		wait_finish(wait_of(lock->private_.next));
 }
 
-int lock_acquire(struct lock *lock, const char *what, struct lock **ret)
+int task_lock_acquire(struct task_lock *lock, const char *what, struct task_lock **ret)
 {
 	struct wait wait = { .what = what };
 
 	TRY(wait_permitted());
 	if (lock->is_held || lock_is_promised(lock)) {
-		int r = wait_in_line(&lock->waiters, &wait);
+		int r = wait_in_line(&lock->private_, &wait);
 
 		if (r < 0) {
 			lock_offer(lock);
@@ -80,44 +73,41 @@ int lock_acquire(struct lock *lock, const char *what, struct lock **ret)
 	return 0;
 }
 
-void lock_release(struct lock *lock)
+void task_lock_release(struct task_lock *lock)
 {
+	REQUIRE(lock->is_held, "the lock is not held");
 	lock->is_held = false;
 	lock_offer(lock);
 }
 
-void queue_init(struct queue *queue)
+static void queue_offer(struct task_queue *queue)
 {
-	list_init(&queue->items);
-	list_init(&queue->waiters);
-}
+	struct task_link *link;
 
-static void queue_offer(struct queue *queue)
-{
-	struct list *link;
-
-	while ((link = list_shift(&queue->waiters)))
-		if (wait_finish(CONTAINER_OF(link, struct wait, link)))
+	while ((link = list_shift(&queue->private_.waiters)))
+		if (wait_finish(wait_of(link)))
 			return;
 }
 
-void queue_put(struct queue *queue, struct list *item)
+void task_queue_put(struct task_queue *queue, struct task_link *item)
 {
-	list_append(&queue->items, item);
+	list_append(&queue->private_.items, item);
 	queue_offer(queue);
 }
 
-int queue_get(struct queue *queue, const char *what, struct list **ret)
+int task_queue_get(struct task_queue *queue, const char *what, struct task_link **ret)
 {
-	TRY(wait_permitted());
-	while (list_is_empty(&queue->items)) {
-		struct wait wait = { .what = what };
-		int r = wait_in_line(&queue->waiters, &wait);
+	struct task_link *items = &queue->private_.items;
 
-		if (r < 0 && wait.state == WAIT_DONE && !list_is_empty(&queue->items))
+	TRY(wait_permitted());
+	while (list_is_empty(items)) {
+		struct wait wait = { .what = what };
+		int r = wait_in_line(&queue->private_.waiters, &wait);
+
+		if (r < 0 && wait.state == WAIT_DONE && !list_is_empty(items))
 			queue_offer(queue);
 		TRY(r);
 	}
-	*ret = list_shift(&queue->items);
+	*ret = list_shift(items);
 	return 0;
 }

@@ -1,30 +1,83 @@
 /* A task's life: spawned, resumed, ended, released. */
-#include "task/task.h"
-
-#include "base/log.h"
-#include "base/text.h"
 #include "task/internal.h"
 
 struct task *task_ref(struct task *task)
 {
+	REQUIRE(task, "the task is NULL");
 	task->references++;
 	return task;
 }
 
+static __attribute__((noinline)) void report_if_uncollected(const struct task *task)
+{
+	if (!task->collected && task->result < 0 && task->result != -ECANCELED)
+		warn("Shielded task %s failed, and nobody collected its outcome: %s.", task->name,
+		     strerror(-task->result));
+}
+
+static void release_record(struct task *task)
+{
+	if (task->shielded)
+		report_if_uncollected(task);
+	/* A record that is used again would hide a handle's misuse from the tools that look for it.
+	 */
+	if (runtime.spare_count >= runtime.stacks.mapped || HAS_ASAN ||
+	    runtime.stacks.has_valgrind) {
+		free(task);
+		return;
+	}
+	task->parent = runtime.spares;
+	runtime.spares = task;
+	runtime.spare_count++;
+}
+
+static struct task *take_record(void)
+{
+	struct task *task = runtime.spares;
+
+	if (!task)
+		return malloc(sizeof(*task));
+	runtime.spares = task->parent;
+	runtime.spare_count--;
+	return task;
+}
+
+void spares_trim(void)
+{
+	while (runtime.spare_count > runtime.stacks.mapped)
+		free(take_record());
+}
+
 void task_unref(struct task *task)
 {
-	if (!task || --task->references > 0)
-		return;
-	if (task->shielded && !task->collected && task->result < 0 && task->result != -ECANCELED)
-		log_warning("Shielded task %s failed, and nobody collected its outcome: %s.",
-			    task->name, strerror(-task->result));
-	free(task);
+	if (task && --task->references == 0)
+		release_record(task);
 }
 
 int task_result(struct task *task)
 {
+	REQUIRE(task && task->ended, "the task has not ended");
 	task->collected = true;
 	return task->result;
+}
+
+void task_keep_failure(struct task *task, int failure)
+{
+	task->unreported = failure;
+	task->unreported_at = task->suspensions;
+	task->unreported_lasts = task->unwinding;
+}
+
+/* A task that has waited since, and not to clean up, has got over it. */
+int task_take_failure(struct task *task, int result)
+{
+	int failure = task->unreported;
+
+	if (!failure || result != -ECANCELED)
+		return result;
+	task->unreported = 0;
+	return task->unreported_lasts || task->unreported_at == task->suspensions ? failure
+										  : result;
 }
 
 void task_adopt(struct task *parent, struct task *child)
@@ -35,47 +88,56 @@ void task_adopt(struct task *parent, struct task *child)
 		list_append(&parent->children, &child->sibling);
 }
 
-static void leave_runtime(struct task *task)
+static inline void leave_runtime(struct task *task)
 {
-	LIST_FOR_EACH (struct task, child, &task->children, sibling)
-		task_adopt(task->parent, child);
-	task_adopt(NULL, task);
+	FOR_EACH_LINK (link, &task->children)
+		task_adopt(task->parent, CONTAINER_OF(link, struct task, sibling));
+	list_remove(&task->sibling);
+	task->parent = NULL;
 	list_remove(&task->lingering);
 }
 
 /* This may run on the task's own stack, which therefore stays until the next task ends. */
 static void finish(struct task *task, int result)
 {
-	struct list *link;
+	struct task_link *link;
 
 	task->result = result;
 	task->ended = true;
-	context_destroy(&runtime.spent);
+	context_destroy(&runtime.spent, &runtime.stacks);
 	runtime.spent = task->context;
 
 	if (task->parent == runtime.root)
-		event_pulse(&runtime.departure);
+		task_event_pulse(&runtime.departure);
 	leave_runtime(task);
 	if (task->release)
 		task->release(task->arg);
+	if (task->group) {
+		task->references++;
+		task->resume.run = group_leave;
+		step_schedule(&task->resume);
+	}
 
 	while ((link = list_shift(&task->observers))) {
 		struct observer *observer = CONTAINER_OF(link, struct observer, step.link);
 
-		if (observer->hop)
-			step_schedule(&observer->step);
+		if (observer->wait)
+			wait_finish(observer->wait);
 		else
-			observer->step.run(&observer->step);
+			step_schedule(&observer->step);
 	}
-	task_unref(task);
+	task_dropp(&task);
 }
 
 /* Its stack stays, because the timers and waits on it are still linked to others. */
 void task_abandon(struct task *task)
 {
 	leave_runtime(task);
+	list_remove(&task->resume.link);
 	task->ended = true;
 	task->result = -ECANCELED;
+	if (task->wait)
+		task->wait->state = WAIT_CANCELLED;
 	task->wait = NULL;
 	task_unref(task);
 }
@@ -101,7 +163,7 @@ static void resume(struct step *step)
 /* Where to switch to. Going straight to the next task, if that is all that the next step would
  * do, saves a switch. And the processor predicts the returns that follow, because that task was
  * suspended by the same calls. */
-static struct context *choose_next(void)
+static inline struct context *choose_next(void)
 {
 	struct step *step = step_peek();
 
@@ -135,7 +197,11 @@ static void enter(void)
 	task->started = true;
 	int r = task->run(task->arg);
 	runtime.current = NULL;
-	finish(task, r >= 0 && (task->unwinding || task->cancel_pending) ? -ECANCELED : r);
+	if (task->open_groups > 0)
+		misuse(task->name, "this task has returned with a group open");
+	finish(task, task_take_failure(task, r >= 0 && (task->unwinding || task->cancel_pending)
+						     ? -ECANCELED
+						     : r));
 	context_exit(&runtime.spent, choose_next());
 }
 
@@ -148,32 +214,51 @@ static struct task *parent_for(const struct task_spec *spec)
 	return runtime.current ? runtime.current : runtime.root;
 }
 
+/* Never inside a UTF-8 character. Names are short, and a loop is quicker than two calls. */
+static void copy_name(char name[static TASK_NAME_SIZE], const char *text)
+{
+	size_t length = 0;
+
+	for (; text[length] && length < TASK_NAME_SIZE - 1; length++)
+		name[length] = text[length];
+	while (length > 0 && (text[length] & 0xc0) == 0x80)
+		length--;
+	name[length] = '\0';
+}
+
 int task_spawn(const struct task_spec *spec, struct task **ret)
 {
-	/* The one reference is the runtime's, until the task ends. */
-	static const struct task fresh = { .resume.run = resume, .references = 1 };
-	struct task *task = malloc(sizeof(*task));
+	REQUIRE_RUNTIME();
+	REQUIRE(spec && spec->run, "there is no function to run");
+	struct task *task = take_record();
 
-	/* For an assignment gcc uses a string instruction, which makes a spawn a fifth slower. */
-	if (task)
-		memcpy(task, &fresh, offsetof(struct task, name));
-	if (!task || context_create(&task->context, enter) < 0) {
+	if (!task || context_create(&task->context, &runtime.stacks, enter) < 0) {
 		free(task);
 		if (spec->release)
 			spec->release(spec->arg);
 		return -ENOMEM;
 	}
 
+	/* In one piece gcc would use a string instruction, which makes a spawn a fifth slower. */
+	size_t half = offsetof(struct task, context) / 2;
+	memset(task, 0, half);
+	memset((char *)task + half, 0, half);
+
+	task->resume.run = resume;
+	task->references = 1 + (ret != NULL); /* one is the runtime's, until the task ends */
+	task->runtime = &runtime;
 	task->run = spec->run;
 	task->release = spec->release;
 	task->arg = spec->arg;
 	task->shielded = spec->shielded;
-	text_copy(task->name, sizeof(task->name), spec->name);
-	list_init(&task->observers);
-	list_init(&task->children);
-	task_adopt(parent_for(spec), task);
+	copy_name(task->name, spec->name ?: "task");
+	task->parent = parent_for(spec);
+	if (task->parent)
+		list_append(&task->parent->children, &task->sibling);
+	else
+		task->sibling.next = NULL;
 	step_schedule(&task->resume);
 	if (ret)
-		*ret = task_ref(task);
+		*ret = task;
 	return 0;
 }

@@ -1,56 +1,52 @@
 /* libev fires equal deadlines out of order and measures from a cached time, so the runtime
  * keeps its own timers. They form a pairing heap, which needs no memory of its own: starting a
  * timer cannot fail. */
-#include "task/timer.h"
-
 #include "task/internal.h"
 
-static struct timer *heap;
-static uint64_t last_sequence;
-
-static bool is_before(const struct timer *a, const struct timer *b)
+static bool is_before(const struct task_timer *a, const struct task_timer *b)
 {
-	return a->due != b->due ? a->due < b->due : a->sequence < b->sequence;
+	return a->private_.due != b->private_.due ? a->private_.due < b->private_.due
+						  : a->private_.sequence < b->private_.sequence;
 }
 
 /* Makes one heap of two. */
-static struct timer *meld(struct timer *a, struct timer *b)
+static struct task_timer *meld(struct task_timer *a, struct task_timer *b)
 {
 	if (!a || !b)
 		return a ? a : b;
 
-	struct timer *root = is_before(a, b) ? a : b;
-	struct timer *child = root == a ? b : a;
-	child->previous = root;
-	child->sibling = root->child;
-	if (root->child)
-		root->child->previous = child;
-	root->child = child;
+	struct task_timer *root = is_before(a, b) ? a : b;
+	struct task_timer *child = root == a ? b : a;
+	child->private_.previous = root;
+	child->private_.sibling = root->private_.child;
+	if (root->private_.child)
+		root->private_.child->private_.previous = child;
+	root->private_.child = child;
 	return root;
 }
 
-static struct timer *take_first(struct timer **siblings)
+static struct task_timer *take_first(struct task_timer **siblings)
 {
-	struct timer *first = *siblings;
+	struct task_timer *first = *siblings;
 
 	if (first) {
-		*siblings = first->sibling;
-		first->sibling = NULL;
+		*siblings = first->private_.sibling;
+		first->private_.sibling = NULL;
 	}
 	return first;
 }
 
 /* Melds in pairs from the left, then all pairs from the right, which keeps the heap shallow. */
-static struct timer *meld_siblings(struct timer *siblings)
+static struct task_timer *meld_siblings(struct task_timer *siblings)
 {
-	struct timer *pairs = NULL;
-	struct timer *root = NULL;
+	struct task_timer *pairs = NULL;
+	struct task_timer *root = NULL;
 
 	while (siblings) {
-		struct timer *first = take_first(&siblings);
-		struct timer *pair = meld(first, take_first(&siblings));
+		struct task_timer *first = take_first(&siblings);
+		struct task_timer *pair = meld(first, take_first(&siblings));
 
-		pair->sibling = pairs;
+		pair->private_.sibling = pairs;
 		pairs = pair;
 	}
 	while (pairs)
@@ -58,54 +54,76 @@ static struct timer *meld_siblings(struct timer *siblings)
 	return root;
 }
 
-void timer_stop(struct timer *timer)
+static void stop(struct task_timer *timer)
 {
-	if (timer->sequence == 0)
-		return;
+	struct task_timer *previous = timer->private_.previous;
+	struct task_timer *sibling = timer->private_.sibling;
 
-	if (timer == heap) {
-		heap = NULL;
+	if (timer == runtime.timers) {
+		runtime.timers = NULL;
 	} else {
-		if (timer->previous->child == timer)
-			timer->previous->child = timer->sibling;
+		/* `previous` is the sibling before this one, or else the parent. */
+		if (previous->private_.child == timer)
+			previous->private_.child = sibling;
 		else
-			timer->previous->sibling = timer->sibling;
-		if (timer->sibling)
-			timer->sibling->previous = timer->previous;
+			previous->private_.sibling = sibling;
+		if (sibling)
+			sibling->private_.previous = previous;
 	}
-	heap = meld(heap, meld_siblings(timer->child));
-	*timer = (struct timer){ .fire = timer->fire };
+	runtime.timers = meld(runtime.timers, meld_siblings(timer->private_.child));
+	*timer = (struct task_timer){ .fire = timer->fire };
 }
 
-void timer_start(struct timer *timer, nsec_t delay)
+/* A timer that is stopped has the sequence 0. */
+void timer_set_at(struct task_timer *timer, int64_t due)
 {
-	nsec_t due;
-
-	timer_stop(timer);
-	if (delay == FOREVER || __builtin_add_overflow(runtime_now(), MAX(delay, 0), &due))
+	if (timer->private_.sequence == 0 && due == FOREVER)
 		return;
-	timer->due = due;
-	timer->sequence = ++last_sequence;
-	heap = meld(heap, timer);
+	if (timer->private_.sequence != 0)
+		stop(timer);
+	scheduler_notify();
+	if (due == FOREVER)
+		return;
+	timer->private_.due = due;
+	timer->private_.sequence = ++runtime.timer_sequence;
+	runtime.timers = meld(runtime.timers, timer);
 }
 
-nsec_t timers_next(void)
+void timer_set_in(struct task_timer *timer, int64_t delay)
 {
-	return heap ? heap->due : FOREVER;
+	int64_t due;
+
+	if (delay == FOREVER || __builtin_add_overflow(task_now_ns(), MAX(delay, 0), &due))
+		due = FOREVER;
+	timer_set_at(timer, due);
 }
 
-void timers_fire(nsec_t now)
+void task_timer_set(struct task_timer *timer, int64_t ms)
 {
-	while (heap && heap->due <= now) {
-		struct timer *timer = heap;
+	if (ms != FOREVER) {
+		REQUIRE_RUNTIME();
+		REQUIRE(timer->fire, "the timer has no function");
+	}
+	timer_set_in(timer, nsec_from_msec(ms));
+}
 
-		timer_stop(timer);
+int64_t timers_next(void)
+{
+	return runtime.timers ? runtime.timers->private_.due : FOREVER;
+}
+
+void timers_fire(int64_t now)
+{
+	while (runtime.timers && timers_next() <= now) {
+		struct task_timer *timer = runtime.timers;
+
+		stop(timer);
 		timer->fire(timer);
 	}
 }
 
 void timers_forget(void)
 {
-	while (heap)
-		timer_stop(heap);
+	while (runtime.timers)
+		stop(runtime.timers);
 }

@@ -1,145 +1,118 @@
-#include "task/worker.h"
-
-#include <ev.h>
+/* Threads that run jobs in order. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 
-#include "base/log.h"
-#include "base/text.h"
 #include "task/internal.h"
 
 /* Ample for SQLite and libjpeg, and kinder to a 32-bit address space than the default 8 MiB. */
 #define THREAD_STACK_SIZE ((size_t)1024 * 1024)
 
-struct worker {
+struct task_worker {
 	pthread_t thread;
 	ev_async bell;
 
 	/* The loop thread's alone. */
+	struct task_link link;
 	unsigned jobs;
-	nsec_t progressed_at;
+	int64_t progressed_at;
 	bool released;
 
-	pthread_mutex_t mutex; /* guards the rest, and each job's `link` and `started` */
+	pthread_mutex_t mutex; /* guards the rest, and each job's `in_worker` and `has_started` */
 	pthread_cond_t wanted;
-	struct list waiting;
-	struct list finished;
+	struct ev_loop *loop; /* NULL once the runtime has ended */
+	struct task_link waiting;
+	struct task_link finished;
 	bool quit;
 };
 
-void *job_new(const struct job_type *type, size_t size)
+static struct task_job *job_of(struct task_link *link)
 {
-	struct job *job = calloc(1, size);
-
-	if (job) {
-		job->type = type;
-		job->references = 1;
-		event_init(&job->finished);
-	}
-	return job;
+	return link ? CONTAINER_OF(link, struct task_job, private_.in_worker) : NULL;
 }
 
-void *job_ref(struct job *job)
+/* Blocks for the next job; NULL tells the thread to end. The mutex is held. */
+static struct task_job *take_waiting(struct task_worker *worker)
 {
-	job->references++;
-	return job;
-}
-
-void job_unref(struct job *job)
-{
-	if (!job || --job->references > 0)
-		return;
-	if (job->type->release)
-		job->type->release(job);
-	free(job);
-}
-
-/* Blocks for the next job; NULL tells the thread to end. */
-static struct job *take_waiting(struct worker *worker)
-{
-	struct job *job = NULL;
-
-	pthread_mutex_lock(&worker->mutex);
 	while (list_is_empty(&worker->waiting) && !worker->quit)
 		pthread_cond_wait(&worker->wanted, &worker->mutex);
-	if (!worker->quit) {
-		job = CONTAINER_OF(worker->waiting.next, struct job, link);
-		list_remove(&job->link);
-		job->started = true;
-	}
-	pthread_mutex_unlock(&worker->mutex);
-	return job;
+	return worker->quit ? NULL : job_of(list_shift(&worker->waiting));
 }
 
 static void *work(void *arg)
 {
-	struct worker *worker = arg;
-	struct job *job;
+	struct task_worker *worker = arg;
+	struct task_job *job;
 
+	pthread_mutex_lock(&worker->mutex);
 	while ((job = take_waiting(worker))) {
-		job->result = job->type->run(job);
-
-		pthread_mutex_lock(&worker->mutex);
-		list_append(&worker->finished, &job->link);
+		job->private_.has_started = true;
 		pthread_mutex_unlock(&worker->mutex);
-		ev_async_send(worker->bell.data, &worker->bell);
+		job->result = job->run(job->arg);
+		pthread_mutex_lock(&worker->mutex);
+		list_append(&worker->finished, &job->private_.in_worker);
+		if (worker->loop)
+			ev_async_send(worker->loop, &worker->bell);
 	}
+	pthread_mutex_unlock(&worker->mutex);
 	return NULL;
 }
 
-/* The thread has no job, so joining it does not block. */
-static void destroy(struct worker *worker)
+/* From here on the thread starts no job, and rings no bell. */
+static void dismiss(struct task_worker *worker)
 {
+	struct ev_loop *loop = worker->loop;
+
 	pthread_mutex_lock(&worker->mutex);
 	worker->quit = true;
+	worker->loop = NULL;
 	pthread_cond_signal(&worker->wanted);
 	pthread_mutex_unlock(&worker->mutex);
-	pthread_join(worker->thread, NULL);
+	list_remove(&worker->link);
+	if (!loop)
+		return;
+	ev_ref(loop);
+	ev_async_stop(loop, &worker->bell);
+}
 
-	ev_async_stop(runtime.loop, &worker->bell);
+/* The thread has no job, so joining it does not block. */
+static void destroy_if_unused(struct task_worker *worker)
+{
+	if (!worker->released || worker->jobs > 0)
+		return;
+	dismiss(worker);
+	pthread_join(worker->thread, NULL);
 	free(worker);
 }
 
-static struct job *take_finished(struct worker *worker)
+static struct task_job *take_finished(struct task_worker *worker)
 {
 	pthread_mutex_lock(&worker->mutex);
-	struct list *link = list_shift(&worker->finished);
+	struct task_link *link = list_shift(&worker->finished);
 	pthread_mutex_unlock(&worker->mutex);
-	return link ? CONTAINER_OF(link, struct job, link) : NULL;
+	return job_of(link);
 }
 
-static void forget_job(struct worker *worker, struct job *job)
-{
-	list_remove(&job->outstanding);
-	job_unref(job);
-	worker->jobs--;
-}
-
-static void destroy_if_unused(struct worker *worker)
-{
-	if (worker->released && worker->jobs == 0)
-		destroy(worker);
-}
-
+/* A job counts until its `release` is over, since that may free the worker. */
 static void on_bell(struct ev_loop *loop, ev_async *bell, int events)
 {
-	struct worker *worker = CONTAINER_OF(bell, struct worker, bell);
-	struct job *job;
+	struct task_worker *worker = CONTAINER_OF(bell, struct task_worker, bell);
+	struct task_job *job;
 
 	(void)loop;
 	(void)events;
 	while ((job = take_finished(worker))) {
-		worker->progressed_at = runtime_now();
-		if (job->type->done)
-			job->type->done(job);
-		event_set(&job->finished);
-		forget_job(worker, job);
+		worker->progressed_at = task_now_ns();
+		list_remove(&job->private_.in_runtime);
+		if (job->release)
+			job->release(job->arg);
+		worker->jobs--;
 	}
 	destroy_if_unused(worker);
 }
 
 /* Signals are for the loop thread: a worker's system calls are never interrupted. */
-static int start_thread(struct worker *worker)
+static int start_thread(struct task_worker *worker)
 {
 	pthread_attr_t attributes;
 	sigset_t all;
@@ -155,31 +128,37 @@ static int start_thread(struct worker *worker)
 	return -r;
 }
 
-int worker_new(const char *name, struct worker **ret)
+int task_worker_new(const char *name, struct task_worker **ret)
 {
-	CLEANUP(freep) struct worker *worker = malloc(sizeof(*worker));
+	REQUIRE_RUNTIME();
+	struct task_worker *worker = malloc(sizeof(*worker));
 	char short_name[16]; /* the kernel refuses a longer one */
 
 	if (!worker)
 		return -ENOMEM;
-	*worker = (struct worker){
-		.bell.data = runtime.loop,
+	*worker = (struct task_worker){
+		.loop = runtime.loop,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 		.wanted = PTHREAD_COND_INITIALIZER,
 	};
-	list_init(&worker->waiting);
-	list_init(&worker->finished);
 	ev_async_init(&worker->bell, on_bell);
 
-	TRY(start_thread(worker));
-	text_copy(short_name, sizeof(short_name), name);
+	int r = start_thread(worker);
+	if (r < 0) {
+		free(worker);
+		return r;
+	}
+	snprintf(short_name, sizeof(short_name), "%s", name ?: "worker");
 	pthread_setname_np(worker->thread, short_name);
+	list_append(&runtime.workers, &worker->link);
+	/* Its jobs keep the loop alive, and it does not. */
 	ev_async_start(runtime.loop, &worker->bell);
-	*ret = TAKE(worker);
+	ev_unref(runtime.loop);
+	*ret = worker;
 	return 0;
 }
 
-void worker_free(struct worker *worker)
+void task_worker_free(struct task_worker *worker)
 {
 	if (!worker)
 		return;
@@ -187,76 +166,65 @@ void worker_free(struct worker *worker)
 	destroy_if_unused(worker);
 }
 
-void worker_post(struct worker *worker, struct job *job)
+void task_worker_post(struct task_worker *worker, struct task_job *job)
 {
-	job_ref(job);
-	job->started = false;
-	event_clear(&job->finished);
-	list_append(&runtime.jobs, &job->outstanding);
+	REQUIRE_RUNTIME();
+	REQUIRE(worker && worker->loop == runtime.loop, "the worker is not this runtime's");
+	REQUIRE(job->run, "there is no function to run");
+	REQUIRE(!list_is_linked(&job->private_.in_runtime), "the job is queued already");
+	job->private_.has_started = false;
+	list_append(&runtime.jobs, &job->private_.in_runtime);
+	scheduler_notify();
 	if (worker->jobs++ == 0)
-		worker->progressed_at = runtime_now();
+		worker->progressed_at = task_now_ns();
 
 	pthread_mutex_lock(&worker->mutex);
-	list_append(&worker->waiting, &job->link);
+	list_append(&worker->waiting, &job->private_.in_worker);
 	pthread_mutex_unlock(&worker->mutex);
 	pthread_cond_signal(&worker->wanted);
 }
 
-int job_wait(struct job *job)
+bool task_worker_withdraw(struct task_worker *worker, struct task_job *job)
 {
-	TRY(event_wait(&job->finished, job->type->what));
-	return job->result;
-}
-
-static bool withdraw(struct worker *worker, struct job *job)
-{
+	if (!list_is_linked(&job->private_.in_runtime))
+		return false;
 	pthread_mutex_lock(&worker->mutex);
-	bool in_time = !job->started;
-	if (in_time)
-		list_remove(&job->link);
+	bool is_in_time = !job->private_.has_started;
+	if (is_in_time)
+		list_remove(&job->private_.in_worker);
 	pthread_mutex_unlock(&worker->mutex);
-	return in_time;
+	if (!is_in_time)
+		return false;
+
+	list_remove(&job->private_.in_runtime);
+	scheduler_notify();
+	worker->jobs--;
+	destroy_if_unused(worker);
+	return true;
 }
 
-int worker_run(struct worker *worker, struct job *job)
+int64_t task_worker_stuck_for(const struct task_worker *worker)
 {
-	TRY(wait_permitted());
-	worker_post(worker, job);
-
-	int r = job_wait(job);
-	if (job->finished.is_set)
-		return r;
-	if (withdraw(worker, job)) {
-		forget_job(worker, job);
-		destroy_if_unused(worker);
-	} else if (job->type->abort) {
-		job->type->abort(job);
-	}
-	return r;
+	return worker->jobs > 0 ? (task_now_ns() - worker->progressed_at) / NSEC_PER_MSEC : -1;
 }
 
-msec_t jobs_abort_time(void)
+int64_t jobs_grace(void)
 {
-	msec_t longest = 0;
+	int64_t longest = 0;
 
-	LIST_FOR_EACH (struct job, job, &runtime.jobs, outstanding)
-		longest = MAX(longest, job->type->abort_time);
+	FOR_EACH_LINK (link, &runtime.jobs)
+		longest = MAX(longest,
+			      CONTAINER_OF(link, struct task_job, private_.in_runtime)->grace);
 	return longest;
 }
 
-void jobs_report_stuck(void)
+void workers_abandon(void)
 {
-	LIST_FOR_EACH (struct job, job, &runtime.jobs, outstanding)
-		log_warning("Work on a thread (%s) has not ended, and is left behind.",
-			    job->type->what);
-}
+	struct task_link *link;
 
-bool worker_is_busy(const struct worker *worker)
-{
-	return worker->jobs > 0;
-}
-
-msec_t worker_stuck_for(const struct worker *worker)
-{
-	return worker->jobs > 0 ? (runtime_now() - worker->progressed_at) / NSEC_PER_MSEC : 0;
+	while ((link = list_shift(&runtime.jobs)))
+		warn("Work on a thread (%s) has not ended, and is left behind.",
+		     CONTAINER_OF(link, struct task_job, private_.in_runtime)->what ?: "a call");
+	while ((link = list_shift(&runtime.workers)))
+		dismiss(CONTAINER_OF(link, struct task_worker, link));
 }

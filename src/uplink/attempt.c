@@ -1,7 +1,7 @@
 /* One attempt with one picture, and what its outcome does to the uplink. */
 #include "base/log.h"
+#include "base/tasks.h"
 #include "base/units.h"
-#include "task/runtime.h"
 #include "uplink/address.h"
 #include "uplink/copy.h"
 #include "uplink/internal.h"
@@ -28,16 +28,16 @@ void uplink_end_backoff(struct uplink *uplink)
 {
 	backoff_reset(&uplink->backoff);
 	uplink->retry_at = 0;
-	event_pulse(uplink->news);
+	task_event_pulse(uplink->news);
 }
 
 static void pause_after_failure(struct uplink *uplink, msec_t retry_after)
 {
 	msec_t pause = backoff_next(&uplink->backoff);
 
-	uplink->retry_at = runtime_now_ms() + MAX(pause, MIN(retry_after, RETRY_AFTER_MAX));
+	uplink->retry_at = task_now_ms() + MAX(pause, MIN(retry_after, RETRY_AFTER_MAX));
 	uplink->counts.failures++;
-	event_pulse(uplink->news);
+	task_event_pulse(uplink->news);
 }
 
 /* Returns `code`. A failure, as opposed to a cancel, is described and makes the queue pause. */
@@ -98,24 +98,25 @@ static int timeout_error(const struct uplink_settings *settings, struct error *e
 		    duration_format(settings->timeout).text, settings->name);
 }
 
-static void on_stall_watch(struct timer *timer)
+static void on_stall_watch(struct task_timer *timer)
 {
 	struct uplink *uplink = CONTAINER_OF(timer, struct uplink, stall_watch);
 	msec_t left = (FLUSH_PATIENCE << uplink->stalls) - courier_quiet_for(&uplink->courier);
 
 	if (left > 0) {
-		timer_start(timer, nsec_from_msec(left));
+		task_timer_set(timer, left);
 		return;
 	}
 	uplink->stalls = MIN(uplink->stalls + 1, STALLS_COUNTED);
-	deadline_expire(&uplink->until_stalled);
+	uplink->is_transferring = false;
+	task_event_pulse(&uplink->stalled);
 }
 
 void uplink_break_stall(struct uplink *uplink)
 {
 	uplink->stall_watch.fire = on_stall_watch;
-	if (uplink->until_stalled.task && !uplink->until_stalled.expired)
-		timer_start(&uplink->stall_watch, 0);
+	if (uplink->is_transferring)
+		task_timer_set(&uplink->stall_watch, 0);
 }
 
 struct attempt {
@@ -174,10 +175,10 @@ static int pack(struct uplink *uplink, struct attempt *attempt, struct error *er
 /* min_interval counts from the end of an attempt, so that it holds as the server sees it. */
 static int transfer(struct uplink *uplink, struct attempt *attempt, struct error *error)
 {
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 
-	TRY(lock_acquire(&uplink->turn, "its turn at the uplink", &turn));
-	msec_t rest = uplink->rested_at - runtime_now_ms();
+	TRY(task_lock_acquire(&uplink->turn, "its turn at the uplink", &turn));
+	msec_t rest = uplink->rested_at - task_now_ms();
 	attempt->came_too_soon = rest > 0 && uplink->rested_at > attempt->patience_ends;
 	if (attempt->came_too_soon)
 		return -EAGAIN;
@@ -188,12 +189,14 @@ static int transfer(struct uplink *uplink, struct attempt *attempt, struct error
 
 	uplink->courier.took_body = false;
 	uplink->courier.refused_logins = 0;
-	int r = WAIT_WITHIN(&uplink->until_stalled, FOREVER,
+	uplink->is_transferring = true;
+	int r = WAIT_UNLESS(&uplink->stalled,
 			    courier_deliver(&uplink->courier, &attempt->parcel, error));
-	timer_stop(&uplink->stall_watch);
-	attempt->has_stalled = r == -ETIME;
+	task_timer_set(&uplink->stall_watch, FOREVER);
+	uplink->is_transferring = false;
+	attempt->has_stalled = r == -EINTR;
 	if (uplink->settings->min_interval && !attempt->has_stalled)
-		uplink->rested_at = runtime_now_ms() + uplink->settings->min_interval + 1;
+		uplink->rested_at = task_now_ms() + uplink->settings->min_interval + 1;
 	return r;
 }
 
@@ -249,15 +252,15 @@ static int make_attempt(struct uplink *uplink, struct attempt *attempt, struct e
 		return note_outcome(uplink, FAIL(error, -EINVAL, HELD_BACK), 0, error);
 	do {
 		attempt->has_stalled = false;
-		attempt->patience_ends = runtime_now_ms() + (settings->timeout ?: BASE_TIMEOUT) / 2;
+		attempt->patience_ends = task_now_ms() + (settings->timeout ?: BASE_TIMEOUT) / 2;
 		r = WAIT_FOR_MS(time_allowed(settings, attempt->picture.bytes),
 				transfer(uplink, attempt, error));
-	} while (r == -ETIME && attempt->has_stalled);
+	} while (r == -EINTR && attempt->has_stalled);
 
 	if (attempt->came_too_soon)
 		return FAIL(error, r, "Uplink %s: min_interval allows the next picture in %s.",
 			    settings->name,
-			    duration_format(uplink->rested_at - runtime_now_ms()).text);
+			    duration_format(uplink->rested_at - task_now_ms()).text);
 	if (r == -ETIME)
 		r = timeout_error(settings, error);
 	msec_t pause = r < 0 ? pause_for(uplink, r, error) : 0;
@@ -319,7 +322,7 @@ int uplink_send_unstored(struct uplink *uplink)
 	CLEANUP(attempt_clear)
 	struct attempt attempt = { uplink->unstored.picture,
 				   .jpeg = blob_ref(uplink->unstored.jpeg) };
-	msec_t age = runtime_now_ms() - uplink->unstored.offered_at;
+	msec_t age = task_now_ms() - uplink->unstored.offered_at;
 	struct error error = { 0 };
 
 	if (age >= (uplink->settings->expire ?: FOREVER)) {
@@ -335,6 +338,6 @@ int uplink_send_unstored(struct uplink *uplink)
 	}
 	if (uplink->unstored.jpeg == attempt.jpeg)
 		blob_unref(TAKE(uplink->unstored.jpeg));
-	event_pulse(uplink->news);
+	task_event_pulse(uplink->news);
 	return 0;
 }

@@ -4,9 +4,10 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "base/child.h"
 #include "base/io.h"
+#include "base/job.h"
 #include "base/path.h"
-#include "task/child.h"
 #include "uplink/transport.h"
 
 /* Nobody reads it. This only ends a program that prints for ever. */
@@ -119,13 +120,13 @@ static int run_with_copy(struct courier *courier, const struct parcel *parcel, s
 		    picture_file_name(parcel->picture));
 	copy->jpeg = blob_ref(parcel->jpeg);
 
-	int r = worker_run(courier->worker, &copy->job);
+	int r = job_run(courier->worker, &copy->job);
 	if (r >= 0)
 		r = run_with(courier, parcel, copy->path, error);
 	else if (r != -ECANCELED)
 		FAIL(error, r, "cannot put a copy for the command into %s: %s. Check that folder.",
 		     folder, strerror(-r));
-	worker_post(courier->worker, &clearing->job);
+	job_post(courier->worker, &clearing->job);
 	return r;
 }
 

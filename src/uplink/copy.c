@@ -4,16 +4,10 @@
 #include "image/strip.h"
 
 struct copying {
-	struct job job;
 	struct copy copy; /* its picture begins as the original */
 	atomic_bool withdrawn;
 	struct error error;
 };
-
-static struct copying *copying_of(struct job *job)
-{
-	return CONTAINER_OF(job, struct copying, job);
-}
 
 static void replace(struct copy *copy, struct blob *jpeg)
 {
@@ -21,9 +15,9 @@ static void replace(struct copy *copy, struct blob *jpeg)
 	copy->jpeg = jpeg;
 }
 
-static int run(struct job *job)
+static int run(void *arg)
 {
-	struct copying *work = copying_of(job);
+	struct copying *work = arg;
 	struct copy *copy = &work->copy;
 	struct image changed;
 
@@ -40,39 +34,30 @@ static int run(struct job *job)
 	return 0;
 }
 
-static void withdraw(struct job *job)
+static void withdraw(void *arg)
 {
-	copying_of(job)->withdrawn = true;
+	((struct copying *)arg)->withdrawn = true;
 }
 
-static void release(struct job *job)
+static void copying_clear(void *arg)
 {
-	blob_unref(copying_of(job)->copy.jpeg);
+	blob_unref(((struct copying *)arg)->copy.jpeg);
 }
 
-static const struct job_type copy_type = {
-	.what = "a copy to send",
-	.run = run,
-	.abort = withdraw,
-	.release = release,
-};
-
-int copy_make(struct worker *worker, struct blob *jpeg, struct copy *copy, struct error *error)
+int copy_make(struct task_worker *worker, struct blob *jpeg, struct copy *copy, struct error *error)
 {
-	CLEANUP(job_unrefp) struct copying *work = job_new(&copy_type, sizeof(*work));
+	CLEANUP(copying_clear) struct copying work = { .copy = *copy };
 
-	if (!work)
-		return -ENOMEM;
-	work->copy = *copy;
-	work->copy.jpeg = blob_ref(jpeg);
-	int r = worker_run(worker, &work->job);
+	work.copy.jpeg = blob_ref(jpeg);
+	int r = TASK_CALL(worker, &work, .what = "a copy to send", .run = run, .abort = withdraw,
+			  .release = copying_clear);
 	if (r == -EINVAL || r == -EFBIG || r == -EBADMSG)
 		return FAIL(error, -EBADMSG, "%s: %s",
-			    work->copy.was_shrunk ? "it cannot be shrunk"
-						  : "its private data cannot be removed",
-			    work->error.text);
+			    work.copy.was_shrunk ? "it cannot be shrunk"
+						 : "its private data cannot be removed",
+			    work.error.text);
 	TRY(r);
-	copy->was_shrunk = work->copy.was_shrunk;
-	copy->jpeg = TAKE(work->copy.jpeg);
+	copy->was_shrunk = work.copy.was_shrunk;
+	copy->jpeg = TAKE(work.copy.jpeg);
 	return 0;
 }

@@ -3,7 +3,7 @@
 
 #include "base/blob.h"
 #include "base/error.h"
-#include "task/worker.h"
+#include "base/tasks.h"
 
 struct copy {
 	/* What is wanted. */
@@ -20,5 +20,5 @@ static inline bool copy_is_needed(const struct copy *copy, const struct blob *jp
 }
 
 /* Waits for the copy. -EBADMSG if none can be made. */
-MUST_CHECK int copy_make(struct worker *worker, struct blob *jpeg, struct copy *copy,
+MUST_CHECK int copy_make(struct task_worker *worker, struct blob *jpeg, struct copy *copy,
 			 struct error *error);

@@ -16,13 +16,13 @@ void courier_clear(struct courier *courier)
 {
 	session_free(courier->http.session);
 	dialogue_free(courier->dialogue);
-	worker_free(courier->worker);
+	task_worker_free(courier->worker);
 	free(courier->folder);
 }
 
 int courier_open_worker(struct courier *courier)
 {
-	return courier->worker ? 0 : worker_new("camd-uplink", &courier->worker);
+	return courier->worker ? 0 : task_worker_new("camd-uplink", &courier->worker);
 }
 
 static int open_http(struct courier *courier)

@@ -3,7 +3,7 @@
 
 #include "base/backoff.h"
 #include "base/problem.h"
-#include "task/deadline.h"
+#include "base/tasks.h"
 #include "uplink/transport.h"
 #include "uplink/uplink.h"
 
@@ -17,14 +17,15 @@
 struct uplink {
 	const struct uplink_settings *settings;
 	struct store *store;
-	struct event *news;
+	struct task_event *news;
 
 	struct courier courier;
-	struct lock turn; /* at the courier */
+	struct task_lock turn; /* at the courier */
 	unsigned holds;
-	struct deadline until_held;
-	struct deadline until_stalled; /* of the transfer under way */
-	struct timer stall_watch;      /* from a flush to that transfer's end */
+	struct task_event held; /* pulsed to make the queue give way */
+	bool is_transferring;
+	struct task_event stalled;     /* pulsed to break off that transfer */
+	struct task_timer stall_watch; /* from a flush to that transfer's end */
 	unsigned stalls;	       /* that flushes have broken off, since the last delivery */
 
 	/* A `latest` uplink's newest picture, if the store could not take it. */

@@ -1,7 +1,7 @@
 /* An uplink's task: wait until there is something that may be sent, and send it. */
 #include "base/log.h"
+#include "base/tasks.h"
 #include "base/units.h"
-#include "task/runtime.h"
 #include "uplink/internal.h"
 
 static int64_t count_pending(const struct uplink *uplink)
@@ -18,7 +18,7 @@ static void note_expiry(struct uplink *uplink, unsigned count)
 			    settings->name, duration_format(settings->expire).text);
 	uplink->expiring |= count > 0;
 	uplink->counts.expired += count;
-	event_pulse(uplink->news);
+	task_event_pulse(uplink->news);
 }
 
 static int drop_expired(struct uplink *uplink)
@@ -35,7 +35,7 @@ static int drop_expired(struct uplink *uplink)
 		TRY(r);
 		note_expiry(uplink, expiry.count);
 	}
-	uplink->expiry_at = runtime_now_ms() + MIN(expiry.next_in, settings->expire);
+	uplink->expiry_at = task_now_ms() + MIN(expiry.next_in, settings->expire);
 	return 0;
 }
 
@@ -137,7 +137,7 @@ static const char *find_obstacle(const struct uplink *uplink, msec_t *until)
 	/* A pause without a failure of the uplink's own is the store's doing. */
 	bool is_paused = needs_store || problem_is_present(&uplink->failure);
 	*until = MAX(is_paused ? uplink->retry_at : 0, uplink->rested_at);
-	if (*until <= runtime_now_ms())
+	if (*until <= task_now_ms())
 		return NULL;
 	return *until == uplink->retry_at ? "the next retry" : "min_interval";
 }
@@ -155,7 +155,7 @@ static int drop_expired_meanwhile(struct uplink *uplink)
 {
 	if (uplink->settings->mode != MODE_LATEST)
 		return drop_expired(uplink);
-	return WAIT_WITHIN(&uplink->until_held, FOREVER, drop_expired(uplink));
+	return WAIT_UNLESS(&uplink->held, drop_expired(uplink));
 }
 
 /* Pictures expire meanwhile. */
@@ -166,11 +166,11 @@ static int wait_for_work(struct uplink *uplink)
 
 	while ((obstacle = find_obstacle(uplink, &until))) {
 		msec_t expiry = next_expiry(uplink);
-		msec_t now = runtime_now_ms();
+		msec_t now = task_now_ms();
 
 		int r = expiry <= now ? drop_expired_meanwhile(uplink)
 				      : WAIT_FOR_MS(MIN(until, expiry) - now,
-						    event_wait(uplink->news, obstacle));
+						    task_event_wait(uplink->news, obstacle));
 		if (r == -ECANCELED)
 			return r;
 	}
@@ -183,7 +183,7 @@ int uplink_run(struct uplink *uplink)
 	for (;;) {
 		TRY(wait_for_work(uplink));
 		/* Any other failure has been noted, and lengthens the next wait. */
-		if (WAIT_WITHIN(&uplink->until_held, FOREVER, deliver_some(uplink)) == -ECANCELED)
+		if (WAIT_UNLESS(&uplink->held, deliver_some(uplink)) == -ECANCELED)
 			return -ECANCELED;
 	}
 }

@@ -6,15 +6,14 @@
 #include "uplink/transport.h"
 
 struct hashing {
-	struct job job;
 	struct blob *jpeg;
 	struct digest digest;
 	char md5[MD5_DIGEST_LENGTH / 3 * 4 + 5]; /* in Base64 */
 };
 
-static int hash_run(struct job *job)
+static int hash_run(void *arg)
 {
-	struct hashing *hashing = CONTAINER_OF(job, struct hashing, job);
+	struct hashing *hashing = arg;
 	unsigned char md5[MD5_DIGEST_LENGTH];
 
 	if (!EVP_Digest(hashing->jpeg->data, hashing->jpeg->size, md5, NULL, EVP_md5(), NULL))
@@ -23,29 +22,21 @@ static int hash_run(struct job *job)
 	return digest_sha256(hashing->jpeg->data, hashing->jpeg->size, &hashing->digest);
 }
 
-static void hash_release(struct job *job)
+static void hashing_clear(void *arg)
 {
-	blob_unref(CONTAINER_OF(job, struct hashing, job)->jpeg);
+	blob_unref(((struct hashing *)arg)->jpeg);
 }
-
-static const struct job_type hash_type = {
-	.what = "the picture's hash",
-	.run = hash_run,
-	.release = hash_release,
-};
 
 static int add_hash(struct courier *courier, struct blob *jpeg, struct header_text *headers)
 {
-	CLEANUP(job_unrefp) struct hashing *hashing = job_new(&hash_type, sizeof(*hashing));
+	CLEANUP(hashing_clear) struct hashing hashing = { .jpeg = blob_ref(jpeg) };
 
-	if (!hashing)
-		return -ENOMEM;
-	hashing->jpeg = blob_ref(jpeg);
 	TRY(courier_open_worker(courier));
-	TRY(worker_run(courier->worker, &hashing->job));
+	TRY(TASK_CALL(courier->worker, &hashing, .what = "the picture's hash", .run = hash_run,
+		      .release = hashing_clear));
 	/* Amazon and Backblaze want the second for a bucket with Object Lock. */
 	text_append(headers->text, sizeof(headers->text), S3_HASH_HEADER "%s\nContent-MD5: %s",
-		    hashing->digest.hex, hashing->md5);
+		    hashing.digest.hex, hashing.md5);
 	return 0;
 }
 

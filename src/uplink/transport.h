@@ -1,9 +1,9 @@
 /* What each protocol implements: one attempt to put one picture in its place. */
 #pragma once
 
+#include "base/tasks.h"
 #include "net/dialogue.h"
 #include "net/http.h"
-#include "task/worker.h"
 #include "uplink/settings.h"
 
 /* What lasts from one attempt to the next. A protocol opens the parts that it needs. */
@@ -11,7 +11,7 @@ struct courier {
 	const struct uplink_settings *settings;
 	struct http_client http;
 	struct dialogue *dialogue;
-	struct worker *worker;
+	struct task_worker *worker;
 	char *folder; /* the URL of one that is known to be there */
 	bool is_tidy; /* the last attempt left nothing unfinished on the server */
 	/* Of the present attempt. */

@@ -1,10 +1,10 @@
 /* An uplink's life, and what others ask of it. */
+#include "base/tasks.h"
 #include "base/units.h"
-#include "task/runtime.h"
 #include "uplink/address.h"
 #include "uplink/internal.h"
 
-int uplink_new(const struct uplink_settings *settings, struct store *store, struct event *news,
+int uplink_new(const struct uplink_settings *settings, struct store *store, struct task_event *news,
 	       struct uplink **ret)
 {
 	struct uplink *uplink = malloc(sizeof(*uplink));
@@ -18,7 +18,6 @@ int uplink_new(const struct uplink_settings *settings, struct store *store, stru
 		.courier.settings = settings,
 		.backoff = { .first = SECOND, .cap = MINUTE },
 	};
-	lock_init(&uplink->turn);
 	*ret = uplink;
 	return 0;
 }
@@ -83,24 +82,24 @@ void uplink_offer(struct uplink *uplink, const struct picture *picture, struct b
 		return;
 	uplink->unstored.picture = *picture;
 	uplink->unstored.jpeg = blob_ref(jpeg);
-	uplink->unstored.offered_at = runtime_now_ms();
+	uplink->unstored.offered_at = task_now_ms();
 	/* Outside a transfer, the queue may be waiting for a disk that is stuck. */
 	if (!uplink->turn.is_held)
-		deadline_expire(&uplink->until_held);
-	event_pulse(uplink->news);
+		task_event_pulse(&uplink->held);
+	task_event_pulse(uplink->news);
 }
 
 struct uplink *uplink_hold(struct uplink *uplink)
 {
 	uplink->holds++;
-	deadline_expire(&uplink->until_held);
+	task_event_pulse(&uplink->held);
 	return uplink;
 }
 
 void uplink_release(struct uplink *uplink)
 {
 	if (uplink && --uplink->holds == 0)
-		event_pulse(uplink->news);
+		task_event_pulse(uplink->news);
 }
 
 int uplink_probe(const struct uplink_settings *settings, struct error *finding)

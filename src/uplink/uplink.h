@@ -34,7 +34,7 @@ typedef void delivered_fn(const char *uplink, const struct picture *picture, voi
 /* `news` must be the event that the store pulses; the uplink pulses it too, when its status
  * changes. That, the store and the settings must outlive the uplink. */
 MUST_CHECK int uplink_new(const struct uplink_settings *settings, struct store *store,
-			  struct event *news, struct uplink **ret);
+			  struct task_event *news, struct uplink **ret);
 
 /* Does not wait. */
 void uplink_free(struct uplink *uplink);

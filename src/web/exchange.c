@@ -58,7 +58,7 @@ static void resume(struct exchange *exchange)
 		return;
 	exchange->is_suspended = false;
 	MHD_resume_connection(exchange->connection);
-	deadline_expire(&exchange->all->pause);
+	task_deadline_set(&exchange->all->pause, 0);
 }
 
 /* The task */
@@ -163,7 +163,7 @@ static ssize_t read_stream(void *arg, uint64_t position, char *buffer, size_t ro
 	exchange->unsent += size;
 	exchange->unsent_size -= size;
 	if (exchange->unsent_size == 0)
-		event_pulse(&exchange->sent);
+		task_event_pulse(&exchange->sent);
 	return (ssize_t)size;
 }
 
@@ -179,7 +179,7 @@ int exchange_send(struct exchange *exchange, const void *data, size_t size)
 	exchange->unsent = data;
 	exchange->unsent_size = size;
 	resume(exchange);
-	int r = event_wait(&exchange->sent, "the client to read");
+	int r = task_event_wait(&exchange->sent, "the client to read");
 	exchange->unsent_size = 0;
 	return r;
 }
@@ -202,7 +202,6 @@ static struct exchange *exchange_new(struct exchanges *all, struct MHD_Connectio
 		.fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)
 			      ->connect_fd,
 	};
-	event_init(&exchange->sent);
 	return exchange;
 }
 

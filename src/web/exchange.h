@@ -6,8 +6,7 @@
 
 #include "base/blob.h"
 #include "base/error.h"
-#include "task/deadline.h"
-#include "task/sync.h"
+#include "base/tasks.h"
 #include "web/address.h"
 
 #define BODY_MAX ((size_t)16 * 1024)
@@ -27,7 +26,8 @@ struct exchanges {
 		*answer; /* called for each whole request, inside libmicrohttpd: it must not wait */
 	void *arg;
 	int epoll; /* tells of clients that hang up on a task; `data.ptr` is the exchange */
-	struct deadline pause; /* of the server's wait; it expires when libmicrohttpd has work */
+	struct task_deadline
+		pause; /* of the server's wait; it expires when libmicrohttpd has work */
 	struct list deferred;
 	unsigned long last_number;
 };
@@ -54,7 +54,7 @@ struct exchange {
 
 	const uint8_t *unsent; /* of a stream */
 	size_t unsent_size;
-	struct event sent;
+	struct task_event sent;
 };
 
 /* For the server */

@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <sys/utsname.h>
 
-#include "task/runtime.h"
+#include "base/tasks.h"
 
 static bool has_tokens(const struct web_settings *settings)
 {
@@ -150,7 +150,7 @@ int guard_check_token(struct guard *guard, struct exchange *exchange, enum acces
 	bool opens_all = matches(settings->token, guess);
 	bool opens_metrics = matches(settings->metrics_token, guess);
 	enum verdict verdict = throttle_judge(&guard->throttle, client_of(exchange), guess,
-					      opens_all || opens_metrics, runtime_now_ms());
+					      opens_all || opens_metrics, task_now_ms());
 	if (verdict == GUESS_UNHEARD)
 		return REFUSE(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
 			      "Too many wrong tokens have come from this address. Wait a few "

@@ -1,7 +1,7 @@
 #include "web/live.h"
 
+#include "base/tasks.h"
 #include "base/units.h"
-#include "task/runtime.h"
 #include "web/reply.h"
 
 #define BOUNDARY "frame"
@@ -19,15 +19,14 @@ struct viewer {
 void live_init(struct live *live, struct service *service, int rate)
 {
 	*live = (struct live){ .service = service, .interval = SECOND / rate };
-	lock_init(&live->camera);
 }
 
 static int take_frame(struct live *live, struct error *error)
 {
 	CLEANUP(image_clear) struct image image = { 0 };
 
-	TRY(task_sleep_ms(live->not_before - runtime_now_ms(), "the next frame's time"));
-	live->not_before = runtime_now_ms() + live->interval;
+	TRY(task_sleep_ms(live->not_before - task_now_ms(), "the next frame's time"));
+	live->not_before = task_now_ms() + live->interval;
 	TRY(service_preview(live->service, &image, error));
 	blob_unref(live->jpeg);
 	live->jpeg = TAKE(image.jpeg);
@@ -38,10 +37,10 @@ static int take_frame(struct live *live, struct error *error)
 /* The first viewer to want a new frame takes it. One who is slow finds a newer one there. */
 static int await_frame(struct live *live, uint64_t seen, struct error *error)
 {
-	CLEANUP(lock_releasep) struct lock *held = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *held = NULL;
 
 	if (live->number == seen)
-		TRY(lock_acquire(&live->camera, "the next frame", &held));
+		TRY(task_lock_acquire(&live->camera, "the next frame", &held));
 	return live->number == seen ? take_frame(live, error) : 0;
 }
 

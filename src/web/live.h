@@ -11,7 +11,7 @@ struct live {
 	struct service *service;
 	msec_t interval;
 	unsigned viewers;
-	struct lock camera;
+	struct task_lock camera;
 	msec_t not_before; /* for the next frame */
 	uint64_t number;   /* of the newest frame */
 	struct blob *jpeg; /* that frame, while there are viewers */

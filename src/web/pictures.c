@@ -9,22 +9,16 @@
 /* A JPEG of several scans is decoded in memory as a whole, at up to six bytes a pixel. */
 #define MULTISCAN_PIXELS_MAX 16000000
 
-struct scale_job {
-	struct job job;
+struct scaling_call {
 	unsigned width;
 	struct blob *jpeg; /* the original, and then the result */
 	atomic_bool withdrawn;
 	struct error error;
 };
 
-static struct scale_job *job_of(struct job *job)
+static int scale(void *arg)
 {
-	return CONTAINER_OF(job, struct scale_job, job);
-}
-
-static int scale(struct job *base)
-{
-	struct scale_job *job = job_of(base);
+	struct scaling_call *job = arg;
 	struct layout layout;
 	struct image small;
 
@@ -44,50 +38,39 @@ static int scale(struct job *base)
 	return 0;
 }
 
-static void withdraw(struct job *job)
+static void withdraw(void *arg)
 {
-	job_of(job)->withdrawn = true;
+	((struct scaling_call *)arg)->withdrawn = true;
 }
 
-static void release(struct job *job)
+static void scaling_call_clear(void *arg)
 {
-	blob_unref(job_of(job)->jpeg);
+	blob_unref(((struct scaling_call *)arg)->jpeg);
 }
-
-static const struct job_type scale_type = {
-	.what = "a smaller copy",
-	.run = scale,
-	.abort = withdraw,
-	.release = release,
-};
 
 int pictures_open(struct pictures *pictures, struct service *service)
 {
 	pictures->service = service;
-	lock_init(&pictures->turn);
-	return worker_new("camd-web", &pictures->worker);
+	return task_worker_new("camd-web", &pictures->worker);
 }
 
 void pictures_close(struct pictures *pictures)
 {
-	worker_freep(&pictures->worker);
+	task_worker_freep(&pictures->worker);
 }
 
-static int shrink(struct worker *worker, struct blob **jpeg, unsigned width, struct error *error)
+static int shrink(struct task_worker *worker, struct blob **jpeg, unsigned width,
+		  struct error *error)
 {
-	CLEANUP(job_unrefp) struct scale_job *job = job_new(&scale_type, sizeof(*job));
+	CLEANUP(scaling_call_clear) struct scaling_call job = { width, .jpeg = TAKE(*jpeg) };
 
-	if (!job)
-		return -ENOMEM;
-	job->width = width;
-	job->jpeg = TAKE(*jpeg);
-
-	int r = worker_run(worker, &job->job);
+	int r = TASK_CALL(worker, &job, .what = "a smaller copy", .run = scale, .abort = withdraw,
+			  .release = scaling_call_clear);
 	if (r == -ECANCELED)
 		return r;
 	if (r < 0)
-		return FAIL(error, r, "Cannot scale the picture: %s", error_text(&job->error, r));
-	*jpeg = TAKE(job->jpeg);
+		return FAIL(error, r, "Cannot scale the picture: %s", error_text(&job.error, r));
+	*jpeg = TAKE(job.jpeg);
 	return 0;
 }
 
@@ -119,13 +102,13 @@ static int describe(struct exchange *exchange, const struct picture *picture, bo
 
 int pictures_serve(struct pictures *pictures, struct exchange *exchange, int64_t id)
 {
-	CLEANUP(lock_releasep) struct lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
 	struct picture picture;
 	unsigned width;
 
 	TRY(read_width(exchange, &width));
-	TRY(lock_acquire(&pictures->turn, "its turn at the pictures", &turn));
+	TRY(task_lock_acquire(&pictures->turn, "its turn at the pictures", &turn));
 	int r = service_read(pictures->service, id, &picture, &jpeg, &exchange->error);
 	if (r == -ENOENT)
 		exchange->status = MHD_HTTP_NOT_FOUND;

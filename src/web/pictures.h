@@ -1,16 +1,16 @@
 /* Stored pictures, whole or scaled down to the `width` that a request asks for. */
 #pragma once
 
+#include "base/tasks.h"
 #include "service/service.h"
-#include "task/worker.h"
 #include "web/exchange.h"
 
 struct pictures {
 	struct service *service;
-	struct worker *worker;
+	struct task_worker *worker;
 	/* One at a time: a page of thumbnails must neither fill the memory with originals, nor
 	 * queue up at the disk ahead of a new picture. */
-	struct lock turn;
+	struct task_lock turn;
 };
 
 /* It starts zeroed, and needs closing even if this fails. */

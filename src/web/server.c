@@ -4,7 +4,7 @@
 
 #include <sys/epoll.h>
 
-#include "task/fd.h"
+#include "base/tasks.h"
 
 #define SILENCE_SECONDS 30
 #define HEADERS_MAX 32768
@@ -94,7 +94,7 @@ static int await_work(struct server *server)
 	if (MHD_get_timeout(server->daemon, &timeout) != MHD_YES)
 		timeout = FOREVER;
 	int r = WAIT_WITHIN(&exchanges->pause, (msec_t)timeout,
-			    fd_wait_readable(exchanges->epoll, "clients"));
+			    task_wait_fd(exchanges->epoll, TASK_READABLE, "clients"));
 	return r == -ETIME ? 0 : r;
 }
 

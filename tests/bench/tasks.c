@@ -1,10 +1,8 @@
 /* Measures one thing about the runtime, and prints the figure. tasks.py holds asyncio's twin of
  * each, and runs both. */
+#include "base/tasks.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "task/deadline.h"
-#include "task/runtime.h"
-#include "task/sync.h"
 
 #define CROWD 10000
 
@@ -56,11 +54,10 @@ static int do_nothing(void *arg)
 
 static int park(void *arg)
 {
-	struct event never;
+	struct task_event never = { 0 };
 
 	(void)arg;
-	event_init(&never);
-	return event_wait(&never, "nothing");
+	return task_event_wait(&never, "nothing");
 }
 
 static int spawn_and_join(void)
@@ -112,6 +109,13 @@ static int time_crowd(struct benchmark *benchmark)
 	return 0;
 }
 
+static int time_later_crowd(struct benchmark *benchmark)
+{
+	TRY(time_crowd(benchmark));
+	TRY(task_sleep_ms(10, "the next crowd"));
+	return time_crowd(benchmark);
+}
+
 static int read_resident_kib(long *ret)
 {
 	CLEANUP(fclosep) FILE *file = fopen("/proc/self/smaps_rollup", "re");
@@ -135,6 +139,19 @@ static int weigh_crowd(struct benchmark *benchmark)
 	TRY(read_resident_kib(&before));
 	TRY(spawn_crowd(CROWD, park, NULL));
 	TRY(task_yield());
+	TRY(read_resident_kib(&after));
+	benchmark->figure = (double)(after - before) / CROWD;
+	return 0;
+}
+
+static int weigh_remains(struct benchmark *benchmark)
+{
+	long before = 0;
+	long after = 0;
+
+	TRY(read_resident_kib(&before));
+	TRY(time_crowd(benchmark));
+	TRY(task_sleep(3, "the stacks to go"));
 	TRY(read_resident_kib(&after));
 	benchmark->figure = (double)(after - before) / CROWD;
 	return 0;
@@ -166,6 +183,8 @@ static struct benchmark benchmarks[] = {
 	{ "cancel", time_operation, park_cancel_and_join, .count = 500000, .width = 1 },
 	{ "yield-100", time_operation, task_yield, .count = 40000, .width = 100 },
 	{ "crowd", .measure = time_crowd },
+	{ "crowd-again", .measure = time_later_crowd },
+	{ "remains", .measure = weigh_remains },
 	{ "lateness", time_lateness, .count = 50, .width = 100 },
 	{ "memory", .measure = weigh_crowd },
 };
@@ -186,7 +205,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(benchmarks); i++) {
 		if (!text_equal(argv[1], benchmarks[i].name))
 			continue;
-		r = runtime_run(&(struct runtime_options){ 0 }, run_benchmark, &benchmarks[i]);
+		r = task_run(NULL, run_benchmark, &benchmarks[i]);
 		if (r >= 0)
 			return printf("%f\n", benchmarks[i].figure) < 0;
 	}

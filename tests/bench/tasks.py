@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares the task runtime with this Python's asyncio, and fails if a target is missed.
+"""Compares libevtask with this Python's asyncio, and fails if a target is missed.
 
   tasks.py PROGRAM          the comparison; PROGRAM is built from tasks.c
   tasks.py --asyncio NAME   one figure of asyncio's, as PROGRAM NAME gives the runtime's
@@ -13,8 +13,9 @@ from pathlib import Path
 
 ROUNDS = 7
 CROWD = 10000
-LEAST_SPEEDUP = 50
-MOST_KIB = 5
+
+# In yields of their own, what libdill takes, to a tenth.
+MOST_YIELDS = {'spawn': 3.6, 'cancel': 9}
 
 
 async def do_nothing():
@@ -70,6 +71,12 @@ async def time_crowd():
     return (time.process_time_ns() - start) / CROWD
 
 
+async def time_later_crowd():
+    await time_crowd()
+    await asyncio.sleep(0.01)
+    return await time_crowd()
+
+
 def resident_kib():
     return int(Path('/proc/self/smaps_rollup').read_text().split('Rss:')[1].split()[0])
 
@@ -82,6 +89,13 @@ async def weigh_crowd():
     return (after - before) / CROWD
 
 
+async def weigh_remains():
+    before = resident_kib()
+    await time_crowd()
+    await asyncio.sleep(3)
+    return (resident_kib() - before) / CROWD
+
+
 async def time_lateness(count, width):
     crowd = await start_crowd(width, lambda: yields(sys.maxsize))
     start = time.monotonic_ns()
@@ -92,22 +106,24 @@ async def time_lateness(count, width):
     return lateness
 
 
-def fast(ours, theirs):
-    return f'{LEAST_SPEEDUP} times', theirs >= ours * LEAST_SPEEDUP
+def faster(times):
+    return lambda ours, theirs: (f'{times} times', theirs >= ours * times)
 
 
-def small(ours, _):
-    return f'{MOST_KIB} KiB', ours <= MOST_KIB
+def within(kib):
+    return lambda ours, _: (f'{kib} KiB', ours <= kib)
 
 
 # The title, asyncio's side, and the target if there is one.
 BENCHMARKS = {
-    'yield': ('yield, ns', lambda: time_operation(yields, 20000, 2), fast),
-    'spawn': ('spawn and join, ns', lambda: time_operation(spawns, 10000, 1), fast),
-    'cancel': ('park, cancel and join, ns', lambda: time_operation(cancels, 5000, 1), fast),
-    'memory': ('a parked task, KiB resident', weigh_crowd, small),
+    'yield': ('yield, ns', lambda: time_operation(yields, 20000, 2), faster(70)),
+    'spawn': ('spawn and join, ns', lambda: time_operation(spawns, 10000, 1), faster(70)),
+    'cancel': ('park, cancel and join, ns', lambda: time_operation(cancels, 5000, 1), faster(70)),
+    'memory': ('a parked task, KiB resident', weigh_crowd, within(5)),
     'yield-100': ('yield among 100 tasks, ns', lambda: time_operation(yields, 500, 100), None),
-    'crowd': ('park, cancel and join 10,000 at once, ns each', time_crowd, None),
+    'crowd': ('park, cancel and join 10,000 at once, ns each', time_crowd, faster(1)),
+    'crowd-again': ('the same a second time, ns each', time_later_crowd, faster(20)),
+    'remains': ('left of a crowd 3 s later, KiB each', weigh_remains, within(0.5)),
     'lateness': ('a timer among 100 busy tasks, ns late', lambda: time_lateness(50, 100), None),
 }
 
@@ -117,14 +133,16 @@ def figure(*command):
 
 
 def compare(program):
-    print(f'| | camd | {platform.python_implementation()} {platform.python_version()} '
-          '| asyncio / camd | target |\n|---|---|---|---|---|')
+    print(f'| | libevtask | {platform.python_implementation()} {platform.python_version()} '
+          '| asyncio / libevtask | target |\n|---|---|---|---|---|')
     all_met = True
+    figures = {}
     for name, (title, _, target) in BENCHMARKS.items():
         # In turns, so that a busy spell of the machine falls on both.
         rounds = [(figure(program, name), figure(sys.executable, __file__, '--asyncio', name))
-                  for _ in range(ROUNDS)]
+                  for _ in range(1 if name == 'remains' else ROUNDS)]
         ours, theirs = map(min, zip(*rounds))
+        figures[name] = ours
         verdict = ''
         if target:
             goal, met = target(ours, theirs)
@@ -132,6 +150,11 @@ def compare(program):
             all_met &= met
         print(f'| {title} | {ours:,.1f} | {theirs:,.1f} | {theirs / ours:.1f} | {verdict} |',
               flush=True)
+    for name, most in MOST_YIELDS.items():
+        yields_taken = round(figures[name] / figures['yield'], 1)
+        print(f'| {name}, in yields | {yields_taken:.1f} | | | '
+              f'{most}: {"met" if yields_taken <= most else "MISSED"} |')
+        all_met &= yields_taken <= most
     return all_met
 
 

@@ -6,12 +6,10 @@ set -eu
 output=$(mktemp)
 trap 'rm -f "$output"' EXIT
 
-for source in "$(dirname "$0")"/*.c; do
+for source in "$(dirname "$0")"/../../src/task/examples/*.c; do
 	name=$(basename "$source" .c)
-	[ "$name" != example ] || continue
-
 	echo "$name"
-	${LOG_COMPILER-} "tests/examples/$name" >"$output" 2>&1 || { cat "$output"; exit 1; }
+	${LOG_COMPILER-} "src/task/examples/$name" >"$output" 2>&1 || { cat "$output"; exit 1; }
 	# AddressSanitizer says this of any program that uses ucontext.
 	sed -i '/WARNING: ASan .* support makecontext/d' "$output"
 	sed '1,/^\/\* Output:$/d; $d' "$source" | diff -u - "$output"

@@ -1,6 +1,7 @@
 /* A libFuzzer target for what reads a server's words and its host's keys. */
 #include <sys/mman.h>
 
+#include "base/cleanup.h"
 #include "camera/mjpeg.h"
 #include "net/explanation.h"
 #include "net/known-hosts.h"

@@ -5,14 +5,12 @@
 #include "../unit/support/wrap.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "base/tasks.h"
 #include "control/client.h"
 #include "daemon/reread.h"
 #include "protocol/lines.h"
 #include "service/params.h"
 #include "target.h"
-#include "task/deadline.h"
-#include "task/fd.h"
-#include "task/runtime.h"
 
 /* Then the client leaves, since a watch or a wait may never end. */
 #define PATIENCE (10 * SECOND)
@@ -94,18 +92,18 @@ static int read_answers(void *arg)
 		if (r == 0)
 			require_sound_line(line, length);
 		else if (lines_read(&lines, run.ends[0]) == -EAGAIN)
-			TRY(fd_wait_readable(run.ends[0], "an answer"));
+			TRY(task_wait_fd(run.ends[0], TASK_READABLE, "an answer"));
 	}
 	return 0;
 }
 
 static int serve(void *arg)
 {
-	struct lock turn;
+	struct task_lock turn;
 	struct client client = { run.ends[1], run.service, &turn, FOREVER };
 
 	(void)arg;
-	lock_init(&turn);
+	turn = (struct task_lock){ 0 };
 	int r = WAIT_FOR_MS(PATIENCE, client_serve(&client));
 	REQUIRE(r == 0 || r == -ETIME);
 	shutdown(client.fd, SHUT_WR);
@@ -164,8 +162,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(send(run.ends[0], data, size, 0) == (ssize_t)size);
 	shutdown(run.ends[0], SHUT_WR);
 
-	REQUIRE(runtime_run(&(struct runtime_options){ .virtual_clock = true }, run_main, NULL) ==
-		0);
+	REQUIRE(task_run(&(struct task_options){ .virtual_clock = true }, run_main, NULL) == 0);
 
 	/* With these goes the copy that the method shutdown keeps until the exit. */
 	closefrom(run.ends[0]);

@@ -42,7 +42,7 @@ static int open_link(const char *host, const char *timeout, struct link **ret)
 static int leave(void **state)
 {
 	broker_stop();
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	return load_leave(state);
 }
 

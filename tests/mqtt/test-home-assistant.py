@@ -216,10 +216,10 @@ class Commands(Test):
 
     def test_a_press_that_fails_is_logged_and_the_next_works(self):
         self.go_online()
-        self.camera.script.append((503,))
+        self.camera.script.append((404,))
         self.command("snap", "PRESS", times=2)
         until(self.images)
-        self.assertRegex(self.log, "a press came to nothing.*503")
+        self.assertRegex(self.log, "a press came to nothing.*404")
 
 
 if __name__ == "__main__":

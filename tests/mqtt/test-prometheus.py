@@ -92,7 +92,7 @@ class Metrics(Test):
                            uplink_oldest_pending_timestamp_seconds=None)
 
     def test_a_camera_that_fails_and_then_hangs_shows(self):
-        self.camera.script += [(503,)] * 2
+        self.camera.script += [(404,)] * 2
         self.start("snapshot.interval=50ms")
         until(lambda: self.values()["pictures_taken_total"] > 0)
         self.assert_values(pictures_failed_total=2, snapshot_interval_seconds=0.05)

@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 
 #include "../unit/support/check.h"
-#include "task/runtime.h"
+#include "base/tasks.h"
 
 enum {
 	CONNECT = 1,
@@ -109,14 +109,14 @@ unsigned broker_start(void)
 		    "the broker cannot listen: %m");
 	broker.hangs = false;
 	ev_io_init(&broker.listener, on_caller, fd, EV_READ);
-	ev_io_start(runtime_loop(), &broker.listener);
+	ev_io_start(task_loop(), &broker.listener);
 	return ntohs(address.sin_port);
 }
 
 void broker_stop(void)
 {
 	broker_hang_up();
-	ev_io_stop(runtime_loop(), &broker.listener);
+	ev_io_stop(task_loop(), &broker.listener);
 	close(broker.listener.fd);
 }
 
@@ -129,7 +129,7 @@ void broker_hang_up(void)
 {
 	if (!broker_is_connected())
 		return;
-	ev_io_stop(runtime_loop(), &broker.client);
+	ev_io_stop(task_loop(), &broker.client);
 	/* With a reset, so that thousands of runs leave no ports in TIME_WAIT. */
 	setsockopt(broker.client.fd, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = true },
 		   sizeof(struct linger));

@@ -3,12 +3,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "base/tasks.h"
 #include "base/text.h"
 #include "program.h"
-#include "task/deadline.h"
-#include "task/inspect.h"
-#include "task/runtime.h"
-#include "task/sync.h"
 
 #define FAILURE (-EIO)
 
@@ -18,10 +15,12 @@ struct actor {
 	const struct node *body;
 	struct world *world;
 	struct task *task;
+	struct task_group *group; /* the innermost that it has open, or else its own */
 	struct list link;
 };
 
 struct item {
+	struct task_link in_queue;
 	struct list link;
 	int number;
 };
@@ -30,9 +29,10 @@ struct item {
 struct world {
 	struct actor actors[TASK_IDS];
 	struct list spawned; /* actors, oldest first */
-	struct event event;
-	struct lock locks[LOCK_IDS];
-	struct queue queue;
+	struct task_event event;
+	struct task_lock locks[LOCK_IDS];
+	struct task_queue queue;
+	struct list items;
 	int puts;
 	const char *separator;
 };
@@ -43,7 +43,7 @@ static PRINTF_LIKE(2, 3) void note(const struct actor *actor, const char *format
 {
 	va_list arguments;
 
-	printf("%s%" PRId64 ":%d:", actor->world->separator, runtime_now_ms(), actor->id);
+	printf("%s%" PRId64 ":%d:", actor->world->separator, task_now_ms(), actor->id);
 	actor->world->separator = " ";
 	va_start(arguments, format);
 	vprintf(format, arguments);
@@ -73,19 +73,46 @@ static int run_actor(void *arg)
 	return step(self, self->body);
 }
 
-static int spawn(struct world *world, int id, const struct node *body)
+static int spawn_into(struct task_group *group, struct world *world, int id,
+		      const struct node *body)
 {
 	struct actor *actor = &world->actors[id];
 	char name[TASK_NAME_SIZE];
+	struct task_spec spec = { .name = name, .run = run_actor, .arg = actor };
 
 	if (actor->task)
 		return -EEXIST;
-	*actor = (struct actor){ .id = id, .body = body, .world = world };
+	*actor = (struct actor){ .id = id, .body = body, .world = world, .group = group };
 	text_format(name, sizeof(name), "%d", id);
-	TRY(task_spawn(&(struct task_spec){ .name = name, .run = run_actor, .arg = actor },
-		       &actor->task));
+	TRY(group ? task_group_spawn(group, &spec, &actor->task) : task_spawn(&spec, &actor->task));
 	list_append(&world->spawned, &actor->link);
 	return 0;
+}
+
+static int spawn(struct world *world, int id, const struct node *body)
+{
+	return spawn_into(NULL, world, id, body);
+}
+
+static int spawn_member(struct actor *self, const struct node *node)
+{
+	int r = spawn_into(self->group, self->world, node->number, node->child);
+
+	if (r != -ECANCELED)
+		return r;
+	note(self, "refused");
+	return 0;
+}
+
+static int run_in_group(struct actor *self, const struct node *node)
+{
+	struct task_group *outer = self->group;
+	TASK_GROUP(group, .supervises = node->number);
+
+	self->group = &group;
+	int r = step(self, node->child);
+	self->group = outer;
+	return task_group_close(&group, r);
 }
 
 static int gather(struct actor *self, const struct node *node)
@@ -127,9 +154,9 @@ static int swallow(int result, bool cancels)
 
 static int hold_lock(struct actor *self, const struct node *node)
 {
-	CLEANUP(lock_releasep) struct lock *held = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *held = NULL;
 
-	TRY(lock_acquire(&self->world->locks[node->number], "a lock", &held));
+	TRY(task_lock_acquire(&self->world->locks[node->number], "a lock", &held));
 	note(self, "held%d", node->number);
 	return step(self, node->child);
 }
@@ -141,17 +168,17 @@ static int put(struct world *world)
 	if (!item)
 		return -ENOMEM;
 	item->number = ++world->puts;
-	queue_put(&world->queue, &item->link);
+	list_append(&world->items, &item->link);
+	task_queue_put(&world->queue, &item->in_queue);
 	return 0;
 }
 
 static int get(struct actor *self)
 {
-	struct list *link;
+	struct task_link *link;
 
-	TRY(queue_get(&self->world->queue, "an item", &link));
-	CLEANUP(freep) struct item *item = CONTAINER_OF(link, struct item, link);
-	note(self, "got%d", item->number);
+	TRY(task_queue_get(&self->world->queue, "an item", &link));
+	note(self, "got%d", CONTAINER_OF(link, struct item, in_queue)->number);
 	return 0;
 }
 
@@ -193,14 +220,18 @@ static int act(struct actor *self, const struct node *node)
 		return WAIT_FOR_MS(node->number, step(self, node->child));
 	case 'p':
 		return spawn(world, node->number, node->child);
+	case 'm':
+		return spawn_member(self, node);
+	case 'G':
+		return run_in_group(self, node);
 	case 'g':
 	case 'a':
 		return gather(self, node);
 	case 'e':
-		event_set(&world->event);
+		task_event_set(&world->event);
 		return 0;
 	case 'v':
-		return event_wait(&world->event, "the event");
+		return task_event_wait(&world->event, "the event");
 	case 'l':
 		return hold_lock(self, node);
 	case 'u':
@@ -232,10 +263,7 @@ static bool cancel_stuck(struct world *world)
 static void world_init(struct world *world)
 {
 	list_init(&world->spawned);
-	event_init(&world->event);
-	for (size_t i = 0; i < ARRAY_SIZE(world->locks); i++)
-		lock_init(&world->locks[i]);
-	queue_init(&world->queue);
+	list_init(&world->items);
 	world->separator = "";
 }
 
@@ -243,7 +271,7 @@ static void world_free(struct world *world)
 {
 	LIST_FOR_EACH (struct actor, actor, &world->spawned, link)
 		task_unref(actor->task);
-	LIST_FOR_EACH (struct item, item, &world->queue.items, link)
+	LIST_FOR_EACH (struct item, item, &world->items, link)
 		free(item);
 	free(world);
 }
@@ -258,7 +286,7 @@ static int execute(void *program)
 	world_init(world);
 	TRY(spawn(world, 0, program));
 	do
-		TRY(runtime_wait_idle());
+		TRY(task_wait_idle());
 	while (cancel_stuck(world));
 
 	LIST_FOR_EACH (struct actor, actor, &world->spawned, link)
@@ -272,7 +300,7 @@ static int interpret(const char *line)
 	CLEANUP(program_freep) struct node *program = NULL;
 
 	TRY(program_parse(line, &program));
-	return runtime_run(&(struct runtime_options){ .virtual_clock = true }, execute, program);
+	return task_run(&(struct task_options){ .virtual_clock = true }, execute, program);
 }
 
 int main(void)

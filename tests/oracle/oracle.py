@@ -1,21 +1,19 @@
 #!/usr/bin/env python3
-"""Compares camd's task runtime with real asyncio on random programs, both on a virtual clock.
+"""Compares libevtask with real asyncio on random programs, both on a virtual clock.
 
 Every event must come at the same time, in the same order, with the same outcome. On a difference,
-`diff` prints the shortest program that shows one, with both traces. It needs Python 3.12 or newer,
-whose wait_for runs in the calling task. recorded.txt is the output of `record 1 250` on 3.12.
+`diff` prints the shortest program that shows one, with both traces. It needs CPython 3.13, whose
+private names the model uses. recorded.txt is the output of `record 1 280`.
 
-camd departs from asyncio on purpose in two places that a trace can show:
-
-  D1  An operation that swallows its deadline's cancel still ends in a timeout.
-  D2  A cancelled gather waits for every child.
+evtask(7) lists the deliberate differences from asyncio. A trace can show six, which have the names
+here that they have there: swallow, zero, gather, shield, cleanup and repeat.
 
 The mode `contract` adds these to asyncio, and compares whole traces. `stock` leaves asyncio as it
 is, and compares each trace up to the first such departure.
 
 A word of a trace is TIME:TASK:WHAT. Each step reports its letter (see programs.py) and its outcome:
-K for success, F for failure, C for cancelled and T for timed out. hit, got, held and all tell what
-a cancel, a get, a lock and a gather gave, and end how each task ended.
+K for success, F for failure, C for cancelled and T for timed out. hit, got, held, all and refused
+tell what a cancel, a get, a lock, a gather and a spawn gave, and end how each task ended.
 
   $ echo 'w 2 F s 5 s 1' | tests/oracle-interpreter
   2:0:sC 3:0:sK 3:0:FC 3:0:wT 3:0:endT
@@ -81,7 +79,7 @@ def compare(options):
           ', '.join(f'{count} {what}' for what, count in tally.items()))
     if differences:
         shortest = min(differences, key=lambda difference: len(difference[0]))
-        sys.exit('program: {}\nasyncio: {}\ncamd:    {}'.format(*shortest))
+        sys.exit('program: {}\nasyncio: {}\nevtask:  {}'.format(*shortest))
 
 
 def parse_arguments():
@@ -109,6 +107,6 @@ def parse_arguments():
 
 if __name__ == '__main__':
     arguments = parse_arguments()
-    if arguments.action is not print_programs and sys.version_info < (3, 12):
-        sys.exit('The oracle needs Python 3.12 or newer, whose wait_for runs in the calling task.')
+    if arguments.action is not print_programs and sys.version_info < (3, 13):
+        sys.exit('The oracle needs CPython 3.13, whose TaskGroup it follows.')
     arguments.action(arguments)

@@ -40,6 +40,7 @@ static int read_operands(const char **text, struct node *node)
 	case 'h':
 		return read_number(text, 0, TASK_IDS - 1, &node->number);
 	case 'p':
+	case 'm':
 		TRY(read_number(text, 0, TASK_IDS - 1, &node->number));
 		return read_node(text, &node->child);
 	case 'w':
@@ -47,6 +48,9 @@ static int read_operands(const char **text, struct node *node)
 		return read_node(text, &node->child);
 	case 'l':
 		TRY(read_number(text, 0, LOCK_IDS - 1, &node->number));
+		return read_node(text, &node->child);
+	case 'G':
+		TRY(read_number(text, 0, 1, &node->number));
 		return read_node(text, &node->child);
 	case 'C':
 	case 'R':

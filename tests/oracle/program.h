@@ -12,7 +12,7 @@
  * for one that exists. */
 struct node {
 	char op;
-	int number; /* MS, ID, LOCK or RX */
+	int number; /* MS, ID, LOCK, RX or SUP */
 	int second; /* the second sleep of `z` */
 	struct node *child;
 	struct node *next;

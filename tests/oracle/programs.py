@@ -11,6 +11,8 @@ A program is in prefix notation, and runs as task 0. X and Y are programs.
   R X               run X, and swallow a failure or a timeout
   w MS X            run X under a deadline, which may be zero or less
   p ID X            spawn X as task ID
+  G SUP X           run X as the body of a group, which supervises if SUP is 1
+  m ID X            spawn X into the innermost open group, or else into the task's own, if any
   g RX N (ID X)...  spawn N tasks and gather them, with errors returned if RX is 1
   a RX N ID...      gather N tasks that exist
   k ID, j ID, h ID  cancel, join, join through a shield
@@ -42,6 +44,9 @@ FAMILIES = {
     # Many shallow tasks, so that getters queue up and a cancel often meets a woken one.
     'queues': Family('uuukkkks', 'qqqqtttttwFC', tasks=10, depth=3),
     'mixed': Family('sssszzfkkkjjhaaevut', 'qqqqFFCRwwwppggsll', timeouts=range(0, 5)),
+    'groups': Family('sssssszfffkkj', 'GGGGmmmqqFFRww', tasks=2, depth=4),
+    'groups-and-all': Family('sssszffkkjjhaevut', 'GGGmmmqqqFFCRwwpgl', timeouts=range(0, 5),
+                             tasks=2, depth=4),
 }
 
 
@@ -86,8 +91,13 @@ class Generator:
                 return [self.random.choice(self.family.timeouts), *self.node(depth - 1, me)]
             case 'l':
                 return [between(0, 1), *self.node(depth - 1, me)]
-            case 'p':
+            case 'p' | 'm':
                 return self.task(depth)
+            case 'G':
+                count = between(0, 3)
+                members = [word for _ in range(count) for word in ('m', *self.task(depth))]
+                return [int(between(0, 3) == 0), 'q', count + 1, *members,
+                        *self.node(depth - 1, me)]
             case 'q':
                 return counted(between(2, 4), lambda: self.node(depth - between(1, 3), me))
             case 'g':
@@ -137,7 +147,7 @@ def parse(line):
                 return op, node()
             case 'F':
                 return op, node(), node()
-            case 'w' | 'p' | 'l':
+            case 'w' | 'p' | 'l' | 'm' | 'G':
                 return op, number(), node()
             case 'q':
                 return op, several(node)

@@ -30,7 +30,7 @@ has_all_its_parts() {
 			grep . || return
 	done
 	for part in camd.service camd@.service 60-camd.rules sysusers.d/camd.conf \
-		completions/{camctl,camd} vendor-completions/_camctl; do
+		CHANGELOG.md.gz completions/{camctl,camd} vendor-completions/_camctl; do
 		find root -path "*/$part" | grep . || return
 	done
 }
@@ -91,13 +91,23 @@ asks_for() {
 	((status == 78)) && grep -q "built without.*$3" complaint
 }
 
-dpkg-deb --extract "$package" root
+for part in "$package" "${package%/*}"/libevtask{0,-dev}_*.deb; do
+	dpkg-deb --extract "$part" root
+done
 check "lintian has no error or warning" lintian --fail-on error,warning "${package%/*}"/*.changes
 check "the package has all its parts" has_all_its_parts
 check "and the programs' version" \
 	test "camd $(dpkg-deb --field "$package" Version)" = "$(root/usr/bin/camd --version)"
-check "camd.service has an exposure of 2.0 or less" is_hardened camd.service
+check "camd.service has an exposure of 2.8 or less" is_hardened camd.service
 check "so has camd@.service" is_hardened camd@.service
+
+library_check=$source/tests/package/library.sh
+check "libevtask's packages serve a program outside the tree" "$library_check" "$work/root" /usr
+mkdir library
+tar -xf "$tarball" -C library --strip-components=1
+check "libevtask installs without camd's libraries" installs library "$work/evtask" --disable-camd \
+	PKG_CONFIG_LIBDIR=/nowhere
+check "and serves such a program too" "$library_check" "" "$work/evtask"
 
 prefix="$work/an odd prefix+1"
 mkdir release

@@ -19,7 +19,7 @@ registers_across_jump:
 	.set	offset, offset + 8
 	.endr
 	pushq	%rcx
-	call	switch_jump@PLT
+	call	task_internal_switch_jump@PLT
 	popq	%rcx
 	.irp	register, r15, r14, r13, r12, rbp, rbx
 	.set	offset, offset - 8
@@ -45,7 +45,7 @@ registers_across_jump:
 	sub	sp, sp, #160
 	each_register str, sp
 	each_register ldr, x2
-	bl	switch_jump
+	bl	task_internal_switch_jump
 	ldr	x3, [sp, #160]
 	each_register str, x3
 	each_register ldr, sp
@@ -70,7 +70,7 @@ registers_across_jump:
 	push	{r2, r3}
 	ldm	r2!, {r4-r11}
 	FLOATS(vldm r2, {d8-d15})
-	bl	switch_jump
+	bl	task_internal_switch_jump
 	pop	{r2, r3}
 	stm	r3!, {r4-r11}
 	FLOATS(vstm r3, {d8-d15})

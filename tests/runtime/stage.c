@@ -1,5 +1,7 @@
 #include "stage.h"
 
+#include "base/tasks.h"
+
 #include "base/log.h"
 #include "base/text.h"
 
@@ -7,12 +9,13 @@
 #define PATIENCE_SECONDS 300
 
 struct cancel {
-	struct timer timer;
+	struct task_timer timer;
 	struct task *task;
 };
 
 static struct stage {
 	char story[2048];
+	int64_t last_told_at;
 	struct task *handles[64];
 	size_t handle_count;
 	struct cancel cancels[8];
@@ -44,20 +47,20 @@ static int play_as_main(void *test)
 {
 	play_bare(test);
 	/* Its actors lived on the stack of the test, which has returned. */
-	assert_null(task_next(task_root()));
+	assert_null(task_next(tasks_main()));
 	task_ignore_cancel();
 	return 0;
 }
 
 void play_virtual(void **test)
 {
-	assert_ok(runtime_run(&(struct runtime_options){ .virtual_clock = true }, play_as_main,
-			      test));
+	assert_ok(task_run(&(struct task_options){ .log = tell_warning, .virtual_clock = true },
+			   play_as_main, test));
 }
 
 void play_real(void **test)
 {
-	assert_ok(runtime_run(&(struct runtime_options){ 0 }, play_as_main, test));
+	assert_ok(task_run(&(struct task_options){ .log = tell_warning }, play_as_main, test));
 }
 
 struct result_name result_name(int result)
@@ -73,6 +76,7 @@ static PRINTF_LIKE(1, 0) void tell_list(const char *format, va_list arguments)
 {
 	char event[256];
 
+	stage.last_told_at = task_now_ms();
 	text_vformat(event, sizeof(event), format, arguments);
 	text_append(stage.story, sizeof(stage.story), "%s%s", stage.story[0] ? ", " : "", event);
 }
@@ -86,7 +90,12 @@ void tell(const char *format, ...)
 	va_end(arguments);
 }
 
-/* The linker takes this in place of the library's. */
+void tell_warning(const char *message)
+{
+	tell("%s", message);
+}
+
+/* The linker takes this in place of camd's. */
 void log_line(enum log_level level, const char *format, ...)
 {
 	va_list arguments;
@@ -95,6 +104,11 @@ void log_line(enum log_level level, const char *format, ...)
 	va_start(arguments, format);
 	tell_list(format, arguments);
 	va_end(arguments);
+}
+
+int64_t story_last_told_at(void)
+{
+	return stage.last_told_at;
 }
 
 const char *story_take(void)
@@ -106,11 +120,18 @@ const char *story_take(void)
 	return told;
 }
 
-struct task *spawn_as(const struct task_spec *spec)
+struct task *keep(struct task *task)
 {
 	assert_true(stage.handle_count < ARRAY_SIZE(stage.handles));
-	assert_ok(task_spawn(spec, &stage.handles[stage.handle_count]));
-	return stage.handles[stage.handle_count++];
+	return stage.handles[stage.handle_count++] = task;
+}
+
+struct task *spawn_as(const struct task_spec *spec)
+{
+	struct task *task = NULL;
+
+	assert_ok(task_spawn(spec, &task));
+	return keep(task);
 }
 
 struct task *spawn(const char *name, int (*run)(void *arg), void *arg)
@@ -123,7 +144,7 @@ void pass_ms(msec_t duration)
 	assert_ok(task_sleep_ms(duration, "the others"));
 }
 
-static void on_cancel_due(struct timer *timer)
+static void on_cancel_due(struct task_timer *timer)
 {
 	task_cancel(CONTAINER_OF(timer, struct cancel, timer)->task);
 }
@@ -134,7 +155,7 @@ void cancel_after(msec_t delay, struct task *task)
 
 	struct cancel *cancel = &stage.cancels[stage.cancel_count++];
 	*cancel = (struct cancel){ .timer.fire = on_cancel_due, .task = task };
-	timer_start(&cancel->timer, nsec_from_msec(delay));
+	task_timer_set(&cancel->timer, delay);
 }
 
 static int work(struct actor *actor)

@@ -7,18 +7,19 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
-#include "task/deadline.h"
-#include "task/inspect.h"
-#include "task/runtime.h"
-#include "task/sync.h"
+#include <evtask.h>
+
+#include "base/cleanup.h"
+#include "base/macros.h"
 
 /* Entries of a cmocka table. A task test is a `void test(void)`, and leaves no task running. */
 #define TASK_TEST(test) ((struct CMUnitTest){ #test, play_virtual, stage_set, stage_clear, test })
 #define REAL_TIME_TEST(test) ((struct CMUnitTest){ #test, play_real, stage_set, stage_clear, test })
-/* This one calls runtime_run() itself. */
+/* This one calls task_run() itself. */
 #define RUNTIME_TEST(test) ((struct CMUnitTest){ #test, play_bare, stage_set, stage_clear, test })
 
 void play_virtual(void **test);
@@ -30,9 +31,9 @@ int stage_clear(void **state);
 #define assert_ok(result) assert_result(result, 0)
 #define assert_result(result, expected) \
 	assert_string_equal(result_name(result).text, result_name(expected).text)
-#define assert_time(ms) assert_int_equal(runtime_now(), (ms)*NSEC_PER_MSEC)
+#define assert_time(ms) assert_int_equal(task_now_ns(), (ms)*INT64_C(1000000))
 #define assert_state(task, expected) \
-	assert_string_equal(task_state_name(task_inspect(task).state), expected)
+	assert_string_equal(tasks_state_name(task_inspect(task).state), expected)
 
 /* Checks what was told since the last check. Events are joined by ", ". */
 #define assert_story(expected) assert_string_equal(story_take(), expected)
@@ -43,17 +44,20 @@ struct result_name {
 
 struct result_name result_name(int result);
 void tell(const char *format, ...) PRINTF_LIKE(1, 2);
+void tell_warning(const char *message);
 const char *story_take(void);
+int64_t story_last_told_at(void);
 
 /* The stage keeps these handles until the test is over. */
+struct task *keep(struct task *task);
 struct task *spawn(const char *name, int (*run)(void *arg), void *arg);
 struct task *spawn_as(const struct task_spec *spec);
 
 /* Lets time pass for the other tasks. */
-void pass_ms(msec_t duration);
+void pass_ms(int64_t duration);
 
 /* Cancels a task from a timer, which fires after those that were started before it. */
-void cancel_after(msec_t delay, struct task *task);
+void cancel_after(int64_t delay, struct task *task);
 
 /* In Python:
  *
@@ -66,9 +70,9 @@ void cancel_after(msec_t delay, struct task *task);
  */
 struct actor {
 	const char *name;
-	msec_t work;
+	int64_t work;
 	int result;
-	msec_t cleanup; /* 0 for none */
+	int64_t cleanup; /* 0 for none */
 	int cleanup_error;
 	unsigned refusals; /* how often it tells "NAME refuses" and begins its work again */
 };

@@ -1,4 +1,5 @@
 /* The corners of cancellation. Each outcome is CPython's. */
+#include "base/tasks.h"
 #include "stage.h"
 
 static void tell_release(void *actor)
@@ -41,17 +42,17 @@ static void a_pending_cancel_passes_over_what_is_complete(void)
 {
 	struct actor worker = { "worker", .result = 7 };
 	struct task *ended = cast(&worker);
-	struct event event;
+	struct task_event event;
 
-	event_init(&event);
-	event_set(&event);
+	event = (struct task_event){ 0 };
+	task_event_set(&event);
 	assert_ok(task_watch(ended));
 
 	task_cancel(task_current());
 	assert_result(task_join(ended), 7);
 	assert_result(task_shield(ended), 7);
 	assert_ok(task_gather(&ended, 1));
-	assert_ok(event_wait(&event, "the event"));
+	assert_ok(task_event_wait(&event, "the event"));
 	assert_result(task_yield(), -ECANCELED);
 }
 
@@ -132,16 +133,30 @@ static void result_and_deadline_are_due_together(void)
 	assert_result(WAIT_FOR_MS(10, task_join(cast(&grab))), -ETIME);
 }
 
-static void with_no_time_the_body_never_starts(void)
+static void with_no_time_the_body_goes_as_far_as_it_can_without_waiting(void)
 {
 	struct actor grab = { "grab", .cleanup = 5 };
+	struct task_event is_set = { .is_set = true };
 
 	assert_result(WAIT_FOR(0, act(&grab)), -ETIME);
-	assert_result(WAIT_FOR(-0.5, act(&grab)), -ETIME);
-	assert_result(WAIT_FOR_MS(0, act(&grab)), -ETIME);
-	assert_result(WAIT_FOR_MS(INT64_MIN, act(&grab)), -ETIME);
-	assert_story("");
-	assert_time(0);
+	assert_story("grab cancelled, grab cleaned up");
+	assert_result(WAIT_FOR(-0.5, task_yield()), -ETIME);
+	assert_result(WAIT_FOR_MS(INT64_MIN, task_yield()), -ETIME);
+	assert_ok(WAIT_FOR_MS(0, task_event_wait(&is_set, "nothing")));
+	assert_ok(task_yield());
+	assert_time(5);
+}
+
+static void with_no_time_a_join_gives_the_result_or_ends_the_task(void)
+{
+	struct task *quick = cast(&(struct actor){ "quick", .result = 7 });
+	struct task *slow = cast(&(struct actor){ "slow", .work = HOUR, .cleanup = 5 });
+
+	pass_ms(1);
+	assert_result(WAIT_FOR(0, task_join(quick)), 7);
+	assert_result(WAIT_FOR(0, task_join(slow)), -ETIME);
+	assert_state(slow, "cancelled");
+	assert_story("quick done, slow cancelled, slow cleaned up");
 }
 
 static int within_100_ms(void *actor)
@@ -272,7 +287,8 @@ int main(void)
 		TASK_TEST(a_child_that_refuses_a_forwarded_cancel_refuses_it_for_both),
 		TASK_TEST(a_cancel_races_the_childs_completion),
 		TASK_TEST(result_and_deadline_are_due_together),
-		TASK_TEST(with_no_time_the_body_never_starts),
+		TASK_TEST(with_no_time_the_body_goes_as_far_as_it_can_without_waiting),
+		TASK_TEST(with_no_time_a_join_gives_the_result_or_ends_the_task),
 		TASK_TEST(an_outside_cancel_of_a_deadline_is_never_a_timeout),
 		TASK_TEST(nor_is_it_when_the_deadline_falls_in_its_cleanup),
 		TASK_TEST(an_outside_cancel_cuts_a_timeouts_cleanup),

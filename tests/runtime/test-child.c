@@ -4,8 +4,9 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "base/child.h"
+#include "base/tasks.h"
 #include "stage.h"
-#include "task/child.h"
 
 #define LIMIT 300000
 
@@ -14,7 +15,7 @@
 
 struct script {
 	const char *text;
-	struct worker *worker; /* optional */
+	struct task_worker *worker; /* optional */
 	struct child_result result;
 	struct error error;
 };
@@ -27,7 +28,7 @@ static void script_clear(struct script *script)
 static int run_script(void *arg)
 {
 	struct script *script = arg;
-	CLEANUP(worker_freep) struct worker *own = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *own = NULL;
 	const struct child_spec spec = {
 		.name = "it",
 		.arguments = (const char *[]){ "sh", "-c", script->text, NULL },
@@ -36,7 +37,7 @@ static int run_script(void *arg)
 		.output_limit = LIMIT,
 	};
 
-	TRY(worker_new("test", &own));
+	TRY(task_worker_new("test", &own));
 	return child_run(script->worker ?: own, &spec, &script->result, &script->error);
 }
 
@@ -47,7 +48,7 @@ static const struct blob *printed(const struct script *script)
 	return script->result.output;
 }
 
-static void assert_prints(struct worker *worker, const char *text, const char *expected)
+static void assert_prints(struct task_worker *worker, const char *text, const char *expected)
 {
 	CLEANUP(script_clear) struct script script = { .text = text, .worker = worker };
 
@@ -121,11 +122,11 @@ static void a_failure_quotes_the_last_error_line(void)
 
 static void a_missing_program_is_told_apart(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 	const struct child_spec spec = { "it", .arguments = (const char *[]){ "./none", NULL } };
 	struct error error;
 
-	assert_ok(worker_new("test", &worker));
+	assert_ok(task_worker_new("test", &worker));
 	assert_result(child_run(worker, &spec, &(struct child_result){ 0 }, &error), -ENOENT);
 	assert_failure("echo no library >&2; exit 127", -ECHILD,
 		       "it failed with status 127: \"no library\".");
@@ -184,9 +185,9 @@ static void what_it_leaves_behind_is_stopped_and_not_waited_for(void)
 
 static void a_cancel_lets_the_whole_group_clean_up(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 
-	assert_ok(worker_new("test", &worker));
+	assert_ok(task_worker_new("test", &worker));
 	struct script script = {
 		.text = "sh -c 'trap \": >tidy; exit\" TERM; : >pid; while :; do sleep 0.01; done' "
 			">/dev/null 2>&1; :",
@@ -203,9 +204,9 @@ static void a_cancel_lets_the_whole_group_clean_up(void)
 
 static void a_cancel_returns_at_once_and_the_next_program_waits_for_the_kill(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = NULL;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 
-	assert_ok(worker_new("test", &worker));
+	assert_ok(task_worker_new("test", &worker));
 	struct script script = { .text = STUBBORN, .worker = worker };
 	struct task *task = spawn("script", run_script, &script);
 
@@ -227,8 +228,8 @@ static int leave_it_running(void *script)
 
 static void the_runtime_does_not_end_before_its_programs(void)
 {
-	assert_ok(runtime_run(&(struct runtime_options){ .grace = MINUTE }, leave_it_running,
-			      &(struct script){ .text = STUBBORN }));
+	assert_ok(task_run(&(struct task_options){ .log = tell_warning, .grace = MINUTE },
+			   leave_it_running, &(struct script){ .text = STUBBORN }));
 	assert_false(is_running(take_pid()));
 	assert_all_reaped();
 	assert_story("");

@@ -1,4 +1,5 @@
 /* Introspection: the tree of tasks, their states, and what they wait on. */
+#include "base/tasks.h"
 #include "base/text.h"
 #include "stage.h"
 
@@ -32,7 +33,7 @@ static void parents_come_before_their_children_and_adopt_orphans(void)
 	assert_null(task_inspect(uplink).parent);
 	tell_tree();
 	assert_story("/main, main/button, main/nas");
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 }
 
 static void cast_under(struct task *parent, struct actor *actor, bool shielded)
@@ -59,7 +60,7 @@ static void a_shielded_task_belongs_to_the_root(void)
 	assert_result(task_shield(task_find("late")), -ECANCELED);
 	tell_tree();
 	assert_story("/main, main/parent, main/early, main/late");
-	assert_ok(FINALLY(0, runtime_wait_idle()));
+	assert_ok(FINALLY(0, task_wait_idle()));
 }
 
 static void the_root_stands_in_for_a_parent_that_has_ended(void)
@@ -72,7 +73,7 @@ static void the_root_stands_in_for_a_parent_that_has_ended(void)
 	cast_under(ended, &child, false);
 	tell_tree();
 	assert_story("parent done, /main, main/child");
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 }
 
 static void a_task_shows_its_state_and_what_it_waits_on(void)

@@ -2,9 +2,9 @@
 #include <ev.h>
 #include <fcntl.h>
 
+#include "base/tasks.h"
 #include "stage.h"
 #include "task/annotations.h"
-#include "task/fd.h"
 
 #define CROWD 10000
 
@@ -34,7 +34,7 @@ static void send_byte(const struct channel *channel)
 
 static int await_input(void *channel)
 {
-	return fd_wait_readable(((struct channel *)channel)->out, "input");
+	return task_wait_fd(((struct channel *)channel)->out, TASK_READABLE, "input");
 }
 
 /* Descriptors */
@@ -45,7 +45,7 @@ static void every_reader_wakes_when_there_is_input(void)
 	struct task *readers[] = { spawn("a", await_input, &channel),
 				   spawn("b", await_input, &channel) };
 
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_string_equal(task_inspect(readers[0]).waiting_on, "input");
 	send_byte(&channel);
 	assert_ok(WAIT_FOR_MS(1, gathering_two(readers)));
@@ -59,10 +59,10 @@ static void a_writer_waits_for_room(void)
 
 	while (write(channel.in, block, sizeof(block)) > 0)
 		continue;
-	assert_result(WAIT_FOR_MS(10, fd_wait_writable(channel.in, "room")), -ETIME);
+	assert_result(WAIT_FOR_MS(10, task_wait_fd(channel.in, TASK_WRITABLE, "room")), -ETIME);
 	while (read(channel.out, block, sizeof(block)) > 0)
 		continue;
-	assert_ok(fd_wait_writable(channel.in, "room"));
+	assert_ok(task_wait_fd(channel.in, TASK_WRITABLE, "room"));
 }
 
 static void a_hang_up_counts_as_ready(void)
@@ -71,7 +71,7 @@ static void a_hang_up_counts_as_ready(void)
 
 	closep(&channel.in);
 	assert_ok(await_input(&channel));
-	assert_result(fd_wait_writable(channel.in, "room"), -EBADF);
+	assert_result(task_wait_fd(channel.in, TASK_WRITABLE, "room"), -EBADF);
 }
 
 static void a_descriptor_can_be_closed_and_its_number_reused_after_a_cancel(void)
@@ -93,18 +93,18 @@ static void set_event(struct ev_loop *loop, ev_idle *watcher, int events)
 	(void)loop;
 	(void)events;
 	assert_null(task_current());
-	event_set(watcher->data);
+	task_event_set(watcher->data);
 }
 
 static void an_event_that_a_task_feeds_to_libev_is_not_slept_on(void)
 {
-	struct event fed;
+	struct task_event fed;
 	ev_idle watcher = { .data = &fed };
 
-	event_init(&fed);
+	fed = (struct task_event){ 0 };
 	ev_idle_init(&watcher, set_event);
-	ev_feed_event(runtime_loop(), &watcher, EV_CUSTOM);
-	assert_ok(WAIT_FOR_MS(30 * SECOND, event_wait(&fed, "libev")));
+	ev_feed_event(task_loop(), &watcher, EV_CUSTOM);
+	assert_ok(WAIT_FOR_MS(30 * SECOND, task_event_wait(&fed, "libev")));
 }
 
 /* Fairness */
@@ -150,7 +150,7 @@ static void ready_tasks_run_first_in_first_out(void)
 	for (size_t i = 0; i < ARRAY_SIZE(actors); i++)
 		cast(&actors[i]);
 	assert_story("");
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_story("a done, b done, c done");
 }
 

@@ -1,4 +1,5 @@
 /* The rules of asyncio's model, and the five places where camd improves on it. */
+#include "base/tasks.h"
 #include "stage.h"
 
 /* Cancel */
@@ -66,7 +67,7 @@ static void a_task_may_catch_a_cancel_and_pass_it_on(void)
 
 	cancel_after(10, task);
 	assert_result(task_join(task), -ECANCELED);
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_story("successor done");
 }
 
@@ -89,7 +90,7 @@ static void an_operation_that_is_in_time_gives_its_result(void)
 
 	assert_result(WAIT_FOR(0.5, act(&grab)), 7);
 	assert_result(WAIT_FOR_MS(500, act(&broken)), -EIO);
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_time(20);
 }
 
@@ -247,9 +248,11 @@ static int abandon_payment(void *payment)
 static void the_runtime_waits_for_a_shielded_task(void)
 {
 	struct actor payment = { "payment", .work = 900 };
-	struct runtime_options options = { .grace = SECOND, .virtual_clock = true };
+	struct task_options options = { .log = tell_warning,
+					.grace = SECOND,
+					.virtual_clock = true };
 
-	assert_ok(runtime_run(&options, abandon_payment, &payment));
+	assert_ok(task_run(&options, abandon_payment, &payment));
 	assert_story("main returns, payment done");
 }
 
@@ -262,7 +265,7 @@ static struct task *fail_unattended(void)
 
 	assert_ok(task_spawn(&spec, &task));
 	assert_result(WAIT_FOR_MS(10, task_shield(task)), -ETIME);
-	assert_ok(runtime_drain());
+	assert_ok(tasks_drain());
 	assert_story("payment done");
 	return task;
 }

@@ -1,4 +1,5 @@
 /* What asyncio has no twin for: watching, scoped children, and cancelling only once. */
+#include "base/tasks.h"
 #include "stage.h"
 
 /* Watching */

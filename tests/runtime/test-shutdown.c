@@ -1,4 +1,5 @@
 /* What becomes of the other tasks when the main one returns. */
+#include "base/tasks.h"
 #include "stage.h"
 
 /* Main casts these, gives them a millisecond, and fails. */
@@ -38,10 +39,12 @@ static int run_play(void *arg)
 /* Returns how long the shutdown took. */
 static msec_t perform(struct play play)
 {
-	struct runtime_options options = { .grace = play.grace, .virtual_clock = true };
+	struct task_options options = { .log = tell_warning,
+					.grace = play.grace,
+					.virtual_clock = true };
 
-	assert_result(runtime_run(&options, run_play, &play), -ENODEV);
-	return runtime_now_ms() - 1;
+	assert_result(task_run(&options, run_play, &play), -ENODEV);
+	return story_last_told_at() - 1;
 }
 
 static void ordinary_tasks_are_cancelled_at_once_and_clean_up(void)
@@ -107,9 +110,11 @@ static int cancel_main(void *commit)
 static void a_main_task_that_was_cancelled_still_gives_the_grace(void)
 {
 	struct actor commit = { "commit", .work = 100 };
-	struct runtime_options options = { .grace = SECOND, .virtual_clock = true };
+	struct task_options options = { .log = tell_warning,
+					.grace = SECOND,
+					.virtual_clock = true };
 
-	assert_result(runtime_run(&options, cancel_main, &commit), -ECANCELED);
+	assert_result(task_run(&options, cancel_main, &commit), -ECANCELED);
 	assert_story("commit done");
 }
 
@@ -126,11 +131,11 @@ static void a_drain_waits_for_shielded_tasks_only_and_for_new_ones_too(void)
 	struct actor second = { "second", .work = 10 };
 	CLEANUP(task_endp) struct task *bystander = task_ref(cast(&ordinary));
 
-	assert_ok(runtime_drain());
+	assert_ok(tasks_drain());
 	assert_time(0);
 	spawn_as(&(struct task_spec){
 		.name = "first", .run = shield_another_later, .arg = &second, .shielded = true });
-	assert_ok(runtime_drain());
+	assert_ok(tasks_drain());
 	assert_story("second done");
 	assert_time(20);
 }
@@ -140,12 +145,12 @@ static void a_drain_that_times_out_cancels_nothing_and_a_cut_cancels_once(void)
 	struct actor commit = { "commit", .work = HOUR, .cleanup = 5 };
 
 	cast_shielded(&commit);
-	assert_result(WAIT_FOR_MS(10, runtime_drain()), -ETIME);
+	assert_result(WAIT_FOR_MS(10, tasks_drain()), -ETIME);
 	assert_story("");
-	runtime_cut_shielded();
+	tasks_cut_shielded();
 	pass_ms(1);
-	runtime_cut_shielded();
-	assert_ok(runtime_drain());
+	tasks_cut_shielded();
+	assert_ok(tasks_drain());
 	assert_story("The grace is over: cancelling commit, which waits on its work., "
 		     "commit cancelled, commit cleaned up");
 }

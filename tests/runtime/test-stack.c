@@ -6,12 +6,15 @@
 #include "stage.h"
 #include "task/stack.h"
 
-/* The linker sends the runtime's calls of mprotect() here. */
+/* The linker sends the runtime's calls of these here. */
 int __wrap_mprotect(void *address, size_t size, int protection);
 int __real_mprotect(void *address, size_t size, int protection);
+int __wrap_munmap(void *address, size_t size);
+int __real_munmap(void *address, size_t size);
 
 /* How many more stacks the kernel grants, if not negative. */
 static int stacks_left = -1;
+static int stacks_mapped;
 
 int __wrap_mprotect(void *address, size_t size, int protection)
 {
@@ -20,7 +23,14 @@ int __wrap_mprotect(void *address, size_t size, int protection)
 		return -1;
 	}
 	stacks_left -= stacks_left > 0;
+	stacks_mapped++;
 	return __real_mprotect(address, size, protection);
+}
+
+int __wrap_munmap(void *address, size_t size)
+{
+	stacks_mapped--;
+	return __real_munmap(address, size);
 }
 
 static int use_most_of_the_stack(void *arg)
@@ -72,11 +82,39 @@ static void a_runtime_without_stacks_does_not_start(void)
 
 	for (granted = 0; r == -ENOMEM; granted++) {
 		stacks_left = granted;
-		r = runtime_run(&(struct runtime_options){ 0 }, use_most_of_the_stack, NULL);
+		r = task_run(&(struct task_options){ .names_overflow = true },
+			     use_most_of_the_stack, NULL);
 	}
 	stacks_left = -1;
 	assert_result(r, 7);
 	assert_true(granted > 1);
+}
+
+static int sleep_briefly(void *arg)
+{
+	return task_sleep_ms(1, arg);
+}
+
+static int run_crowd(void)
+{
+	TASK_GROUP(crowd);
+
+	for (int i = 0; i < 10 * STACKS_KEPT; i++)
+		TRY(task_group_spawn(&crowd, &(struct task_spec){ .run = sleep_briefly }, NULL));
+	return task_group_close(&crowd, 0);
+}
+
+static void a_crowd_leaves_its_stacks_to_the_next_but_not_for_ever(void)
+{
+	int before = stacks_mapped;
+
+	assert_ok(run_crowd());
+	stacks_left = 1;
+	assert_ok(run_crowd());
+	stacks_left = -1;
+	assert_true(stacks_mapped - before >= 10 * STACKS_KEPT);
+	while (stacks_mapped - before > STACKS_KEPT + 1)
+		pass_ms(50);
 }
 
 /* The tasks that crash run in a child process, which reports through this pipe. */
@@ -129,8 +167,9 @@ static void assert_crash(int (*run)(void *arg), const char *log)
 		sigaction(SIGSEGV,
 			  &(struct sigaction){ .sa_handler = on_crash, .sa_flags = SA_ONSTACK },
 			  NULL);
-		ignore_result(runtime_run(&(struct runtime_options){ 0 }, run_doomed,
-					  &(struct task_spec){ .name = "doomed", .run = run }));
+		ignore_result(task_run(
+			&(struct task_options){ .log = tell_warning, .names_overflow = true },
+			run_doomed, &(struct task_spec){ .name = "doomed", .run = run }));
 		_exit(EXIT_SUCCESS);
 	}
 	closep(&report[1]);
@@ -158,6 +197,7 @@ int main(void)
 		TASK_TEST(a_task_can_use_its_stack),
 		TASK_TEST(a_spawn_without_a_stack_fails_and_releases_its_argument),
 		TASK_TEST(stacks_are_reused),
+		REAL_TIME_TEST(a_crowd_leaves_its_stacks_to_the_next_but_not_for_ever),
 		RUNTIME_TEST(a_runtime_without_stacks_does_not_start),
 		RUNTIME_TEST(an_overflow_names_its_task),
 		RUNTIME_TEST(other_crashes_are_passed_on_without_a_word),

@@ -43,16 +43,19 @@ static void go_back_and_forth(void)
 
 static void every_callee_saved_register_survives_on_both_sides(void)
 {
+	struct stack_pool pool = { .has_valgrind = valgrind_is_there() };
+
 	if (registers_size == 0)
 		skip();
 	home.context = context_of_thread();
-	assert_ok(context_create(&away.context, go_back_and_forth));
+	assert_ok(context_create(&away.context, &pool, go_back_and_forth));
 
 	switch_with_full_registers(&home, &away);
 	assert_memory_equal(home.after, home.before, registers_size);
 	switch_with_full_registers(&home, &away);
 	assert_memory_equal(away.after, away.before, registers_size);
-	context_destroy(&away.context);
+	context_destroy(&away.context, &pool);
+	stack_pool_clear(&pool);
 }
 
 static void a_new_stack_is_aligned(void)

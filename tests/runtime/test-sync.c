@@ -1,8 +1,9 @@
 /* Events, locks and queues. */
+#include "base/tasks.h"
 #include "stage.h"
 
 struct item {
-	struct list link;
+	struct task_link link;
 	const char *name;
 };
 
@@ -13,25 +14,25 @@ static const char *my_name(void)
 
 static int await_event(void *event)
 {
-	TRY(event_wait(event, "the event"));
+	TRY(task_event_wait(event, "the event"));
 	tell("%s woke", my_name());
 	return 0;
 }
 
 static int use_lock(void *lock)
 {
-	CLEANUP(lock_releasep) struct lock *held = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *held = NULL;
 
-	TRY(lock_acquire(lock, "the lock", &held));
+	TRY(task_lock_acquire(lock, "the lock", &held));
 	tell("%s has it", my_name());
 	return task_sleep_ms(10, "its work");
 }
 
 static int get_item(void *queue)
 {
-	struct list *link;
+	struct task_link *link;
 
-	TRY(queue_get(queue, "an item", &link));
+	TRY(task_queue_get(queue, "an item", &link));
 	tell("%s got %s", my_name(), CONTAINER_OF(link, struct item, link)->name);
 	return 0;
 }
@@ -49,35 +50,35 @@ static struct task *line_up(int (*run)(void *arg), void *arg)
 
 static void an_event_wakes_all_and_stays_set_until_cleared(void)
 {
-	struct event event;
+	struct task_event event;
 
-	event_init(&event);
+	event = (struct task_event){ 0 };
 	line_up(await_event, &event);
-	event_set(&event);
+	task_event_set(&event);
 	assert_ok(task_join(spawn("late", await_event, &event)));
 	assert_story("first woke, second woke, late woke");
-	event_clear(&event);
+	event.is_set = false;
 	assert_result(WAIT_FOR_MS(10, await_event(&event)), -ETIME);
 }
 
 static void a_pulse_wakes_only_those_who_wait(void)
 {
-	struct event event;
+	struct task_event event;
 
-	event_init(&event);
+	event = (struct task_event){ 0 };
 	line_up(await_event, &event);
-	event_pulse(&event);
+	task_event_pulse(&event);
 	assert_result(WAIT_FOR_MS(10, await_event(&event)), -ETIME);
 	assert_story("first woke, second woke");
 }
 
 static void an_event_waiter_is_woken_then_cancelled(void)
 {
-	struct event event;
+	struct task_event event;
 
-	event_init(&event);
+	event = (struct task_event){ 0 };
 	struct task *first = line_up(await_event, &event);
-	event_set(&event);
+	task_event_set(&event);
 	task_cancel(first);
 	assert_result(task_join(first), -ECANCELED);
 	assert_story("second woke");
@@ -85,13 +86,13 @@ static void an_event_waiter_is_woken_then_cancelled(void)
 
 static void a_lock_is_first_come_first_served(void)
 {
-	struct lock lock;
-	struct lock *held;
+	struct task_lock lock;
+	struct task_lock *held;
 
-	lock_init(&lock);
-	assert_ok(lock_acquire(&lock, "the lock", &held));
+	lock = (struct task_lock){ 0 };
+	assert_ok(task_lock_acquire(&lock, "the lock", &held));
 	line_up(use_lock, &lock);
-	lock_release(held);
+	task_lock_release(held);
 	/* The lock is free at this moment, but promised. */
 	assert_ok(use_lock(&lock));
 	assert_story("first has it, second has it, main has it");
@@ -100,25 +101,25 @@ static void a_lock_is_first_come_first_served(void)
 
 static void a_lock_waiter_is_woken_then_cancelled(void)
 {
-	struct lock lock;
-	struct lock *held;
+	struct task_lock lock;
+	struct task_lock *held;
 
-	lock_init(&lock);
-	assert_ok(lock_acquire(&lock, "the lock", &held));
+	lock = (struct task_lock){ 0 };
+	assert_ok(task_lock_acquire(&lock, "the lock", &held));
 	struct task *first = line_up(use_lock, &lock);
-	lock_release(held);
+	task_lock_release(held);
 	task_cancel(first);
 	assert_result(task_join(first), -ECANCELED);
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_story("second has it");
 	assert_false(lock.is_held);
 }
 
 static void a_cancelled_holder_gives_the_lock_back(void)
 {
-	struct lock lock;
+	struct task_lock lock;
 
-	lock_init(&lock);
+	lock = (struct task_lock){ 0 };
 	cancel_after(1, spawn("holder", use_lock, &lock));
 	assert_ok(task_join(spawn("next", use_lock, &lock)));
 	assert_story("holder has it, next has it");
@@ -128,12 +129,12 @@ static void a_cancelled_holder_gives_the_lock_back(void)
 static void a_queue_keeps_items_and_getters_in_order(void)
 {
 	struct item items[] = { { .name = "a" }, { .name = "b" }, { .name = "c" } };
-	struct queue queue;
+	struct task_queue queue;
 
-	queue_init(&queue);
+	queue = (struct task_queue){ 0 };
 	line_up(get_item, &queue);
 	for (size_t i = 0; i < ARRAY_SIZE(items); i++)
-		queue_put(&queue, &items[i].link);
+		task_queue_put(&queue, &items[i].link);
 	assert_ok(task_yield());
 	assert_ok(get_item(&queue));
 	assert_story("first got a, second got b, main got c");
@@ -142,29 +143,29 @@ static void a_queue_keeps_items_and_getters_in_order(void)
 static void a_queue_waiter_is_woken_then_cancelled(void)
 {
 	struct item item = { .name = "it" };
-	struct queue queue;
+	struct task_queue queue;
 
-	queue_init(&queue);
+	queue = (struct task_queue){ 0 };
 	struct task *first = line_up(get_item, &queue);
-	queue_put(&queue, &item.link);
+	task_queue_put(&queue, &item.link);
 	task_cancel(first);
 	assert_result(task_join(first), -ECANCELED);
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_story("second got it");
 }
 
 static void an_unwinding_task_takes_nothing(void)
 {
 	struct item item = { .name = "it" };
-	struct event event;
-	struct lock lock;
-	struct queue queue;
+	struct task_event event;
+	struct task_lock lock;
+	struct task_queue queue;
 
-	event_init(&event);
-	event_set(&event);
-	lock_init(&lock);
-	queue_init(&queue);
-	queue_put(&queue, &item.link);
+	event = (struct task_event){ 0 };
+	task_event_set(&event);
+	lock = (struct task_lock){ 0 };
+	queue = (struct task_queue){ 0 };
+	task_queue_put(&queue, &item.link);
 
 	task_cancel(task_current());
 	assert_result(task_yield(), -ECANCELED);

@@ -1,12 +1,13 @@
 /* Sleeps, timers, and deadlines beyond the model's. */
 #include <math.h>
 
+#include "base/tasks.h"
 #include "stage.h"
 
 #define ALARMS 500
 
 struct alarm {
-	struct timer timer;
+	struct task_timer timer;
 	msec_t due;
 	unsigned order;
 	bool armed;
@@ -14,7 +15,7 @@ struct alarm {
 
 static struct alarm last_fired;
 
-static void check_order(struct timer *timer)
+static void check_order(struct task_timer *timer)
 {
 	struct alarm *alarm = CONTAINER_OF(timer, struct alarm, timer);
 
@@ -37,72 +38,75 @@ static void timers_fire_on_time_and_in_order_however_they_are_shuffled(void)
 		msec_t delay = rand_r(&seed) % 20;
 
 		alarm->timer.fire = check_order;
-		alarm->due = runtime_now_ms() + delay;
+		alarm->due = task_now_ms() + delay;
 		alarm->order = order;
 		alarm->armed = delay > 0;
 		if (alarm->armed)
-			timer_start(&alarm->timer, nsec_from_msec(delay));
+			task_timer_set(&alarm->timer, delay);
 		else
-			timer_stop(&alarm->timer);
+			task_timer_set(&alarm->timer, FOREVER);
 		if (order % 100 == 0)
 			pass_ms(1);
 	}
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_time(last_fired.due);
 	for (size_t i = 0; i < ALARMS; i++)
 		assert_false(alarms[i].armed);
 }
 
-static void tick_until_30_ms(struct timer *timer)
+static void tick_until_30_ms(struct task_timer *timer)
 {
 	tell("tick");
-	timer_start(timer, runtime_now_ms() < 30 ? 10 * NSEC_PER_MSEC : FOREVER);
+	task_timer_set(timer, task_now_ms() < 30 ? 10 : FOREVER);
 }
 
 static void a_timer_may_restart_itself(void)
 {
-	struct timer timer = { .fire = tick_until_30_ms };
+	struct task_timer timer = { .fire = tick_until_30_ms };
 
-	timer_start(&timer, -1);
-	assert_ok(runtime_wait_idle());
+	task_timer_set(&timer, -1);
+	assert_ok(task_wait_idle());
 	assert_story("tick, tick, tick, tick");
 	assert_time(30);
 }
 
 static int start_timers(void *arg)
 {
-	struct timer *timers = arg;
+	struct task_timer *timers = arg;
 
-	timer_start(&timers[0], 40 * NSEC_PER_MSEC);
-	timer_start(&timers[1], 50 * NSEC_PER_MSEC);
+	task_timer_set(&timers[0], 40);
+	task_timer_set(&timers[1], 50);
 	return 0;
 }
 
 static int start_timer_and_wait(void *timer)
 {
-	timer_start(timer, 40 * NSEC_PER_MSEC);
-	return runtime_wait_idle();
+	task_timer_set(timer, 40);
+	return task_wait_idle();
 }
 
 static void a_timer_ends_with_its_runtime_and_can_serve_the_next(void)
 {
-	struct runtime_options options = { .virtual_clock = true };
-	struct timer timers[] = { { .fire = tick_until_30_ms }, { .fire = tick_until_30_ms } };
+	struct task_options options = { .log = tell_warning, .virtual_clock = true };
+	struct task_timer timers[] = { { .fire = tick_until_30_ms }, { .fire = tick_until_30_ms } };
 
-	assert_ok(runtime_run(&options, start_timers, timers));
+	assert_ok(task_run(&options, start_timers, timers));
 	assert_story("");
-	assert_ok(runtime_run(&options, start_timer_and_wait, &timers[0]));
+	assert_ok(task_run(&options, start_timer_and_wait, &timers[0]));
 	assert_story("tick");
 }
 
 static void seconds_are_rounded_and_clamped(void)
 {
-	assert_int_equal(nsec_from_seconds(0.3), 300 * NSEC_PER_MSEC);
-	assert_int_equal(nsec_from_seconds(1e-12), 1);
-	assert_int_equal(nsec_from_seconds(-1), 0);
-	assert_int_equal(nsec_from_seconds(NAN), 0);
-	assert_int_equal(nsec_from_seconds(1e10), FOREVER);
-	assert_int_equal(nsec_from_seconds(INFINITY), FOREVER);
+	assert_ok(task_sleep(0.3, "time"));
+	assert_time(300);
+	assert_ok(task_sleep(-1, "time"));
+	assert_ok(task_sleep(NAN, "time"));
+	assert_time(300);
+	assert_ok(task_sleep(1e-12, "time"));
+	assert_int_equal(task_now_ns(), 300 * NSEC_PER_MSEC + 1);
+	assert_result(WAIT_FOR(1e9, task_sleep(1e10, "time")), -ETIME);
+	assert_result(WAIT_FOR(1, task_sleep(INFINITY, "time")), -ETIME);
 }
 
 static void an_endless_sleep_ends_only_by_a_cancel(void)
@@ -110,7 +114,7 @@ static void an_endless_sleep_ends_only_by_a_cancel(void)
 	struct actor sleeper = { "sleeper", .work = FOREVER };
 	struct task *task = cast(&sleeper);
 
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_time(0);
 	task_end(task_ref(task));
 	assert_story("sleeper cancelled");
@@ -137,35 +141,37 @@ static void a_deadline_expires_on_the_real_clock(void)
 static int expire_twice_after_10_ms(void *deadline)
 {
 	TRY(task_sleep_ms(10, "time"));
-	deadline_expire(deadline);
+	task_deadline_set(deadline, 0);
 	TRY(task_sleep_ms(1, "time"));
-	deadline_expire(deadline);
+	task_deadline_set(deadline, 0);
 	return 0;
 }
 
 static void another_task_can_bring_a_deadline_forward(void)
 {
 	struct actor transfer = { "transfer", .work = HOUR, .cleanup = 5 };
-	struct deadline deadline = { 0 };
+	struct task_deadline deadline = { 0 };
 
-	deadline_expire(&deadline);
+	task_deadline_set(&deadline, 0);
 	spawn("impatient", expire_twice_after_10_ms, &deadline);
 	assert_result(WAIT_WITHIN(&deadline, FOREVER, act(&transfer)), -ETIME);
 	assert_story("transfer cancelled, transfer cleaned up");
 	assert_time(15);
-	deadline_expire(&deadline);
+	task_deadline_set(&deadline, 0);
 	assert_ok(WAIT_WITHIN(&deadline, 10, task_yield()));
 }
 
 static void a_timeout_of_zero_still_lets_others_run_and_takes_a_cancel(void)
 {
-	struct actor other = { .name = "other" };
+	struct actor other = { "other", .work = 1 };
+	struct task *task = cast(&other);
 
-	cast(&other);
-	assert_result(WAIT_FOR_MS(0, 0), -ETIME);
-	assert_story("other done");
+	assert_result(WAIT_FOR_MS(0, task_yield()), -ETIME);
+	assert_string_equal(task_inspect(task).waiting_on, "its work");
+	assert_ok(task_join(task));
 	task_cancel(task_current());
-	assert_result(WAIT_FOR_MS(0, 0), -ECANCELED);
+	assert_result(WAIT_FOR_MS(0, task_yield()), -ETIME);
+	assert_true(task_is_unwinding());
 }
 
 static void a_timeout_does_not_swallow_a_cancel_that_was_pending_before_it(void)
@@ -211,7 +217,7 @@ int main(void)
 		TASK_TEST(timers_fire_on_time_and_in_order_however_they_are_shuffled),
 		TASK_TEST(a_timer_may_restart_itself),
 		RUNTIME_TEST(a_timer_ends_with_its_runtime_and_can_serve_the_next),
-		RUNTIME_TEST(seconds_are_rounded_and_clamped),
+		TASK_TEST(seconds_are_rounded_and_clamped),
 		TASK_TEST(an_endless_sleep_ends_only_by_a_cancel),
 		REAL_TIME_TEST(a_sleep_counts_from_its_call_and_not_from_the_last_poll),
 		REAL_TIME_TEST(a_deadline_expires_on_the_real_clock),

@@ -3,8 +3,9 @@
 #include <semaphore.h>
 #include <signal.h>
 
+#include "base/job.h"
+#include "base/tasks.h"
 #include "stage.h"
-#include "task/worker.h"
 
 /* A job that blocks until its gate is opened. */
 struct chore {
@@ -76,16 +77,16 @@ static struct chore *new_chore(const struct job_type *type, const char *name)
 	return chore;
 }
 
-static struct worker *new_worker(void)
+static struct task_worker *new_worker(void)
 {
-	struct worker *worker = NULL;
+	struct task_worker *worker = NULL;
 
-	assert_ok(worker_new("uplink:a-name-too-long-for-a-thread", &worker));
+	assert_ok(task_worker_new("uplink:a-name-too-long-for-a-thread", &worker));
 	return worker;
 }
 
 struct errand {
-	struct worker *worker;
+	struct task_worker *worker;
 	struct chore *chore;
 };
 
@@ -93,11 +94,11 @@ static int run_errand(void *arg)
 {
 	struct errand *errand = arg;
 
-	return worker_run(errand->worker, &errand->chore->job);
+	return job_run(errand->worker, &errand->chore->job);
 }
 
 /* Returns a task that waits for the chore, which is under way. */
-static struct task *get_under_way(struct worker *worker, struct chore *chore)
+static struct task *get_under_way(struct task_worker *worker, struct chore *chore)
 {
 	struct errand errand = { worker, chore };
 	struct task *task = spawn("caller", run_errand, &errand);
@@ -115,11 +116,11 @@ static int cancel_and_join(struct task *task)
 
 static void a_job_runs_on_a_named_thread_that_takes_no_signals(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *worker = new_worker();
 	CLEANUP(job_unrefp) struct chore *chore = new_chore(&stubborn, "job");
 
 	open_gate(&chore->job);
-	assert_result(worker_run(worker, &chore->job), 7);
+	assert_result(job_run(worker, &chore->job), 7);
 	assert_story("job done");
 	assert_false(pthread_equal(chore->thread, pthread_self()));
 	assert_string_equal(chore->thread_name, "uplink:a-name-t");
@@ -128,19 +129,19 @@ static void a_job_runs_on_a_named_thread_that_takes_no_signals(void)
 
 static void a_job_can_be_run_again(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *worker = new_worker();
 	CLEANUP(job_unrefp) struct chore *chore = new_chore(&stubborn, "job");
 
 	for (int i = 0; i < 2; i++) {
 		open_gate(&chore->job);
-		assert_result(worker_run(worker, &chore->job), 7);
+		assert_result(job_run(worker, &chore->job), 7);
 		assert_story("job done");
 	}
 }
 
 static void a_cancel_returns_at_once_and_the_job_is_released_when_the_thread_is_done(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *worker = new_worker();
 	struct chore *chore = new_chore(&stubborn, "job");
 	struct task *caller = get_under_way(worker, chore);
 
@@ -149,45 +150,45 @@ static void a_cancel_returns_at_once_and_the_job_is_released_when_the_thread_is_
 	job_unref(&chore->job);
 	assert_story("");
 	open_gate(&chore->job);
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_story("job done, job released");
 }
 
 static void a_cancel_calls_the_abort_hook(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *worker = new_worker();
 	CLEANUP(job_unrefp) struct chore *chore = new_chore(&abortable, "job");
 
 	assert_result(cancel_and_join(get_under_way(worker, chore)), -ECANCELED);
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_story("job aborted, job done");
 }
 
 static void a_cancel_withdraws_a_job_that_has_not_started(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *worker = new_worker();
 	CLEANUP(job_unrefp) struct chore *first = new_chore(&stubborn, "first");
 	CLEANUP(job_unrefp) struct chore *second = new_chore(&abortable, "second");
 	struct task *caller = get_under_way(worker, first);
 
 	task_cancel(task_current());
-	assert_result(worker_run(worker, &second->job), -ECANCELED);
+	assert_result(job_run(worker, &second->job), -ECANCELED);
 	task_ignore_cancel();
 	open_gate(&first->job);
 	assert_result(task_join(caller), 7);
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_story("first done");
 }
 
 static void posted_jobs_run_in_order_whatever_becomes_of_caller_and_worker(void)
 {
-	struct worker *worker = new_worker();
+	struct task_worker *worker = new_worker();
 	CLEANUP(job_unrefp) struct chore *first = new_chore(&abortable, "first");
 	CLEANUP(job_unrefp) struct chore *second = new_chore(&abortable, "second");
 
-	worker_post(worker, &first->job);
-	worker_post(worker, &second->job);
-	worker_free(worker);
+	job_post(worker, &first->job);
+	job_post(worker, &second->job);
+	task_worker_free(worker);
 	task_cancel(task_current());
 	assert_result(job_wait(&second->job), -ECANCELED);
 	open_gate(&second->job);
@@ -198,34 +199,34 @@ static void posted_jobs_run_in_order_whatever_becomes_of_caller_and_worker(void)
 
 static void a_stuck_worker_holds_up_neither_timers_nor_other_workers(void)
 {
-	CLEANUP(worker_freep) struct worker *disk = new_worker();
-	CLEANUP(worker_freep) struct worker *camera = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *disk = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *camera = new_worker();
 	CLEANUP(job_unrefp) struct chore *write = new_chore(&stubborn, "write");
 	CLEANUP(job_unrefp) struct chore *grab = new_chore(&stubborn, "grab");
 	struct task *writer = get_under_way(disk, write);
 
 	open_gate(&grab->job);
-	assert_result(worker_run(camera, &grab->job), 7);
+	assert_result(job_run(camera, &grab->job), 7);
 	pass_ms(5);
-	assert_true(worker_stuck_for(disk) >= 5);
-	assert_int_equal(worker_stuck_for(camera), 0);
+	assert_true(task_worker_stuck_for(disk) >= 5);
+	assert_int_equal(task_worker_stuck_for(camera), -1);
 	open_gate(&write->job);
 	assert_result(task_join(writer), 7);
 }
 
 static void the_virtual_clock_stands_still_while_a_job_runs(void)
 {
-	CLEANUP(worker_freep) struct worker *worker = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *worker = new_worker();
 	CLEANUP(job_unrefp) struct chore *chore = new_chore(&stubborn, "job");
 
 	open_gate(&chore->job);
-	assert_result(WAIT_FOR_MS(1, worker_run(worker, &chore->job)), 7);
+	assert_result(WAIT_FOR_MS(1, job_run(worker, &chore->job)), 7);
 	assert_time(0);
 }
 
 static int leave_job_stuck(void *arg)
 {
-	CLEANUP(worker_freep) struct worker *worker = new_worker();
+	CLEANUP(task_worker_freep) struct task_worker *worker = new_worker();
 	CLEANUP(job_unrefp) struct chore *chore = new_chore(&stubborn, "job");
 
 	(void)arg;
@@ -236,7 +237,7 @@ static int leave_job_stuck(void *arg)
 /* This comes last: its thread stays until the process exits. */
 static void a_stuck_job_is_named_and_left_behind(void)
 {
-	assert_ok(runtime_run(&(struct runtime_options){ 0 }, leave_job_stuck, NULL));
+	assert_ok(task_run(&(struct task_options){ .log = tell_warning }, leave_job_stuck, NULL));
 	assert_story("Work on a thread (the disk) has not ended, and is left behind.");
 }
 

@@ -46,7 +46,7 @@ class Camera(servers.Peer):
         frame = servers.jpeg(f"frame {self.count}")
         if self.fault == "damage" and self.count % 2:
             frame = frame[:-3]
-        request.answer(500 if self.fault == "error" else 200, frame, {"Content-Type": "image/jpeg"})
+        request.answer(404 if self.fault == "error" else 200, frame, {"Content-Type": "image/jpeg"})
 
 
 class Archive(servers.Server):

@@ -3,11 +3,10 @@
 #include <sys/socket.h>
 
 #include "audit.h"
+#include "base/tasks.h"
 #include "protocol/lines.h"
 #include "protocol/places.h"
 #include "run.h"
-#include "task/deadline.h"
-#include "task/fd.h"
 #include "verdict.h"
 
 struct caller {
@@ -56,7 +55,7 @@ static int read_message(struct caller *caller, json_t **ret)
 
 	while ((r = lines_next(&caller->lines, &line, &length)) == -EAGAIN) {
 		r = lines_read(&caller->lines, caller->fd);
-		TRY(r == -EAGAIN ? fd_wait_readable(caller->fd, "an answer") : r);
+		TRY(r == -EAGAIN ? task_wait_fd(caller->fd, TASK_READABLE, "an answer") : r);
 	}
 	TRY(r);
 	narrate("<- %.*s", (int)length, line);

@@ -3,15 +3,14 @@
 #include <stdatomic.h>
 
 #include "../unit/support/wrap.h"
+#include "base/tasks.h"
 #include "base/text.h"
 #include "caller.h"
 #include "run.h"
-#include "task/inspect.h"
-#include "task/timer.h"
 #include "verdict.h"
 
 /* On the virtual clock, which stands still while any work is being done. */
-#define CLEANUP_LIMIT (NSEC_PER_SEC / 2)
+#define CLEANUP_LIMIT (SECOND / 2)
 
 static struct point point;
 static atomic_bool armed;
@@ -21,14 +20,14 @@ static unsigned waits_since;
 static struct strikes strikes;
 static struct task *victim;
 
-static void on_cleanup_limit(struct timer *timer)
+static void on_cleanup_limit(struct task_timer *timer)
 {
 	(void)timer;
 	REQUIRE(task_has_ended(victim), "%s has not ended after its cancel",
 		task_inspect(victim).name);
 }
 
-static struct timer cleanup_limit = { .fire = on_cleanup_limit };
+static struct task_timer cleanup_limit = { .fire = on_cleanup_limit };
 
 static void stop(void)
 {
@@ -47,7 +46,7 @@ static bool stop_again(void)
 /* Nothing ever cancels the main task: a signal is how it is asked to end. */
 static void cancel(void)
 {
-	if (task_current() == task_root()) {
+	if (task_current() == tasks_main()) {
 		stop();
 		return;
 	}
@@ -58,7 +57,7 @@ static void cancel(void)
 	strikes.hit_control = text_equal(info.name, "control");
 	strikes.hit_shielded = info.shielded;
 	task_cancel(victim);
-	timer_start(&cleanup_limit, CLEANUP_LIMIT);
+	task_timer_set(&cleanup_limit, CLEANUP_LIMIT);
 }
 
 static bool cancel_again(void)
@@ -118,9 +117,9 @@ bool fault_reach(enum site site)
 /* The two ways in which a task is suspended. Of the runtime's insides, this knows only the first
  * one's name. */
 struct wait;
-int wait_suspend(struct wait *wait);
+int task_internal_wait_suspend(struct wait *wait);
 
-WRAP(wait_suspend);
+WRAP(task_internal_wait_suspend);
 WRAP(task_yield);
 
 /* The yield delivers a cancel, so that the wait fails although the thing has come. */
@@ -129,10 +128,10 @@ static int after_waking(int result)
 	return result == 0 && fault_reach(SITE_WAKE) ? real_task_yield() : result;
 }
 
-int wrap_wait_suspend(struct wait *wait)
+int wrap_task_internal_wait_suspend(struct wait *wait)
 {
 	fault_reach(SITE_WAIT);
-	return after_waking(real_wait_suspend(wait));
+	return after_waking(real_task_internal_wait_suspend(wait));
 }
 
 int wrap_task_yield(void)
@@ -163,7 +162,7 @@ bool fault_lift(void)
 void fault_end(void)
 {
 	armed = false;
-	timer_stop(&cleanup_limit);
+	task_timer_set(&cleanup_limit, FOREVER);
 	task_unref(TAKE(victim));
 }
 

@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 
 #include "../unit/support/check.h"
+#include "base/tasks.h"
 #include "server.h"
-#include "task/runtime.h"
 
 static struct ftp {
 	ev_io listener;
@@ -25,7 +25,7 @@ static void drop(ev_io *watcher)
 {
 	if (!ev_is_active(watcher))
 		return;
-	ev_io_stop(runtime_loop(), watcher);
+	ev_io_stop(task_loop(), watcher);
 	close(watcher->fd);
 }
 
@@ -36,7 +36,7 @@ static void watch(ev_io *watcher, int fd, void (*on_ready)(struct ev_loop *, ev_
 		return;
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ true }, sizeof(int));
 	ev_io_init(watcher, on_ready, fd, EV_READ);
-	ev_io_start(runtime_loop(), watcher);
+	ev_io_start(task_loop(), watcher);
 }
 
 PRINTF_LIKE(1, 2) static void reply(const char *format, ...)

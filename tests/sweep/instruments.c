@@ -3,12 +3,11 @@
 #include <sys/eventfd.h>
 
 #include "../unit/support/scratch.h"
+#include "base/job.h"
+#include "base/tasks.h"
 #include "caller.h"
 #include "memory.h"
 #include "run.h"
-#include "task/deadline.h"
-#include "task/fd.h"
-#include "task/worker.h"
 #include "verdict.h"
 
 #define REQUIRE_COUNTED(wait)                                                          \
@@ -26,7 +25,7 @@ static const char *story_of(void (*script)(void))
 
 static int set_event(void *event)
 {
-	event_set(event);
+	task_event_set(event);
 	return 0;
 }
 
@@ -41,19 +40,19 @@ static int wait_in_every_way(void *arg)
 	static const struct job_type job_type = { .what = "a job", .run = run_job };
 	CLEANUP(job_unrefp) struct job *job = job_new(&job_type, sizeof(*job));
 	CLEANUP(closep) int fd = eventfd(1, EFD_NONBLOCK);
-	CLEANUP(worker_freep) struct worker *worker = NULL;
-	struct event event;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
+	struct task_event event;
 	const struct task_spec setter = { .name = "setter", .run = set_event, .arg = &event };
 	CLEANUP(task_unrefp) struct task *first = NULL;
 	CLEANUP(task_unrefp) struct task *second = NULL;
 
 	(void)arg;
-	event_init(&event);
+	event = (struct task_event){ 0 };
 	REQUIRE_COUNTED(task_yield());
 	REQUIRE_COUNTED(task_sleep_ms(1, "time"));
-	REQUIRE_COUNTED(fd_wait_readable(fd, "a descriptor"));
-	REQUIRE_COUNTED(worker_new("test", &worker) ?: worker_run(worker, job));
-	REQUIRE_COUNTED(task_spawn(&setter, NULL) ?: event_wait(&event, "an event"));
+	REQUIRE_COUNTED(task_wait_fd(fd, TASK_READABLE, "a descriptor"));
+	REQUIRE_COUNTED(task_worker_new("test", &worker) ?: job_run(worker, job));
+	REQUIRE_COUNTED(task_spawn(&setter, NULL) ?: task_event_wait(&event, "an event"));
 	REQUIRE_COUNTED(task_spawn(&setter, &first) ?: task_join(first));
 	REQUIRE_COUNTED(task_spawn(&setter, &second) ?: task_gather(&second, 1));
 	return 0;

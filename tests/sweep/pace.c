@@ -4,9 +4,9 @@
 
 #include "../unit/support/check.h"
 #include "../unit/support/wrap.h"
+#include "base/tasks.h"
 #include "fault.h"
 #include "server.h"
-#include "task/timer.h"
 
 /* Nearly every transfer is over within this many ticks, which therefore take no real time. */
 #define FREE_TICKS 20
@@ -21,7 +21,7 @@ static struct transfer {
 
 static unsigned ticks;
 
-static void on_tick(struct timer *timer)
+static void on_tick(struct task_timer *timer)
 {
 	(void)timer;
 	if (++ticks > FREE_TICKS)
@@ -31,13 +31,13 @@ static void on_tick(struct timer *timer)
 
 void pace_adjust(void)
 {
-	static struct timer ticker = { .fire = on_tick };
+	static struct task_timer ticker = { .fire = on_tick };
 	unsigned lively = 0;
 
 	/* Refused memory, libcurl may forget a socket or a timer. Then only a deadline helps. */
 	FOR_EACH_CASE (transfer, transfers)
 		lively += transfer->easy && transfer->refusals_before == fault_refusals();
-	timer_start(&ticker, lively > server_hanging() ? NSEC_PER_MSEC : FOREVER);
+	task_timer_set(&ticker, lively > server_hanging() ? 1 : FOREVER);
 }
 
 static void replace(const CURL *old, struct transfer new)

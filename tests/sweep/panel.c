@@ -5,9 +5,8 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "base/tasks.h"
 #include "gpio/chip.h"
-#include "task/deadline.h"
-#include "task/runtime.h"
 #include "verdict.h"
 
 struct chip {
@@ -22,7 +21,7 @@ static atomic_bool is_lit;
 
 static bool move_button(bool down)
 {
-	const nsec_t record[] = { !down, runtime_now() };
+	const nsec_t record[] = { !down, task_now_ns() };
 
 	pthread_mutex_lock(&mutex);
 	bool is_seen = watched && write(watched->edge_fds[1], record, sizeof(record)) > 0;

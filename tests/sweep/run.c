@@ -10,18 +10,17 @@
 #include "../unit/support/scratch.h"
 #include "../unit/support/wrap.h"
 #include "audit.h"
+#include "base/tasks.h"
 #include "caller.h"
 #include "daemon/daemon.h"
 #include "daemon/signals.h"
 #include "memory.h"
 #include "server.h"
-#include "task/deadline.h"
-#include "task/runtime.h"
 #include "verdict.h"
 
 #define CONFIG_FILE "camd.conf"
 
-WRAP(runtime_run);
+WRAP(task_run);
 
 /* One life of the daemon. */
 static struct life {
@@ -33,8 +32,8 @@ static struct life {
 	bool hurry;
 	bool is_ready;
 	bool is_over;
-	struct event signal;
-	struct event ready_or_over;
+	struct task_event signal;
+	struct task_event ready_or_over;
 } life;
 
 /* The sweep's own tasks. No other thread may ask the runtime which task is current. */
@@ -60,7 +59,7 @@ void signals_serve(struct signals *signals)
 {
 	(void)signals;
 	life.is_ready = true;
-	event_set(&life.ready_or_over);
+	task_event_set(&life.ready_or_over);
 }
 
 void signals_stop(struct signals *signals)
@@ -73,7 +72,7 @@ void run_signal(bool again)
 {
 	life.is_signalled = true;
 	life.hurry |= again;
-	event_pulse(&life.signal);
+	task_event_pulse(&life.signal);
 }
 
 /* A signal comes between tasks, never while one is half way into a wait. */
@@ -83,7 +82,7 @@ static int deliver_signals(void *arg)
 	for (;;) {
 		if (life.service && life.is_signalled)
 			service_request_stop(life.service, "SIGTERM", life.hurry);
-		TRY(event_wait(&life.signal, "a signal"));
+		TRY(task_event_wait(&life.signal, "a signal"));
 	}
 }
 
@@ -144,7 +143,7 @@ static void require_recovery(void)
 static int run_script(void *arg)
 {
 	(void)arg;
-	TRY(event_wait(&life.ready_or_over, "the start"));
+	TRY(task_event_wait(&life.ready_or_over, "the start"));
 	if (life.is_ready)
 		life.script();
 	if (fault_lift() && is_serving() && !life.is_history)
@@ -159,8 +158,8 @@ static int run_main(void *arg)
 
 	/* This is the sweep's own work, which the fault must neither count nor spoil. */
 	script_task = task_current();
-	event_init(&life.ready_or_over);
-	event_init(&life.signal);
+	life.ready_or_over = (struct task_event){ 0 };
+	life.signal = (struct task_event){ 0 };
 	server_start();
 	assert_ok(task_spawn(&(struct task_spec){ .name = "signals", .run = deliver_signals },
 			     &signal_task));
@@ -172,10 +171,10 @@ static int run_main(void *arg)
 	fault_end();
 	task_end(TAKE(signal_task));
 	FOR_EACH_TASK (task)
-		REQUIRE(task == task_root() || task == script, "%s has outlived the service",
+		REQUIRE(task == tasks_main() || task == script, "%s has outlived the service",
 			task_inspect(task).name);
 	life.is_over = true;
-	event_set(&life.ready_or_over);
+	task_event_set(&life.ready_or_over);
 	callers_hang_up();
 	REQUIRE(task_join(script) == 0, "the script was cut short");
 	task_unref(TAKE(script_task));
@@ -184,13 +183,13 @@ static int run_main(void *arg)
 	return r;
 }
 
-int wrap_runtime_run(const struct runtime_options *options, int (*run)(void *arg), void *arg)
+int wrap_task_run(const struct task_options *options, int (*run)(void *arg), void *arg)
 {
-	struct runtime_options virtual = *options;
+	struct task_options virtual = *options;
 
 	virtual.virtual_clock = true;
 	life.main = run;
-	return real_runtime_run(&virtual, run_main, arg);
+	return real_task_run(&virtual, run_main, arg);
 }
 
 static void write_config(const struct scenario *scenario, unsigned port)

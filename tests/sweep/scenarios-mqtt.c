@@ -3,9 +3,9 @@
 #include "scenarios-mqtt.h"
 #include "../mqtt/tiny-broker.h"
 #include "../unit/support/scratch.h"
+#include "base/tasks.h"
 #include "caller.h"
 #include "run.h"
-#include "task/inspect.h"
 #include "verdict.h"
 
 #define DROP_IN "camd.conf.d/mqtt.conf"

@@ -5,9 +5,9 @@
 #include <netinet/in.h>
 
 #include "../unit/support/scratch.h"
+#include "base/tasks.h"
 #include "caller.h"
 #include "run.h"
-#include "task/inspect.h"
 #include "verdict.h"
 
 #define DROP_IN "camd.conf.d/web.conf"

@@ -4,6 +4,7 @@
 #include "scenarios.h"
 #include "../unit/support/scratch.h"
 #include "audit.h"
+#include "base/tasks.h"
 #include "buildinfo.h"
 #include "caller.h"
 #include "panel.h"
@@ -12,7 +13,6 @@
 #include "scenarios-uplink.h"
 #include "scenarios-web.h"
 #include "server.h"
-#include "task/inspect.h"
 
 #define DONE OUTCOME_DONE
 

@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 
 #include "../unit/support/check.h"
+#include "base/tasks.h"
 #include "pace.h"
-#include "task/runtime.h"
 #include "verdict.h"
 
 #define MESSAGE_MAX 8192
@@ -46,7 +46,7 @@ uint64_t hash_bytes(const void *data, size_t size)
 
 static void drop(struct connection *connection)
 {
-	ev_io_stop(runtime_loop(), &connection->watcher);
+	ev_io_stop(task_loop(), &connection->watcher);
 	close(connection->watcher.fd);
 	connection->hangs = false;
 	pace_adjust();
@@ -208,13 +208,13 @@ void server_close(void)
 
 void server_start(void)
 {
-	ev_io_start(runtime_loop(), &server.listener);
+	ev_io_start(task_loop(), &server.listener);
 }
 
 void server_stop(void)
 {
 	server_heal();
-	ev_io_stop(runtime_loop(), &server.listener);
+	ev_io_stop(task_loop(), &server.listener);
 	FOR_EACH_CASE (connection, connections)
 		if (ev_is_active(&connection->watcher))
 			drop(connection);

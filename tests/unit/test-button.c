@@ -1,9 +1,9 @@
 /* The button, its debouncing and its gestures, on the virtual clock. */
+#include "base/tasks.h"
 #include "gpio/button.h"
 #include "support/fake-chip.h"
 #include "support/in-task.h"
 #include "support/random.h"
-#include "task/deadline.h"
 
 #define DEBOUNCE 20
 #define DOUBLE_TIME 400
@@ -14,7 +14,7 @@
 struct rig {
 	struct button_settings settings;
 	struct fake_chip *chip;
-	struct worker *worker;
+	struct task_worker *worker;
 	struct button *button;
 	struct error error;
 	struct task *counter;
@@ -30,7 +30,7 @@ static void rig_prepare(struct rig *rig, bool level)
 		.settings = { .line.name = line, .debounce = DEBOUNCE },
 		.chip = fake_chip_add((struct fake_chip){ .label = "pinctrl-rp1", .high = level }),
 	};
-	assert_ok(worker_new("button", &rig->worker));
+	assert_ok(task_worker_new("button", &rig->worker));
 }
 
 static int rig_open(void *arg)
@@ -63,18 +63,18 @@ static void rig_stop(struct rig *rig)
 {
 	task_end(TAKE(rig->counter));
 	button_close(TAKE(rig->button));
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 }
 
 static void rig_end(struct rig *rig)
 {
 	rig_stop(rig);
-	worker_free(rig->worker);
+	task_worker_free(rig->worker);
 }
 
 static void hold(struct rig *rig, bool level, msec_t duration)
 {
-	fake_chip_edge(rig->chip, level, runtime_now());
+	fake_chip_edge(rig->chip, level, task_now_ns());
 	assert_ok(task_sleep_ms(duration, "the finger"));
 }
 
@@ -169,7 +169,7 @@ TEST(without_debouncing_every_edge_counts)
 /* Presses the button ten times, with bouncing contacts. */
 static void bounce(struct rig *rig, uint64_t seed, bool read_late)
 {
-	nsec_t time = runtime_now();
+	nsec_t time = task_now_ns();
 
 	for (size_t change = 0; change < 20; change++)
 		for (size_t left = 2 * random_below(&seed, 4) + 1; left > 0; left--) {
@@ -201,7 +201,7 @@ TEST(bouncing_presses_count_once_each_however_late_they_are_read)
 /* Presses and releases in turn, each for so long, up to a 0. Then it is quiet. */
 static void play(struct rig *rig, const msec_t *durations, bool read_late)
 {
-	nsec_t time = runtime_now();
+	nsec_t time = task_now_ns();
 	bool level = HIGH;
 
 	rig->seen[0] = '\0';
@@ -307,7 +307,7 @@ TEST(stamps_may_be_of_another_clock)
 static void overflow(struct rig *rig, bool level, msec_t duration)
 {
 	for (int i = 0; i < 16; i++)
-		fake_chip_edge(rig->chip, level ^ (i % 2), runtime_now() + i);
+		fake_chip_edge(rig->chip, level ^ (i % 2), task_now_ns() + i);
 	rig->chip->high = level;
 	assert_ok(task_sleep_ms(duration, "the finger"));
 }
@@ -368,7 +368,7 @@ TEST(a_cancel_while_the_line_is_being_taken_gives_it_back)
 	assert_ok(task_yield());
 	task_cancel(opening);
 	assert_fails(task_join(opening), ECANCELED);
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	assert_int_equal(rig.chip->users, 0);
 }
 

@@ -2,13 +2,12 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "base/tasks.h"
 #include "camera/camera.h"
 #include "support/fake-clock.h"
 #include "support/fake-v4l2.h"
 #include "support/in-task.h"
 #include "support/jpeg.h"
-#include "task/deadline.h"
-#include "task/fd.h"
 
 #define WARMUP (2 * SECOND)
 #define TIMEOUT (10 * SECOND)
@@ -85,7 +84,7 @@ static int enter(void **state)
 static int leave(void **state)
 {
 	camera_free(TAKE(camera));
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	return fake_v4l2_leave(state);
 }
 
@@ -133,7 +132,7 @@ TEST(a_yuyv_frame_is_encoded_by_the_drivers_stride_and_range)
 		assert_int_equal(pixels.size.height, 30);
 		for (size_t i = 0; i < (size_t)3 * 50 * 30; i++)
 			assert_in_range(pixels.rgb[i], grey, grey + 1);
-		assert_ok(runtime_wait_idle());
+		assert_ok(task_wait_idle());
 	}
 }
 
@@ -155,7 +154,7 @@ TEST(the_first_picture_waits_for_the_warm_up_and_no_longer)
 		device->stamp = *stamp;
 		assert_in_range(take_and_time(device), nsec_from_msec(WARMUP),
 				nsec_from_msec(WARMUP) + FRAME_TIME);
-		assert_ok(runtime_wait_idle());
+		assert_ok(task_wait_idle());
 	}
 }
 
@@ -326,13 +325,13 @@ TEST(a_camera_that_returns_within_seconds_costs_no_picture)
 TEST(the_tries_back_off_and_leave_time_to_name_the_cause)
 {
 	struct fake_camera *device = plug_webcam(0);
-	msec_t began = runtime_now_ms();
+	msec_t began = task_now_ms();
 
 	device->failing_request = VIDIOC_S_FMT;
 	device->failure = EBUSY;
 	assert_grab_fails(EBUSY, "busy");
 	assert_int_equal(device->opens, 5);
-	assert_int_equal(runtime_now_ms() - began, 3 * SECOND);
+	assert_int_equal(task_now_ms() - began, 3 * SECOND);
 
 	settings.timeout = 500;
 	assert_grab_fails(EBUSY, "busy");
@@ -345,7 +344,7 @@ static void use_controls(const char *const *list)
 	struct error error;
 
 	camera_free(TAKE(camera));
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	settings.controls.count = 0;
 	for (; *list; list += 2)
 		assert_ok(controls_put(&settings.controls, list[0], list[1], &error));
@@ -408,7 +407,7 @@ TEST(a_control_that_the_camera_refuses_is_a_problem_until_it_is_taken)
 	assert_contains(camera_status(camera).problem ?: "", "refuses it: Broken pipe");
 
 	device->failing_request = 0;
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 	take_and_time(device);
 	assert_null(camera_status(camera).problem);
 	assert_int_equal(device->controls[FAKE_BRIGHTNESS], 16);
@@ -435,7 +434,7 @@ static struct task *begin_stalled_grab(struct fake_camera *device, struct grab *
 	struct task *task = spawn(run_grab, grab);
 
 	device->stalled = true;
-	assert_ok(fd_wait_readable(fake_v4l2_stall_fd(), "the stall"));
+	assert_ok(task_wait_fd(fake_v4l2_stall_fd(), TASK_READABLE, "the stall"));
 	return task;
 }
 

@@ -52,9 +52,9 @@ static void start(const char *settings)
 
 static void push(msec_t down, msec_t up)
 {
-	fake_chip_edge(keys, false, runtime_now());
+	fake_chip_edge(keys, false, task_now_ns());
 	pass(down);
-	fake_chip_edge(keys, true, runtime_now());
+	fake_chip_edge(keys, true, task_now_ns());
 	pass(up);
 }
 
@@ -79,7 +79,7 @@ static unsigned blinks_in(msec_t duration)
 TEST(a_press_waits_only_for_the_gestures_that_have_an_action)
 {
 	start(BUTTON);
-	fake_chip_edge(keys, false, runtime_now());
+	fake_chip_edge(keys, false, task_now_ns());
 	pass(25);
 	assert_int_equal(pictures(), 1);
 	assert_int_equal(running_status()->newest->trigger, TRIGGER_BUTTON);
@@ -122,7 +122,7 @@ TEST(the_doctor_takes_the_line_at_once_and_reads_it)
 
 	keys->take_failure = 0;
 	assert_contains(examine_button().words.text, "reads as released");
-	fake_chip_edge(keys, false, runtime_now());
+	fake_chip_edge(keys, false, task_now_ns());
 	pass(SECOND);
 	assert_true(examine_button().is_problem);
 	assert_contains(examine_button().words.text, "reads as pressed");
@@ -159,7 +159,7 @@ TEST(a_motion_sensor_takes_one_picture_for_each_cooldown)
 	keys->high = false;
 	start(BUTTON "active = high\ncooldown = 1min");
 	for (int edge = 0; edge < 2 * 20; edge++) {
-		fake_chip_edge(keys, edge % 2 == 0, runtime_now());
+		fake_chip_edge(keys, edge % 2 == 0, task_now_ns());
 		pass(5 * SECOND);
 	}
 	assert_int_equal(pictures(), 4);

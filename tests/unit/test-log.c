@@ -6,10 +6,9 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/problem.h"
+#include "base/tasks.h"
 #include "support/check.h"
 #include "support/wrap.h"
-#include "task/inspect.h"
-#include "task/runtime.h"
 
 #define log_test(test) cmocka_unit_test_setup_teardown(test, divert_stderr, restore_stderr)
 
@@ -110,9 +109,9 @@ TEST(the_journal_gets_priorities_and_tasks)
 		    (uintmax_t)status.st_ino);
 	setenv("JOURNAL_STREAM", stream, true);
 	log_setup(false);
-	log_name_tasks(task_current_name);
+	log_name_tasks(tasks_current_name);
 	log_error("bad");
-	assert_ok(runtime_run(&(struct runtime_options){ 0 }, log_in_a_task, NULL));
+	assert_ok(task_run(&(struct task_options){ 0 }, log_in_a_task, NULL));
 	assert_string_equal(entries, "PRIORITY=3\nSYSLOG_IDENTIFIER=camd\nMESSAGE=bad\n--\n"
 				     "PRIORITY=6\nSYSLOG_IDENTIFIER=camd\nMESSAGE=fine?PRIORITY=0\n"
 				     "CAMD_TASK=main\n--\n");

@@ -1,7 +1,7 @@
 /* What systemd is told, against sd_notify(3) and sd_watchdog_enabled(3). */
+#include "base/tasks.h"
 #include "daemon/notify.h"
 #include "support/in-task.h"
-#include "task/deadline.h"
 
 #define notify_test(test) cmocka_unit_test_setup_teardown(test, enter, leave)
 

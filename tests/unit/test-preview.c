@@ -18,7 +18,7 @@ msec_t wrap_clock_wall(void)
 	static _Atomic msec_t last_read;
 
 	if (is_loop_thread)
-		last_read = 20000 * DAY + runtime_now_ms();
+		last_read = 20000 * DAY + task_now_ms();
 	return last_read;
 }
 
@@ -54,7 +54,7 @@ static void start(const char *settings, msec_t exposure_time, msec_t cleanup_tim
 	exposure = exposure_time;
 	cleanup = cleanup_time;
 	grabs_cut = previews = 0;
-	pass(MINUTE - runtime_now_ms() % MINUTE);
+	pass(MINUTE - task_now_ms() % MINUTE);
 	running_start(settings);
 	viewer = spawn(view, NULL);
 }
@@ -88,9 +88,9 @@ TEST(a_request_cuts_a_preview_short_and_serves_as_one)
 	start("", 5 * SECOND, 0);
 	pass(SECOND);
 
-	msec_t asked = runtime_now_ms();
+	msec_t asked = task_now_ms();
 	assert_ok(service_snap(running, NULL, &(struct picture){ 0 }, &(struct error){ 0 }));
-	assert_int_equal(runtime_now_ms() - asked, exposure);
+	assert_int_equal(task_now_ms() - asked, exposure);
 	assert_int_equal(grabs_cut, 1);
 	assert_int_equal(previews, 1);
 }

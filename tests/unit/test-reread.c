@@ -5,11 +5,10 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "base/tasks.h"
 #include "daemon/reread.h"
 #include "support/in-task.h"
 #include "support/load.h"
-#include "task/deadline.h"
-#include "task/worker.h"
 
 #define PATIENCE (30 * SECOND)
 

@@ -204,12 +204,12 @@ static void weather_the_storm(void)
 	for (size_t i = 0; i < USERS; i++)
 		task_end(users[i]);
 
-	const struct task *left = task_next(task_root());
+	const struct task *left = task_next(tasks_main());
 	assert_that(!left, "%s has outlived the stop", task_inspect(left).name);
 	assert_string_equal(violation, "");
 	check_commits();
 	service_free(TAKE(running));
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 }
 
 static unsigned check_deliveries(void)

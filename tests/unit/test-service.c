@@ -370,7 +370,7 @@ TEST(a_stop_without_memory_outlives_the_snaps_that_it_waits_for)
 static int note_slowly(const struct notice *notice, void *arg)
 {
 	if (notice->kind == NOTICE_WATCHING)
-		return event_wait(arg, "the client to read");
+		return task_event_wait(arg, "the client to read");
 	if (notice->kind != NOTICE_STORED)
 		text_append(told, sizeof(told), "%s %s%s\n", notice_name(notice->kind),
 			    notice->subject, notice->kind == NOTICE_PROBLEM ? notice->text : "");
@@ -385,15 +385,15 @@ static int watch_slowly(void *reading)
 
 TEST(a_watcher_that_fell_behind_still_learns_how_things_stand)
 {
-	struct event reading;
+	struct task_event reading;
 
-	event_init(&reading);
+	reading = (struct task_event){ 0 };
 	world_start("");
 	struct task *watcher = spawn(watch_slowly, &reading);
 	for (int i = 0; i < 100; i++)
 		snap();
 	running_cancel("snapshot");
-	event_set(&reading);
+	task_event_set(&reading);
 	pass(1);
 	task_end(watcher);
 	assert_string_equal(told, "gap \ntask snapshot\nproblem Task snapshot is cancelled. "

@@ -34,7 +34,7 @@ msec_t wrap_clock_wall(void)
 
 	if (is_loop_thread) {
 		clock_reads++;
-		last_read = runtime_now_ms() + skew;
+		last_read = task_now_ms() + skew;
 	}
 	return last_read;
 }
@@ -56,7 +56,7 @@ int wrap_shot_take(void *shot)
 	if (count == ARRAY_SIZE(pictures))
 		return task_sleep_ms(FOREVER, "the end of a test that has failed");
 	pictures[count].wall = clock_wall();
-	pictures[count++].steady = runtime_now_ms();
+	pictures[count++].steady = task_now_ms();
 	return task_sleep_ms(exposure ?: 1 + (msec_t)random_below(&seed, 9000), "the camera");
 }
 
@@ -64,7 +64,7 @@ static void start_at(msec_t time, const char *zone, const char *settings)
 {
 	running_stop();
 	zone_set(zone);
-	skew = time - runtime_now_ms();
+	skew = time - task_now_ms();
 	count = 0;
 	exposure = 0;
 	running_start(settings);
@@ -230,7 +230,7 @@ TEST(a_clock_that_never_stops_jumping_causes_neither_a_burst_nor_a_silence)
 
 	FOR_EACH_CASE (range, steps) {
 		start_at(NOON, ZONE_BERLIN, "interval = 1min");
-		for (msec_t end = runtime_now_ms() + HOUR; runtime_now_ms() < end;) {
+		for (msec_t end = task_now_ms() + HOUR; task_now_ms() < end;) {
 			pass(1 + (msec_t)random_below(&seed, 20000));
 			step_clock(
 				range->least +

@@ -77,9 +77,9 @@ TEST(waiting_for_a_mark_takes_no_time_and_covers_those_before)
 	start_with(3);
 	drain(1);
 
-	msec_t began = runtime_now_ms();
+	msec_t began = task_now_ms();
 	assert_ok(store_mark_delivered(rig.store, "nas", 2, &rig.error));
-	assert_int_equal(runtime_now_ms(), began);
+	assert_int_equal(task_now_ms(), began);
 	assert_int_equal(store_account(rig.store, "nas").pending, 1);
 }
 

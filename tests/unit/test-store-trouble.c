@@ -2,8 +2,8 @@
 #include <semaphore.h>
 #include <sys/eventfd.h>
 
+#include "base/tasks.h"
 #include "support/rig.h"
-#include "task/fd.h"
 
 /* A store that backs off tries about 70 times in this long. */
 #define OUTAGE (10 * MINUTE)
@@ -133,7 +133,7 @@ static int take(void *arg)
 static void pass_on_the_loop(msec_t duration)
 {
 	fake_board_pass(duration);
-	assert_ok(fd_wait_writable(frozen, "a turn of the loop"));
+	assert_ok(task_wait_fd(frozen, TASK_WRITABLE, "a turn of the loop"));
 }
 
 TEST(a_stuck_disk_is_named_and_logged_once)
@@ -144,7 +144,7 @@ TEST(a_stuck_disk_is_named_and_logged_once)
 	sem_init(&thaw, 0, 0);
 	fake_disk_before_each(freeze);
 	CLEANUP(task_unrefp) struct task *taking = spawn(take, NULL);
-	assert_ok(fd_wait_readable(fd, "the disk to freeze"));
+	assert_ok(task_wait_fd(fd, TASK_READABLE, "the disk to freeze"));
 
 	pass_on_the_loop(4 * SECOND);
 	bool is_named_early = store_problem(rig.store);

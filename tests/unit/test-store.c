@@ -3,14 +3,13 @@
 #include <semaphore.h>
 #include <sys/eventfd.h>
 
+#include "base/tasks.h"
 #include "image/image.h"
 #include "store/store.h"
 #include "support/fake-disk.h"
 #include "support/in-task.h"
 #include "support/owed.h"
 #include "support/scratch.h"
-#include "task/deadline.h"
-#include "task/fd.h"
 
 #define ARCHIVE(name)                            \
 	{                                        \
@@ -31,7 +30,7 @@
 #define store_test(test) cmocka_unit_test_setup_teardown(test, enter, leave)
 
 static struct store *store;
-static struct event news;
+static struct task_event news;
 static struct error error;
 
 static struct store *new_store(void)
@@ -66,7 +65,7 @@ static int enter(void **state)
 {
 	scratch_enter(state);
 	fake_disk_reset();
-	event_init(&news);
+	news = (struct task_event){ 0 };
 	RESTART(ARCHIVE("nas"));
 	return 0;
 }
@@ -396,7 +395,7 @@ static void cancel_on_frozen_disk(int (*behind)(void *arg))
 	fake_disk_before_each(freeze_at_rename);
 	CLEANUP(task_unrefp) struct task *first = spawn(run_put, NULL);
 	CLEANUP(task_unrefp) struct task *second = spawn(behind, NULL);
-	assert_ok(fd_wait_readable(fd, "the disk to freeze"));
+	assert_ok(task_wait_fd(fd, TASK_READABLE, "the disk to freeze"));
 
 	task_cancel(first);
 	task_cancel(second);
@@ -425,7 +424,7 @@ static int await_debt(void *arg)
 {
 	(void)arg;
 	while (store_account(store, "nas").pending == 0)
-		TRY(event_wait(&news, "a debt"));
+		TRY(task_event_wait(&news, "a debt"));
 	return 0;
 }
 

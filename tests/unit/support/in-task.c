@@ -1,6 +1,6 @@
 #include "in-task.h"
 
-#include "task/worker.h"
+#include "base/tasks.h"
 
 struct group {
 	const char *name;
@@ -11,20 +11,20 @@ struct group {
 static int run_group(void *arg)
 {
 	const struct group *group = arg;
-	struct worker *first;
+	struct task_worker *first;
 
 	/* The loop opens a descriptor for its first worker, which would pass for a test's leak. */
-	TRY(worker_new("first", &first));
-	worker_free(first);
+	TRY(task_worker_new("first", &first));
+	task_worker_free(first);
 	return _cmocka_run_group_tests(group->name, group->tests, group->count, NULL, NULL);
 }
 
 int run_group_in_task(const char *name, const struct CMUnitTest *tests, size_t count,
 		      enum test_clock clock)
 {
-	struct runtime_options options = { .virtual_clock = clock == TEST_CLOCK_VIRTUAL };
+	struct task_options options = { .virtual_clock = clock == TEST_CLOCK_VIRTUAL };
 
-	return abs(runtime_run(&options, run_group, &(struct group){ name, tests, count }));
+	return abs(task_run(&options, run_group, &(struct group){ name, tests, count }));
 }
 
 struct task *spawn(int (*run)(void *arg), void *arg)

@@ -1,8 +1,8 @@
 /* Runs a group of tests in the runtime's main task, so that they can wait. */
 #pragma once
 
+#include "base/tasks.h"
 #include "check.h"
-#include "task/runtime.h"
 
 enum test_clock {
 	TEST_CLOCK_MONOTONIC,

@@ -4,8 +4,8 @@
 #include <pthread.h>
 
 #include "base/log.h"
+#include "base/tasks.h"
 #include "store/internal.h"
-#include "task/deadline.h"
 #include "wrap.h"
 
 #define ID_LIMIT 8192
@@ -15,7 +15,7 @@ WRAP(log_line);
 struct rig rig;
 
 static struct scratch_path directory;
-static struct event news;
+static struct task_event news;
 static pthread_mutex_t log_mutex = PTHREAD_MUTEX_INITIALIZER;
 static char log_text[16384];
 
@@ -73,7 +73,7 @@ void rig_reset(void)
 int rig_enter(void **state)
 {
 	scratch_enter(state);
-	event_init(&news);
+	news = (struct task_event){ 0 };
 	rig_reset();
 	return 0;
 }
@@ -116,7 +116,7 @@ void rig_stop(void)
 void rig_kill(void)
 {
 	while (worker_is_busy(rig.store->worker))
-		assert_ok(event_wait(&news, "the disk"));
+		assert_ok(task_event_wait(&news, "the disk"));
 	fake_disk_watch_all();
 	fake_disk_fail_from(1, EIO);
 	rig_stop();

@@ -31,7 +31,7 @@ void running_stop(void)
 		return;
 	assert_ok(service_stop(running));
 	service_free(TAKE(running));
-	assert_ok(runtime_wait_idle());
+	assert_ok(task_wait_idle());
 }
 
 const struct status *running_status(void)

@@ -1,9 +1,9 @@
 /* The real service, with the test pattern and a store in the scratch folder. */
 #pragma once
 
+#include "base/tasks.h"
 #include "in-task.h"
 #include "load.h"
-#include "task/deadline.h"
 
 /* Lent from running_start() until running_stop(). */
 extern struct service *running;

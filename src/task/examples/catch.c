@@ -1,5 +1,7 @@
 /* A task notes its cancel, and passes it on. */
-#include "example.h"
+#include <evtask.h>
+#include <stdio.h>
+#include <string.h>
 
 static int upload(void *arg)
 {
@@ -9,13 +11,13 @@ static int upload(void *arg)
 		int r = task_sleep(0.3, "the server");
 
 		if (r == -ECANCELED)
-			say("upload: stopping after %d of 10 parts", *sent);
+			printf("upload: stopping after %d of 10 parts\n", *sent);
 		TRY(r);
 	}
 	return 0;
 }
 
-int example(void *arg)
+static int run(void *arg)
 {
 	int sent = 0;
 	CLEANUP(task_endp) struct task *task = NULL;
@@ -24,12 +26,17 @@ int example(void *arg)
 	TRY(task_spawn(&(struct task_spec){ "upload", upload, .arg = &sent }, &task));
 	TRY(task_sleep(1, "the user's patience"));
 	task_cancel(task);
-	say("upload: %s", outcome(task_join(task)));
+	printf("main: %s\n", strerror(-task_join(task)));
 	return 0;
 }
 
+/* On the virtual clock the output is exact, and takes no time. */
+int main(void)
+{
+	return task_run(&(struct task_options){ .virtual_clock = true }, run, NULL) < 0;
+}
+
 /* Output:
-1.0 s: upload: stopping after 3 of 10 parts
-1.0 s: upload: cancelled
-exit: done
+upload: stopping after 3 of 10 parts
+main: Operation canceled
 */

@@ -3,8 +3,8 @@
 
 #include "base/blob.h"
 #include "base/error.h"
-#include "task/last-line.h"
-#include "task/worker.h"
+#include "base/last-line.h"
+#include "base/tasks.h"
 
 /* How long a program has between SIGTERM and SIGKILL. */
 #define CHILD_GRACE SECOND
@@ -28,10 +28,13 @@ static inline void child_result_clear(struct child_result *result)
 	blob_unref(TAKE(result->output));
 }
 
-/* Runs the program in a process group of its own, with no input, and collects its output.
- * -ENOENT not installed, -EFBIG past the limit, -ECHILD for any other failure of its own.
+/* Runs the program in a session of its own, with no input, default signals and no other descriptor,
+ * and collects its output. Its environment lacks systemd's variables for notifications and the
+ * journal. -ENOENT not installed, -EFBIG past the limit, -ECHILD for any other failure of its own.
  *
- * A cancel returns at once. However the run ends, the worker stops what is left of the group and
- * reaps the program before it takes its next job. */
-MUST_CHECK int child_run(struct worker *worker, const struct child_spec *spec,
+ * A cancel returns at once. However the run ends, the worker stops what is left of the process
+ * group and reaps the program before it takes its next job, so two on one worker never compete for
+ * a device. If camd crashes, the kernel kills the group. A descendant that makes a group of its own
+ * escapes. */
+MUST_CHECK int child_run(struct task_worker *worker, const struct child_spec *spec,
 			 struct child_result *ret, struct error *error);

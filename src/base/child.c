@@ -1,6 +1,6 @@
 /* A program's whole life is one job. Starting it reads the disk, which the loop must not wait for,
  * and a worker takes its jobs in order, so no program meets the remains of the one before. */
-#include "task/child.h"
+#include "base/child.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -8,7 +8,8 @@
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 
-#include "task/process.h"
+#include "base/job.h"
+#include "base/process.h"
 
 /* No descriptor tells of the end of a process group, so it is asked this often. */
 #define TICK 10
@@ -195,7 +196,7 @@ static int judge(const char *name, int status, const struct quote *last_words, s
 	return status == W_EXITCODE(127, 0) && !last_words->text[0] ? -ENOENT : -ECHILD;
 }
 
-int child_run(struct worker *worker, const struct child_spec *spec, struct child_result *ret,
+int child_run(struct task_worker *worker, const struct child_spec *spec, struct child_result *ret,
 	      struct error *error)
 {
 	CLEANUP(job_unrefp) struct child *child = job_new(&child_type, sizeof(*child));
@@ -204,7 +205,7 @@ int child_run(struct worker *worker, const struct child_spec *spec, struct child
 		return -ENOMEM;
 	TRY(prepare(child, spec));
 
-	int r = worker_run(worker, &child->job);
+	int r = job_run(worker, &child->job);
 	pthread_mutex_lock(&child->mutex);
 	ret->last_words = last_line_quote(&child->errors, spec->secret);
 	pthread_mutex_unlock(&child->mutex);

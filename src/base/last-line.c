@@ -1,4 +1,4 @@
-#include "task/last-line.h"
+#include "base/last-line.h"
 
 #include <ctype.h>
 
