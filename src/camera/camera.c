@@ -134,7 +134,9 @@ static int grab_in_time(struct camera *camera, struct image *ret, struct error *
 	msec_t limit = settings->timeout + warmup_of(camera->source);
 	struct tries tries = { 0 };
 
-	int r = WAIT_FOR_MS(limit, grab_whole_frame(camera, &tries, ret, error));
+	camera->source->timeout.restart_to = limit;
+	int r = WAIT_WITHIN(&camera->source->timeout.deadline, limit,
+			    grab_whole_frame(camera, &tries, ret, error));
 	if (r != -ETIME)
 		return r;
 

@@ -1,6 +1,7 @@
 /* A camera that answers a URL with one JPEG, or with a stream of them. Its headers are often wrong,
  * so the JPEG's own markers say where a picture ends. */
 #include "base/tasks.h"
+#include "camera/frozen.h"
 #include "camera/mjpeg.h"
 #include "camera/source.h"
 #include "net/url.h"
@@ -34,6 +35,7 @@ struct answer {
 	struct http_download download;
 	struct http_response response;
 	struct mjpeg_scan scan;
+	struct source *source;
 	bool is_warming; /* its first frame is to be thrown away */
 	bool has_skipped;
 	msec_t stream_patience; /* for a second frame */
@@ -71,6 +73,7 @@ static bool is_enough(struct http_download *download, const struct http_response
 	if (answer->has_frame && answer->is_warming && !answer->has_skipped &&
 	    may_be_stream(response)) {
 		answer->has_skipped = true;
+		source_restart_timeout(answer->source);
 		mjpeg_skip_frame(&answer->scan, body->data);
 		answer->has_frame = mjpeg_find_frame(&answer->scan, body->data, body->size);
 	}
@@ -150,14 +153,15 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 /* Some cameras give one date for all their frames, so that counts only for a frame that repeats. */
 static bool repeats_old_frame(struct http_camera *camera, const struct answer *answer)
 {
-	const struct blob *body = answer->download.body;
-	size_t tail = MIN(body->size, 4096);
+	size_t end = MIN(answer->scan.at, answer->download.body->size);
+	size_t tail = MIN(end, 4096);
 	uint32_t before = camera->old_checksum;
 
 	camera->old_checksum = 0;
 	if (answer->response.unchanged_for < HOUR)
 		return false;
-	camera->old_checksum = checksum_add(CHECKSUM_START, body->data + body->size - tail, tail);
+	camera->old_checksum =
+		checksum_add(CHECKSUM_START, answer->download.body->data + end - tail, tail);
 	return camera->old_checksum == before;
 }
 
@@ -184,12 +188,37 @@ static int check_freshness(struct http_camera *camera, const struct answer *answ
 			error, bear_shortly(camera, &camera->old_since, -ESTALE),
 			"a cache answers with an old picture. Give the camera's own URL, or turn "
 			"caching off for this one.");
-	if (repeats_old_frame(camera, answer))
+	return 0;
+}
+
+/* A night's frames are flat, and may well repeat. */
+static int accept_unless_old(struct http_camera *camera, const struct answer *answer, bool repeats,
+			     struct image *ret, struct error *error)
+{
+	CLEANUP(image_clear) struct image image = { 0 };
+
+	TRY(source_accept(&camera->source, answer->download.body, answer->scan.start, &image,
+			  error));
+	int is_fresh = repeats ? source_is_flat(&camera->source, image.jpeg) : true;
+	TRY(is_fresh);
+	if (!is_fresh)
 		return FAIL(error, bear_shortly(camera, &camera->old_since, -ESTALE),
 			    "its picture is old: it has not changed for over an hour. Check the "
 			    "program that should renew it.");
 	camera->old_since = 0;
+	*ret = image;
+	image = (struct image){ 0 };
 	return 0;
+}
+
+/* What follows a picture with no boundary between may be its gain map, or its second view. */
+static bool has_second_frame(const struct answer *answer)
+{
+	const struct mjpeg_scan *scan = &answer->scan;
+
+	return answer->has_skipped && answer->has_frame &&
+	       (!scan->is_single || memmem(answer->download.body->data + scan->origin,
+					   scan->start - scan->origin, "--", 2));
 }
 
 static int no_picture(const struct answer *answer, struct error *error)
@@ -237,6 +266,7 @@ static int ask(struct http_camera *camera, bool is_warming, struct image *ret, s
 	CLEANUP(blob_unrefp) struct blob *body = blob_new(0);
 	struct answer answer = {
 		.download = { body, IMAGE_MAX_BYTES, is_enough, camera->understates },
+		.source = &camera->source,
 		.is_warming = is_warming,
 		.stream_patience = MIN(LINGER_IN_STREAM, camera->source.settings->timeout / 4),
 		.quiet.fire = on_quiet,
@@ -251,12 +281,12 @@ static int ask(struct http_camera *camera, bool is_warming, struct image *ret, s
 		return no_picture(&answer, error);
 	TRY(check_freshness(camera, &answer, error));
 
+	bool repeats = repeats_old_frame(camera, &answer);
 	camera->warm_until = clock_since_boot() + IDLE;
-	bool is_warm = answer.has_skipped && answer.has_frame &&
-		       camera->source.settings->warmup <= HTTP_WARMUP_IMPLIED;
-	if (is_warming && !is_warm)
+	if (is_warming &&
+	    !(has_second_frame(&answer) && camera->source.settings->warmup <= HTTP_WARMUP_IMPLIED))
 		return 1;
-	return source_accept(&camera->source, body, answer.scan.start, ret, error);
+	return accept_unless_old(camera, &answer, repeats, ret, error);
 }
 
 /* A stream is joined afresh for each picture, so no frame can have waited in a buffer of ours. */
@@ -269,6 +299,8 @@ static int http_grab(struct source *source, nsec_t asked, struct image *ret, str
 	int r = ask(camera, warmup > 0 && clock_since_boot() >= camera->warm_until, ret, error);
 	if (r <= 0)
 		return r;
+	source_restart_timeout(source);
+	source->timeout.restart_to = 0;
 	if (warmup > HTTP_WARMUP_IMPLIED)
 		TRY(task_sleep_ms(warmup - HTTP_WARMUP_IMPLIED, "the camera to warm up"));
 	return ask(camera, false, ret, error);

@@ -20,6 +20,10 @@ struct source {
 	struct problem problem;	 /* one that does not stop its pictures */
 	struct quote last_words; /* of a program that the last grab ran */
 	msec_t retry_after;	 /* if the last grab was asked to wait */
+	struct {
+		struct task_deadline deadline;
+		msec_t restart_to; /* 0 once that has been done for this picture */
+	} timeout;
 	enum {
 		FOCUS_UNKNOWN,
 		FOCUS_FIXED,
@@ -46,6 +50,14 @@ extern const struct source_type http_source;
 extern const struct source_type pattern_source;
 extern const struct source_type rpicam_source;
 extern const struct source_type v4l2_source;
+
+/* The time for a frame that is thrown away does not count. */
+static inline void source_restart_timeout(struct source *source)
+{
+	if (source->timeout.restart_to > 0)
+		task_deadline_set(&source->timeout.deadline,
+				  task_now_ms() + source->timeout.restart_to);
+}
 
 /* The first member of the argument of a call that makes an image. */
 struct image_call {

@@ -1,6 +1,7 @@
 #include "net/explanation.h"
 
 #include <ctype.h>
+#include <curl/curl.h>
 #include <jansson.h>
 #include <strings.h>
 
@@ -18,7 +19,7 @@ struct span {
 	size_t length;
 };
 
-/* Moves to the next run of letters and digits in *rest. */
+/* Moves to the next run of letters and digits in *rest, or of bytes beyond ASCII. */
 static bool next_run(struct span *rest, struct span *run)
 {
 	const char *end = rest->at + rest->length;
@@ -27,7 +28,8 @@ static bool next_run(struct span *rest, struct span *run)
 	while (at < end && !isalnum((unsigned char)*at) && isascii(*at))
 		at++;
 	run->at = at;
-	while (at < end && (isalnum((unsigned char)*at) || !isascii(*at)))
+	while (at < end &&
+	       (isascii(*run->at) ? isalnum((unsigned char)*at) && isascii(*at) : !isascii(*at)))
 		at++;
 	run->length = (size_t)(at - run->at);
 	*rest = (struct span){ at, (size_t)(end - at) };
@@ -45,7 +47,7 @@ static bool has_run(struct span word, struct span wanted)
 }
 
 /* A server may escape a secret in any way, but its runs of letters and digits stay. */
-static bool betrays(struct span word, const char *secret, size_t length)
+static bool shares_run(struct span word, const char *secret, size_t length)
 {
 	struct span rest = { secret, length };
 
@@ -55,6 +57,25 @@ static bool betrays(struct span word, const char *secret, size_t length)
 		if (has_run(word, run))
 			return true;
 	return false;
+}
+
+/* Either may be percent-encoded where the other is not. Without memory, the answer is yes. */
+static bool betrays(struct span word, const char *secret, size_t length)
+{
+	int word_length = 0;
+	int secret_length = 0;
+
+	if (length == 0)
+		return false;
+	char *plain_word = curl_easy_unescape(NULL, word.at, (int)word.length, &word_length);
+	char *plain_secret = curl_easy_unescape(NULL, secret, (int)length, &secret_length);
+	bool does = !plain_word || !plain_secret || shares_run(word, secret, length) ||
+		    shares_run((struct span){ plain_word, (size_t)word_length }, plain_secret,
+			       (size_t)secret_length);
+
+	curl_free(plain_word);
+	curl_free(plain_secret);
+	return does;
 }
 
 static bool betrays_text(struct span word, const char *secret)

@@ -106,6 +106,9 @@ int http_get(struct session *session, const char *url, const struct credentials 
 	curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_DIGEST);
 	TRY(http_prepare(session, curl, url, credentials, STALL));
 	TRY(slist_add(&headers, "Cache-Control: no-cache"));
+	/* Without its length, only that ends a challenge or a redirect. */
+	if (download->ignores_length)
+		TRY(slist_add(&headers, "Connection: close"));
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
 	curl_easy_setopt(curl, CURLOPT_MAXREDIRS, MAX_REDIRECTS);

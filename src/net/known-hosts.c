@@ -10,7 +10,9 @@
 
 #define BLANKS " \t\r\n"
 #define HASHED "|1|"
-#define KEYS_MAX 32
+
+/* Different ones for one host, those that are revoked included. */
+#define KEYS_MAX 256
 
 /* SHA-1's 20 bytes, which is also the size of a salt, take 28 characters of Base64. */
 #define HASH_TEXT_SIZE 28
@@ -32,6 +34,20 @@ static void keys_clear(struct keys *keys)
 {
 	for (size_t i = 0; i < keys->count; i++)
 		free(keys->each[i].text);
+}
+
+static int keys_add(struct keys *keys, struct key key, const char *text)
+{
+	for (const struct key *other = keys->each; other < keys->each + keys->count; other++)
+		if (other->is_revoked == key.is_revoked && other->lacks_port == key.lacks_port &&
+		    text_equal(other->text, text))
+			return 0;
+	/* To pass one over could be to accept a key that is revoked. */
+	if (keys->count == KEYS_MAX)
+		return -E2BIG;
+	key.text = strdup(text);
+	keys->each[keys->count++] = key;
+	return key.text ? 0 : -ENOMEM;
 }
 
 /* It reads |1|SALT|HASH. */
@@ -95,18 +111,16 @@ static int read_line(char *line, const char *name, const char *host, struct keys
 	const char *type = strtok_r(NULL, BLANKS, &rest);
 	const char *text = strtok_r(NULL, BLANKS, &rest);
 
-	if (!names || !type || !text || strchr("#@", names[0]) || keys->count == KEYS_MAX)
+	if (!names || !type || !text || strchr("#@", names[0]))
 		return 0;
 
 	bool lacks_port = !names_match(names, name);
 	if (lacks_port && (text_equal(name, host) || !names_match(names, host)))
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		if (text_equal(type, types[i])) {
-			keys->each[keys->count] =
-				(struct key){ i, is_revoked, lacks_port, strdup(text) };
-			return keys->each[keys->count++].text ? 0 : -ENOMEM;
-		}
+		if (text_equal(type, types[i]))
+			return keys_add(keys, (struct key){ i, is_revoked, lacks_port, NULL },
+					text);
 	return 0;
 }
 

@@ -9,6 +9,6 @@
 
 /* Makes a file in memory with the host's keys of one type: of the types that it has, best first,
  * the one with that index. Returns 1, or 0 if there are no more types and the file is empty. The
- * caller closes *ret. */
+ * caller closes *ret. -E2BIG if the file has over 256 keys for the host. */
 MUST_CHECK int known_hosts_extract(const char *path, const char *host, const char *port,
 				   unsigned index, int *ret);

@@ -47,12 +47,19 @@ bool trust_verify_chain(X509_STORE_CTX *chain, bool has_ca_file)
 	return X509_verify_cert(chain) > 0;
 }
 
-/* As libcurl has it, the common name counts for an address too, where there are no other names. */
+/* As libcurl has it, the common name counts only where there are no other names, and then for an
+ * address too. */
 static bool bears_name(X509 *certificate, const char *host)
 {
-	return X509_check_ip_asc(certificate, host, 0) == 1 ||
-	       X509_check_host(certificate, host, 0, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, NULL) ==
-		       1;
+	bool has_others = X509_get_ext_by_NID(certificate, NID_subject_alt_name, -1) >= 0;
+	int as_address = X509_check_ip_asc(certificate, host, 0); /* -2 if it is none */
+	unsigned flags = has_others ? X509_CHECK_FLAG_NEVER_CHECK_SUBJECT : 0;
+
+	if (as_address >= 0 && (as_address == 1 || has_others))
+		return as_address == 1;
+	flags |= as_address < 0 ? X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS
+				: X509_CHECK_FLAG_NO_WILDCARDS;
+	return X509_check_host(certificate, host, 0, flags, NULL) == 1;
 }
 
 static void describe(struct trust *trust, const X509 *certificate)

@@ -108,12 +108,13 @@ static inline MUST_CHECK int refuse_if_stopping(const struct service *service, s
 
 /* As WAIT_FOR_MS(), for work that is not worth any of the grace. A request to stop, before or
  * during it, makes it -ESHUTDOWN. */
-#define WAIT_UNLESS_STOPPING(service, ms, error, operation)                                  \
-	({                                                                                   \
-		struct curfew curfew_ = { 0 };                                               \
-		curfew_begin(&curfew_, service, error)                                       \
-			?: curfew_end(&curfew_, service,                                     \
-				      WAIT_WITHIN(&curfew_.deadline, ms, operation), error); \
+#define WAIT_UNLESS_STOPPING(service, ms, error, operation)                                 \
+	({                                                                                  \
+		struct curfew curfew_ = { 0 };                                              \
+		curfew_begin(&curfew_, service, error) < 0                                  \
+			? -ESHUTDOWN                                                        \
+			: curfew_end(&curfew_, service,                                     \
+				     WAIT_WITHIN(&curfew_.deadline, ms, operation), error); \
 	})
 
 struct curfew {

@@ -310,6 +310,10 @@ int uplink_deliver(struct uplink *uplink, const struct picture *picture, const s
 {
 	CLEANUP(ticket_dropp) struct ticket *mark = NULL;
 
+	if (uplink->refused_logins >= LOGINS_BEFORE_PAUSE && task_now_ms() < uplink->retry_at &&
+	    problem_is_present(&uplink->failure))
+		return FAIL(error, -ELOGIN, "%s", uplink->failure.cause.text);
+
 	/* A job that takes a reference changes only the count. */
 	TRY(uplink_send(uplink, picture, (struct blob *)jpeg, &mark, error));
 	if (mark && uplink_note_store_outcome(uplink, store_finish_mark(mark, error), error) >= 0)

@@ -28,6 +28,15 @@ static const char *remedy_for(const struct transcript *heard, bool has_tls)
 	}
 }
 
+/* ProFTPD answers with 530 too when it has no room for another client. */
+static bool refuses_login(const struct transcript *heard)
+{
+	const char *reply = heard->complaint.text;
+
+	return heard->outcome == CURLE_LOGIN_DENIED && reply[0] == '5' &&
+	       !strcasestr(reply, "maximum number") && !strcasestr(reply, "too many conn");
+}
+
 static int judge(const struct courier *courier, const struct transcript *heard, struct error *error)
 {
 	const char *remedy = remedy_for(heard, courier->settings->tls);
@@ -41,9 +50,7 @@ static int judge(const struct courier *courier, const struct transcript *heard, 
 	if (strstr(complaint, "PASS "))
 		shown.text[strlen("530")] = '\0';
 	if (remedy && complaint[0])
-		return FAIL(error,
-			    heard->outcome == CURLE_LOGIN_DENIED && complaint[0] == '5' ? -ELOGIN
-											: -EPROTO,
+		return FAIL(error, refuses_login(heard) ? -ELOGIN : -EPROTO,
 			    "the server says \"%s\". %s.", shown.text, remedy);
 	if (heard->outcome == CURLE_SSL_CONNECT_ERROR)
 		return FAIL(
@@ -130,8 +137,11 @@ static int replace(struct courier *courier, const struct parcel *parcel, const c
 
 	if (!aside)
 		return -ENOMEM;
-	TRY(try_command(courier, parcel->url, "DELE", aside, &heard, error));
+	/* What a broken attempt has left aside goes only while there is a picture in place. */
 	int is_aside = try_rename(courier, parcel->url, to, aside, &heard, error);
+	if (is_aside == 0 && text_starts_with(heard.interim.text, "350"))
+		is_aside = try_command(courier, parcel->url, "DELE", aside, &heard, error)
+				   ?: try_rename(courier, parcel->url, to, aside, &heard, error);
 	if (is_aside <= 0)
 		return is_aside;
 

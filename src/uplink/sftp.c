@@ -162,6 +162,10 @@ static int upload_and_rename(struct courier *courier, struct parcel *parcel, boo
 	/* The server's end of a broken attempt may still have that file open. */
 	if (!courier->is_tidy)
 		TRY(slist_add(&exchange.before, "*rm \"%s\"", paths.from));
+	/* It may have left the site's only picture aside. */
+	if (!courier->is_tidy && may_replace)
+		TRY(slist_add(&exchange.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths.from,
+			      paths.to));
 	TRY(add_rename(&exchange, &paths, may_replace));
 	courier->is_tidy = false;
 	TRY(courier_converse(courier, &exchange, &heard, error));

@@ -17,9 +17,10 @@ struct courier {
 	/* Of the present attempt. */
 	bool took_body; /* the server has had all of the picture */
 	unsigned refused_logins;
-	bool wants_path;    /* and not a whole URL, as the place that WebDAV moves a file to */
-	bool cannot_move;   /* with either, so pictures go straight to their names */
-	bool has_sent_info; /* to Prusa Connect */
+	bool wants_path;     /* and not a whole URL, as the place that WebDAV moves a file to */
+	bool is_path_proven; /* a file that was moved so has been seen in its place */
+	bool cannot_move;    /* with either, so pictures go straight to their names */
+	bool has_sent_info;  /* to Prusa Connect */
 
 	/* What it has learnt about names on the server. */
 	bool has_rival; /* another camera uses the same names at the same time */

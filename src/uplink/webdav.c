@@ -114,6 +114,18 @@ static bool misses_place(long status)
 	return status == 400 || status == 403 || lacks_parent(status) || status == 502;
 }
 
+/* Behind a proxy that takes a prefix off, a bare path names another place, which may exist. */
+static int check_arrival(struct courier *courier, struct parcel *parcel, struct error *error)
+{
+	if (!courier->wants_path || courier->is_path_proven)
+		return 0;
+
+	int occupant = http_compare(courier, parcel, error);
+	TRY(occupant);
+	courier->is_path_proven = occupant == OCCUPANT_SAME;
+	return courier->is_path_proven ? 0 : NO_SUCH_PLACE;
+}
+
 /* Behind a reverse proxy, Seafile, rclone and Apache take the URL for another server's. Most then
  * take a bare path, which Apache does not. */
 static int move(struct courier *courier, const char *from, struct parcel *parcel, bool may_replace,
@@ -136,7 +148,8 @@ static int move(struct courier *courier, const char *from, struct parcel *parcel
 		return NAME_MAY_BE_TAKEN;
 	/* A 207 is a list of failures. A 200 will do after the PUT's own evidence. */
 	if (response.status / 100 == 2 && response.status != 207)
-		return http_judge_put(&response, parcel, error);
+		return http_judge_put(&response, parcel, error)
+			       ?: check_arrival(courier, parcel, error);
 	parcel->retry_after = response.retry_after;
 	FAIL(error, 0,
 	     "the server took the picture, but answers %ld to giving it its name. Check what "

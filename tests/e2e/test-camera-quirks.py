@@ -69,10 +69,20 @@ class Freshness(Test):
 
     def test_a_stream_of_any_type_gives_its_second_frame_on_one_connection(self):
         for kind, gap in (("multipart/x-mixed-replace", b"\r\n--a\r\n\r\n"),
-                          ("application/octet-stream", b"\r\n--a\r\n\r\n"), ("text/plain", b"")):
+                          ("application/octet-stream", b"\r\n--a\r\n\r\n"), ("video/x-mjpeg", b"")):
             self.use(lambda n: answer(gap + frame(n) + gap + frame(-n), length=None, kind=kind),
                      "camera.warmup=1s")
             self.assertEqual(self.picture(), frame(-1))
+
+    def test_a_second_image_within_a_picture_is_no_second_frame(self):
+        self.use(lambda n: answer(frame(n) + frame(-n), length=None, kind="text/plain"),
+                 "camera.warmup=1s")
+        self.assertEqual(self.picture(), frame(2))
+
+    def test_the_answer_that_is_thrown_away_takes_none_of_the_timeout(self):
+        self.use(lambda n: time.sleep(2.1) or answer(frame(n)), "camera.warmup=1s",
+                 "camera.timeout=4s")
+        self.assertEqual(self.picture(), frame(2))
 
     def test_a_stream_that_has_no_second_frame_is_joined_again(self):
         self.use(lambda n: answer(frame(n), length=None, kind="multipart/x"), "camera.warmup=1s")
@@ -81,10 +91,11 @@ class Freshness(Test):
     def test_an_answer_that_is_old_or_a_placeholder_is_no_picture(self):
         now, then = (email.utils.formatdate(time.time() - age, usegmt=True) for age in (0, 9000))
         offline = "X-UStreamer-Online: false"
+        photo = self.photo()
         for reply, words in (
                 (answer(frame(0), "Age: 60"), "a cache answers"),
                 (answer(frame(0), 'Warning: 110 - "Response is Stale"'), "a cache answers"),
-                (answer(frame(0), f"Date: {now}", f"Last-Modified: {then}"), "is old"),
+                (answer(photo, f"Date: {now}", f"Last-Modified: {then}"), "is old"),
                 (answer(frame(0), offline), "placeholder"),
                 (answer(f"--a\r\n{offline}\r\n\r\n".encode() + frame(0), length=None,
                         kind="multipart/x"), "placeholder")):
@@ -92,9 +103,14 @@ class Freshness(Test):
                 self.use(lambda n: reply, "camera.timeout=500ms", "camera.warmup=1s")
                 self.assertIn(words, self.complaint())
                 self.assertIn(words, self.problems())
-        self.assertEqual(self.stored(), {})
-        self.use(lambda n: answer(frame(n), "Age: 1", f"Date: {now}", f"Last-Modified: {then}"))
-        self.assertEqual([self.picture(), self.picture()], [frame(1), frame(2)])
+        self.assertEqual(len(self.stored()), 1)
+
+        # One date for all frames, with padding behind them or with a night's flat ones.
+        other = photo[:-2].replace(b"\xff\xd0", b"\xff\xff\xd0") + b"\xff\xff\xd9"
+        for make in (lambda n: (photo, other)[n % 2] + bytes(5000), lambda n: frame(0)):
+            self.use(lambda n: answer(make(n), "Age: 1", f"Date: {now}", f"Last-Modified: {then}"))
+            self.snap(2)
+            self.assertEqual(len(self.camera.requests), 2)
 
     def test_ten_identical_frames_are_a_problem_until_another_comes(self):
         photo = self.photo()
@@ -131,6 +147,17 @@ class Patience(Test):
                     self.use(lambda n: reply, hangs_up=hangs_up)
                     self.assertTrue([self.picture(), self.picture()] == [picture] * 2)
                     self.assertLessEqual(len(self.camera.requests), 3)
+
+    def test_so_it_is_behind_a_redirect_on_a_connection_that_is_kept(self):
+        class Redirecting(Raw):
+            def serve(self, request):
+                request.wfile.write(answer(b"", "Location: /a", status="302 Found")
+                                    if request.path == "/" else answer(frame(1), length=50))
+                request.close_connection = request.headers["Connection"] == "close"
+
+        self.camera = self.peer(Redirecting(None))
+        self.start("camera.timeout=10s", uplink=False)
+        self.assertEqual(self.picture(), frame(1))
 
     def test_it_asks_again_after_any_answer_that_may_pass(self):
         replies = [answer(b""), answer(b"", status="204 None"), answer(b"", status="503 Busy"),

@@ -59,6 +59,10 @@ class Certificates(harness.Test):
         self.assertIn("another name than the URL's host, \"nas\"",
                       self.verdict(by_address, ca, "localhost"))
         self.assertIn("another name", self.verdict(by_name, ca))
+        for name, others, host in (("localhost+2", HERE, "localhost"),
+                                   ("nas+2", "subjectAltName=DNS:*.0.0.1", "127.0.0.1")):
+            self.assertIn("another name",
+                          self.verdict(self.make(name, "-addext", others, issuer=ca), ca, host))
 
     def test_each_other_fault_has_its_own_words(self):
         ca = self.make("ca")

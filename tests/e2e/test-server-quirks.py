@@ -41,7 +41,7 @@ class Dav(servers.Peer):
             target = urllib.parse.urlsplit(request.headers["Destination"]).path
             self.files[target] = self.files.pop(path)
         elif method == "DELETE":
-            del self.files[path]
+            self.files.pop(path, None)
         request.answer(201, b"", {"ETag": '"1"'})
 
 
@@ -130,6 +130,12 @@ class Renaming(Test):
             self.assertEqual(servers.Picture(self.far.files["cam.jpg"]),
                              b"old" if keeps_old else self.newest())
 
+    def test_ftp_deletes_no_picture_that_a_broken_attempt_left_aside(self):
+        self.use(Ftp(lambda verb, name: "553 no" if verb == "RNTO" else None), "mode=latest")
+        self.far.files = {"cam.camd-tmp-old": b"old"}
+        self.cause()
+        self.assertIn(b"old", self.far.files.values())
+
     def test_so_it_does_where_a_move_deletes_and_then_fails(self):
         def quirk(request):
             return request.command == "MOVE" and self.far.files.pop("/cam.jpg") and (500,)
@@ -154,6 +160,31 @@ class Obstacles(Test):
             names = [self.ask("commit")["path"].rpartition("/")[2] for _ in range(2)]
             self.assertEqual(list(self.far.files), [f"/{name}" for name in names])
             self.assertEqual(self.far.calls.count("MOVE"), moves)
+
+    def test_a_move_that_lands_in_another_place_is_no_delivery(self):
+        def quirk(request):
+            if request.command != "MOVE":
+                return None
+            if request.headers["Destination"].startswith("http"):
+                return (502,)
+            self.far.files["/elsewhere"] = self.far.files.pop(request.path)
+            return (201,)
+        self.use(Dav(quirk), "mode=latest", "type=webdav", path="cam.jpg")
+        self.far.files["/cam.jpg"] = b"old"
+        self.camctl("commit")
+        self.assertEqual(servers.Picture(self.far.files["/cam.jpg"]), self.newest())
+
+    def test_commits_do_not_try_a_login_that_is_paused(self):
+        self.use(Dav(lambda request: (401,)), "mode=latest", "user=me", "password=hush")
+        self.camctl("cancel", "uplink")
+        for _ in range(5):
+            self.assertIn("401", self.cause())
+        self.assertEqual(len(self.far.calls), 3)
+
+    def test_an_ftp_server_that_is_full_of_clients_has_refused_no_login(self):
+        full = "530 Sorry, the maximum number of clients (5) from your host are already connected."
+        self.use(Ftp(lambda verb, name: full if verb == "PASS" else None), "mode=latest")
+        self.assertNotIn("ban", self.cause())
 
     def test_nextcloud_keeps_its_shares_and_gets_the_pictures_time(self):
         self.use(Dav(), "type=webdav", "mode=latest", path="remote.php/dav/files/me/cam.jpg")
@@ -191,6 +222,11 @@ class Explanations(Test):
                 self.use(Dav(lambda request: (400, body.encode())), "mode=latest", "user=me",
                          f"password={PASSWORD}", "header=X-Key: psst2", path="a?key=hush1")
                 self.assertEqual(self.cause().partition("It says: ")[2], f'"{quote}"')
+
+    def test_a_secret_is_known_in_another_encoding(self):
+        self.use(Dav(lambda request: (400, b"No ab@cd or %D0%BF%D0%B0%D1%80")), "mode=latest",
+                 "user=me", "password=\u043f\u0430\u0440", path="a?key=%61%62%40%63%64")
+        self.assertEqual(self.cause().partition("It says: ")[2], '"No ... or ..."')
 
     def test_words_that_change_are_logged_once(self):
         self.use(Dav(lambda request: (500, b"Error %d" % len(self.far.calls))), "mode=latest")

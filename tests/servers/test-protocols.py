@@ -248,6 +248,7 @@ class Particulars(destinations.Test):
                 (f"{daemons.BACK} {key}\n", False, True),
                 (f"*,!{name},!{daemons.BACK} {key}\n", False, False),
                 (f"{name} {key}\n@revoked * {key}\n", False, False),
+                (f"{name} {key}\n" * 300 + f"@revoked * {key}\n", False, False),
                 (f"{name} {ecdsa}\n", False, False)):
             with self.subTest(text=text):
                 self.far.known_hosts.write_text(text)
