@@ -6,6 +6,7 @@ struct call {
 	struct task_job given; /* its `arg` is the copy, if there is one */
 	struct task_event finished;
 	bool is_abandoned;
+	char what[TASK_NAME_SIZE]; /* which the call may outlast */
 	max_align_t copy[];
 };
 
@@ -68,10 +69,10 @@ static int call_on(struct task_worker *worker, const struct task_job *job)
 	if (!call)
 		return -ENOMEM;
 	*call = (struct call){
-		.posted = { job->what ?: "a thread", run, call, .release = on_finished,
-			    .grace = job->grace },
+		.posted = { call->what, run, call, .release = on_finished, .grace = job->grace },
 		.given = *job,
 	};
+	memccpy(call->what, job->what ?: "a thread", 0, sizeof(call->what) - 1);
 	if (job->size > 0)
 		call->given.arg = memcpy(call->copy, job->arg, job->size);
 	return see_through(worker, call, job);

@@ -8,10 +8,15 @@ static bool wait_cancel(struct wait *wait)
 {
 	if (!wait->forward)
 		return wait_end(wait, WAIT_CANCELLED);
-	if (wait->state != WAIT_PENDING || !wait->forward(wait))
+	if (wait->state != WAIT_PENDING)
 		return false;
-	wait->forwarded = true;
-	return true;
+	if (wait->is_forwarding)
+		misuse(wait->task->name, "this task and others wait for each other in a circle");
+	wait->is_forwarding = true;
+	bool is_taken = wait->forward(wait);
+	wait->is_forwarding = false;
+	wait->forwarded |= is_taken;
+	return is_taken;
 }
 
 int wait_suspend(struct wait *wait)
@@ -42,10 +47,11 @@ int wait_suspend(struct wait *wait)
 static void refuse_cancel(struct task *task)
 {
 	task->unwinding = false;
+	task->unreported = 0;
 	if (task->cancel_pending || task->cleanups > 0)
 		return;
-	task->cancelling = false;
-	task->unreported = 0;
+	task->cancels -= task->cancelling;
+	task->cancelling = 0;
 }
 
 int wait_outcome(const struct wait *wait, int result)
@@ -75,7 +81,7 @@ bool task_interrupt(struct task *task)
 		return false;
 	task->cancels++;
 	if (runtime.options.log && !list_is_linked(&task->lingering)) {
-		task->cancelled_at = runtime.tick;
+		task->cancelled_at = runtime.is_running ? runtime.tick : task_now_ns();
 		list_append(&runtime.lingering, &task->lingering);
 	}
 	if (!task->wait || !wait_cancel(task->wait))
@@ -86,7 +92,7 @@ bool task_interrupt(struct task *task)
 bool task_cancel(struct task *task)
 {
 	REQUIRE_HANDLE(task);
-	task->cancelling = true;
+	task->cancelling += !task->ended;
 	return task_interrupt(task);
 }
 
@@ -126,8 +132,9 @@ int task_finally_end(bool was_unwinding, int result, int cleanup_result)
 {
 	struct task *task = runtime.current;
 
-	/* An error replaces the cancel as the result, but the task still unwinds. */
-	task->unwinding |= was_unwinding;
+	/* An error replaces the cancel as the result, but the task still unwinds; unless the
+	 * cleanup has closed the group whose cancel it was. */
+	task->unwinding |= was_unwinding && task->cancels > 0;
 	task->cleanups -= was_unwinding;
 	return cleanup_result < 0 ? cleanup_result : result;
 }

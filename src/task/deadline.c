@@ -110,6 +110,12 @@ int task_deadline_begin(struct task_deadline *deadline, double seconds, bool is_
 	return 0;
 }
 
+void task_deadline_check_left(const struct task_deadline *deadline)
+{
+	if (PRIVATE(deadline)->task == runtime.current)
+		misuse("WAIT_FOR", "the operation has left the macro by return, TRY or goto");
+}
+
 int task_deadline_end(struct task_deadline *deadline, int result)
 {
 	struct task *task = PRIVATE(deadline)->task;
@@ -127,11 +133,11 @@ int task_deadline_end(struct task_deadline *deadline, int result)
 	/* Take our cancel back. Any other that came meanwhile is somebody else's to report. */
 	if (--task->cancels > PRIVATE(deadline)->cancels_before)
 		return result >= 0 ? code : result;
-	if (!PRIVATE(deadline)->was_lingering)
+	if (!PRIVATE(deadline)->was_lingering || task->cancels == 0)
 		list_remove(&task->lingering);
 
 	/* asyncio loses a cancel that was pending as the operation began. Here it unwinds on. */
-	if (!PRIVATE(deadline)->was_pending) {
+	if (!PRIVATE(deadline)->was_pending || task->cancels == 0) {
 		task->unwinding = false;
 		task->cancel_pending = false; /* task_end() leaves a cancel so */
 	}

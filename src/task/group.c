@@ -22,7 +22,8 @@ static bool takes_members(const struct task_group *group)
 {
 	if (!PRIVATE(group)->owner || PRIVATE(group)->is_stopping)
 		return false;
-	return !PRIVATE(group)->is_closing || !list_is_empty(&PRIVATE(group)->members);
+	return !PRIVATE(group)->is_closing || PRIVATE(group)->is_reporting ||
+	       !list_is_empty(&PRIVATE(group)->members);
 }
 
 int task_group_spawn(struct task_group *group, const struct task_spec *spec, struct task **ret)
@@ -30,6 +31,7 @@ int task_group_spawn(struct task_group *group, const struct task_spec *spec, str
 	struct task *member;
 
 	REQUIRE_RUNTIME();
+	REQUIRE(group, "the group is NULL");
 	REQUIRE(spec && spec->run, "there is no function to run");
 	if (!takes_members(group)) {
 		if (spec->release)
@@ -87,8 +89,10 @@ static void note_failure(struct task_group *group, struct task *member)
 		task_group_cancel(group);
 		PRIVATE(group)->has_interrupted = task_interrupt(PRIVATE(group)->owner);
 	}
+	PRIVATE(group)->is_reporting = true;
 	if (group->on_failure)
 		group->on_failure(group, member->name, failure);
+	PRIVATE(group)->is_reporting = false;
 }
 
 void group_leave(struct step *step)

@@ -31,6 +31,7 @@ struct wait {
 	const char *what;
 	/* If set, a cancel is passed on rather than ending the wait. False if nobody took it. */
 	bool (*forward)(struct wait *wait);
+	bool is_forwarding;
 	bool forwarded;
 	enum wait_state state;
 };
@@ -46,16 +47,16 @@ struct task {
 
 	unsigned references;
 	unsigned cancels;     /* asked for and not taken back; deadlines tell their own by it */
+	unsigned cancelling;  /* of those, how many are not from a deadline or its own group */
 	unsigned cleanups;    /* how many FINALLY cleanups have put the unwinding on hold */
 	unsigned open_groups; /* that it owns */
 	unsigned suspensions;
 	int result;
 	int unreported;	     /* see task_keep_failure() */
 	bool cancel_pending; /* asked for, and neither delivered nor forwarded */
-	bool cancelling;     /* asked for by somebody other than a deadline or its own group */
 	bool unwinding;	     /* delivered */
 	bool unreported_lasts;
-	/* The compiler reads those four as one word, which stalls just after a write to part of it.
+	/* The compiler reads those as one word, which stalls just after a write to part of it.
 	 */
 	bool started;
 	bool ended;

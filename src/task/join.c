@@ -85,6 +85,7 @@ void task_end(struct task *task)
 	if (!task || task->ended || task->shielded)
 		return;
 	REQUIRE_TASK();
+	REQUIRE(task != self, "a task cannot wait for its own end");
 
 	/* A cancel that was pending is the caller's own, and must not cut the child's cleanup. */
 	bool was_unwinding = self->unwinding;
@@ -97,6 +98,7 @@ void task_end(struct task *task)
 	self->cancel_pending = false;
 	task_cancel_once(task);
 	bool cancelled = await_end(&join) == -ECANCELED || join.wait.forwarded;
+	self->unreported_at++; /* a scope's cleanup is no sign of having got over a failure */
 	self->unwinding = was_unwinding;
 	self->cancel_pending = was_pending || cancelled;
 }

@@ -188,6 +188,7 @@ void task_detach(void)
 	REQUIRE(runtime.is_attached, "task_attach() has not been called on this thread");
 	REQUIRE(!runtime.is_running, "neither a task nor one of its timers may call this");
 	runtime.is_attached = false;
+	runtime.tick = task_now_ns();
 	task_event_set(&runtime.detaching);
 	run_to_the_end();
 }

@@ -13,6 +13,7 @@
 struct watchers {
 	ev_prepare before_poll;
 	ev_check after_poll;
+	ev_cleanup destroyed;
 	ev_idle hurry;	 /* keeps the poll from blocking */
 	ev_timer alarm;	 /* for the first of our timers */
 	ev_timer trim;	 /* of the stacks */
@@ -161,13 +162,16 @@ static void run_steps(void)
 	}
 }
 
-static void plan_poll(struct watchers *watchers)
+/* The caller of an attached loop may be waiting for what a task has just done, so the poll after
+ * that does not block. */
+static void plan_poll(struct watchers *watchers, bool has_worked)
 {
 	bool is_ready = !list_is_empty(&runtime.ready);
 
 	/* A descriptor that is ready comes before the end of a standstill. */
 	watchers->has_polled = is_at_standstill();
-	if (is_ready || watchers->has_polled || runtime.root->ended)
+	if (is_ready || watchers->has_polled || runtime.root->ended ||
+	    (has_worked && runtime.is_attached))
 		ev_idle_start(runtime.loop, &watchers->hurry);
 	else
 		ev_idle_stop(runtime.loop, &watchers->hurry);
@@ -185,17 +189,32 @@ static void before_poll(struct ev_loop *loop, ev_prepare *watcher, int events)
 
 	(void)loop;
 	(void)events;
+	if (watchers != runtime.watchers)
+		misuse("ev_run", "the loop's tasks belong to another thread");
 	/* A task has run the loop itself. */
 	if (runtime.is_running)
 		return;
 	runtime.is_running = true;
 	if (watchers->has_polled && is_at_standstill())
 		end_standstill();
+	/* The caller's loop may have paused since it last polled. */
+	if (runtime.is_attached)
+		runtime.tick = task_now_ns();
+
+	bool has_timers = timers_next() <= runtime.tick;
 	timers_fire(runtime.tick);
 	lingering_report(runtime.tick);
 	run_steps();
-	plan_poll(watchers);
+	plan_poll(watchers, has_timers || runtime.steps > 0);
 	runtime.is_running = false;
+}
+
+static void on_destroyed(struct ev_loop *loop, ev_cleanup *watcher, int events)
+{
+	(void)loop;
+	(void)watcher;
+	(void)events;
+	misuse("ev_loop_destroy", "the loop still has tasks; call task_detach() first");
 }
 
 int scheduler_open(const struct task_options *options, struct ev_loop *loop)
@@ -217,7 +236,11 @@ int scheduler_open(const struct task_options *options, struct ev_loop *loop)
 	ev_idle_init(&watchers->hurry, on_hurry);
 	ev_init(&watchers->alarm, on_alarm);
 	ev_init(&watchers->trim, on_trim);
+	ev_cleanup_init(&watchers->destroyed, on_destroyed);
+	/* The caller's own such watchers then see what the tasks have done. */
+	ev_set_priority(&watchers->before_poll, EV_MAXPRI);
 	ev_set_priority(&watchers->after_poll, EV_MAXPRI);
+	ev_cleanup_start(loop, &watchers->destroyed);
 
 	/* These two do not keep the loop alive. */
 	ev_prepare_start(loop, &watchers->before_poll);
@@ -243,6 +266,7 @@ void scheduler_close(void)
 	ev_timer_stop(loop, &watchers->trim);
 	ev_timer_stop(loop, &watchers->alarm);
 	ev_idle_stop(loop, &watchers->hurry);
+	ev_cleanup_stop(loop, &watchers->destroyed);
 	free(watchers);
 
 	context_destroy(&runtime.spent, &runtime.stacks);

@@ -4,7 +4,12 @@
 
 static struct wait *wait_of(struct task_link *link)
 {
-	return CONTAINER_OF(link, struct wait, link);
+	struct wait *wait = CONTAINER_OF(link, struct wait, link);
+
+	if (wait->task->runtime != &runtime)
+		misuse(wait->task->name,
+		       "another thread has used the event, lock or queue that this task waits on");
+	return wait;
 }
 
 static int wait_in_line(struct task_link *waiters, struct wait *wait)

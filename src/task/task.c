@@ -73,11 +73,11 @@ int task_take_failure(struct task *task, int result)
 {
 	int failure = task->unreported;
 
-	if (!failure || result != -ECANCELED)
+	if (!failure)
 		return result;
 	task->unreported = 0;
-	return task->unreported_lasts || task->unreported_at == task->suspensions ? failure
-										  : result;
+	bool is_current = task->unreported_lasts || task->unreported_at == task->suspensions;
+	return result == -ECANCELED && is_current ? failure : result;
 }
 
 void task_adopt(struct task *parent, struct task *child)

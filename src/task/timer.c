@@ -112,9 +112,13 @@ int64_t timers_next(void)
 	return runtime.timers ? runtime.timers->private_.due : FOREVER;
 }
 
+/* One that is started meanwhile waits for the next pass, so that it cannot keep tasks from running.
+ */
 void timers_fire(int64_t now)
 {
-	while (runtime.timers && timers_next() <= now) {
+	uint64_t last = runtime.timer_sequence;
+
+	while (timers_next() <= now && runtime.timers->private_.sequence <= last) {
 		struct task_timer *timer = runtime.timers;
 
 		stop(timer);

@@ -57,7 +57,7 @@ class Task(asyncio.Task):
     """Knows what the departures need to know of it."""
     group = None        # the innermost that it has open, or else its own
     shielded = False
-    asked = False       # cancelled, by something other than its own deadline or group
+    asked = 0           # cancels, by something other than its own deadline or group
     cleanups = 0        # that a cancel has begun
 
     def cancel(self, *message, **named):
@@ -65,11 +65,11 @@ class Task(asyncio.Task):
         if message or named:
             if self.shielded and not self.done() and self.run.departs('shield'):
                 return False
-            self.asked = True
+            self.asked += 1
         return super().cancel()
 
     def ask(self):
-        self.asked = True
+        self.asked += 1
         return self.cancel()
 
 
@@ -168,7 +168,11 @@ class Run:
             raise
         self.note(me, node[0] + 'K')
         task = self.tasks[me]
-        task.asked &= task._must_cancel or task.cleanups > 0
+        if task.asked and not task._must_cancel and not task.cleanups:
+            if node[0] in 'CR' or self.departs('swallow'):
+                for _ in range(task.asked):
+                    task.uncancel()
+            task.asked = 0
 
     async def act(self, me, node):
         match node:
@@ -233,7 +237,7 @@ class Run:
         try:
             await self.step(me, body)
         except BaseException:
-            is_unwinding = task.asked and not task._must_cancel
+            is_unwinding = task.cancelling() > task._must_cancel
             raise
         finally:
             task.cleanups += is_unwinding

@@ -75,6 +75,31 @@ static void a_break_pauses_the_tasks_and_the_detach_stops_them(void)
 	ev_loop_destroy(loop);
 }
 
+static void tell_prepared(struct ev_loop *loop, ev_prepare *watcher, int events)
+{
+	(void)loop;
+	(void)watcher;
+	(void)events;
+	tell("prepared");
+}
+
+static void the_caller_sees_what_tasks_did_before_its_loop_blocks(void)
+{
+	struct ev_loop *loop = ev_loop_new(0);
+	struct actor actor = { .name = "a" };
+	ev_prepare flush;
+
+	assert_ok(task_attach(NULL, loop));
+	ev_prepare_init(&flush, tell_prepared);
+	ev_prepare_start(loop, &flush);
+	for (struct task *task = cast(&actor); !task_has_ended(task);)
+		ev_run(loop, EVRUN_ONCE);
+	assert_non_null(strstr(story_take(), "a done, prepared"));
+	ev_prepare_stop(loop, &flush);
+	task_detach();
+	ev_loop_destroy(loop);
+}
+
 static int count_up(void *count)
 {
 	for (int i = 0; i < 1000; i++) {
@@ -205,6 +230,31 @@ static int wait_for_nothing(void *arg)
 	return WAIT_FOR(1, arg != NULL);
 }
 
+static int leave_deadline(void *arg)
+{
+	return WAIT_FOR(1, ({
+				TRY(arg ? 0 : -EIO);
+				0;
+			}));
+}
+
+static int join_in_a_circle(void *arg)
+{
+	(void)arg;
+	struct task *other = spawn("other", joining, task_current());
+
+	return WAIT_FOR_MS(1, task_join(other));
+}
+
+static int destroy_attached(void *arg)
+{
+	struct ev_loop *loop = ev_loop_new(0);
+
+	TRY(task_attach(arg, loop));
+	ev_loop_destroy(loop);
+	return 0;
+}
+
 static void misuse_stops_with_a_message(void)
 {
 	assert_stops(spawn_one, false, "libevtask: task_spawn: this thread has no runtime");
@@ -214,6 +264,9 @@ static void misuse_stops_with_a_message(void)
 	assert_stops(leave_group_open, true, "has returned with a group open");
 	assert_stops(run_again, true, "task_run: this thread has a runtime already");
 	assert_stops(detach, true, "task_attach() has not been called");
+	assert_stops(leave_deadline, true, "WAIT_FOR: the operation has left the macro");
+	assert_stops(join_in_a_circle, true, "wait for each other in a circle");
+	assert_stops(destroy_attached, false, "call task_detach() first");
 	assert_stops(joining, true, "task_join: the task is NULL");
 	assert_stops(read_result_early, true, "task_result: the task has not ended");
 }
@@ -224,6 +277,7 @@ int main(void)
 		RUNTIME_TEST(tasks_keep_the_loop_alive_and_no_longer),
 		RUNTIME_TEST(the_default_loop_still_reaps_children),
 		RUNTIME_TEST(a_break_pauses_the_tasks_and_the_detach_stops_them),
+		RUNTIME_TEST(the_caller_sees_what_tasks_did_before_its_loop_blocks),
 		RUNTIME_TEST(each_thread_has_a_runtime_of_its_own),
 		RUNTIME_TEST(no_signal_is_taken_unasked),
 		RUNTIME_TEST(misuse_stops_with_a_message),

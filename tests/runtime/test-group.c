@@ -373,6 +373,69 @@ static void a_cancel_during_the_end_stays_pending(void)
 		"body done, a cancelled, a cleaned up, closed: Success, next wait: Operation canceled");
 }
 
+static int perform_beside_a_helper(void *play)
+{
+	struct actor actor = { "helper", HOUR, .cleanup = 1 };
+	CLEANUP(task_endp) struct task *helper = task_ref(cast(&actor));
+
+	return perform(play);
+}
+
+static void that_failure_outlasts_the_scopes_other_cleanups_and_nothing_else(void)
+{
+	struct play play = { .first = { "a", 1, .result = -EIO },
+			     .body = { "body", .work = HOUR },
+			     .is_left = true };
+
+	assert_result(task_join(spawn("owner", perform_beside_a_helper, &play)), -EIO);
+	play.first = (struct actor){ "a", HOUR, .cleanup = 1, .cleanup_error = -EPIPE };
+	play.body = (struct actor){ "body", HOUR, .cleanup = 1, .cleanup_error = -EIO };
+	assert_result(WAIT_FOR_MS(1, perform(&play)), -EIO);
+	assert_result(WAIT_FOR_MS(1, task_sleep_ms(HOUR, "time")), -ETIME);
+}
+
+static void a_close_within_a_finally_or_a_deadline_takes_its_cancel_back_too(void)
+{
+	struct actor failing = { "a", 1, .result = -EIO };
+	struct actor slow = { "b", HOUR, .cleanup = 9 };
+	TASK_GROUP(group);
+
+	enlist(&group, &failing);
+	enlist(&group, &slow);
+	assert_result(
+		FINALLY(task_sleep_ms(HOUR, "time"), WAIT_FOR_MS(2, task_group_close(&group, 0))),
+		-EIO);
+	assert_ok(task_yield());
+}
+
+static void a_cancel_that_was_refused_is_not_taken_for_a_new_one(void)
+{
+	struct actor stubborn = { "a", HOUR, .refusals = 1 };
+
+	cancel_after(1, task_current());
+	assert_result(WAIT_FOR_MS(5, act(&stubborn)), -ETIME);
+	assert_ok(task_yield());
+}
+
+static void restart(struct task_group *group, const char *name, int failure)
+{
+	static struct actor second = { "second", .work = 1 };
+
+	(void)name;
+	(void)failure;
+	enlist(group, &second);
+}
+
+static void a_supervisor_can_restart_its_last_member(void)
+{
+	struct actor first = { "first", 1, .result = -EIO };
+	TASK_GROUP(group, .supervises = true, .on_failure = restart);
+
+	enlist(&group, &first);
+	assert_ok(task_group_close(&group, 0));
+	assert_story("first done, second done");
+}
+
 static int close_own_group(void *group)
 {
 	return task_group_close(group, 0);
@@ -425,6 +488,10 @@ int main(void)
 		TASK_TEST(no_member_outlives_the_scope),
 		TASK_TEST(a_scope_that_is_left_by_its_groups_cancel_ends_its_task_with_the_failure),
 		TASK_TEST(a_cancel_during_the_end_stays_pending),
+		TASK_TEST(that_failure_outlasts_the_scopes_other_cleanups_and_nothing_else),
+		TASK_TEST(a_close_within_a_finally_or_a_deadline_takes_its_cancel_back_too),
+		TASK_TEST(a_cancel_that_was_refused_is_not_taken_for_a_new_one),
+		TASK_TEST(a_supervisor_can_restart_its_last_member),
 		TASK_TEST(a_member_cannot_close_its_own_group),
 		TASK_TEST(the_members_can_be_cancelled_without_the_body),
 	};

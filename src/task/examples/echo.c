@@ -133,7 +133,8 @@ static int listen_and_serve(struct sockaddr_in *address, struct task_event *stop
 	bool is_alone = address->sin_port == 0;
 	TASK_GROUP(group);
 
-	if (bind(listener, address, size) < 0 || listen(listener, 128) < 0 ||
+	if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
+	    bind(listener, address, size) < 0 || listen(listener, 128) < 0 ||
 	    getsockname(listener, address, &size) < 0)
 		return -errno;
 	if (is_alone)

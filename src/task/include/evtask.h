@@ -8,6 +8,10 @@
  * another thread. `what` says what a task waits on, and must last as long as the wait. */
 #pragma once
 
+#ifdef __cplusplus
+#error "libevtask is for C: no exception may cross a task's switch, and its macros are C's."
+#endif
+
 #include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -186,7 +190,7 @@ struct task_group {
 		char failed[TASK_NAME_SIZE];
 		unsigned cancels_before;
 		bool was_pending, was_unwinding, was_lingering;
-		bool is_stopping, is_closing, has_interrupted;
+		bool is_stopping, is_closing, is_reporting, has_interrupted;
 	} private_;
 };
 
@@ -337,13 +341,20 @@ bool task_deadline_set(struct task_deadline *deadline, int64_t at_ms);
 #define TASK_WAIT(...) TASK_WAIT_AS(TASK_UNIQUE(deadline), TASK_UNIQUE(refusal), __VA_ARGS__)
 #define TASK_WAIT_AS(held, refusal, deadline, seconds, is_absolute, event, operation) \
 	__extension__({                                                               \
-		struct task_deadline *held = (deadline);                              \
+		CLEANUP(task_deadline_leave) struct task_deadline *held = (deadline); \
 		int refusal = task_deadline_begin(held, seconds, is_absolute, event); \
 		(refusal) < 0 ? (refusal) : task_deadline_end(held, operation);       \
 	})
 TASK_MUST_CHECK int task_deadline_begin(struct task_deadline *deadline, double seconds,
 					bool is_absolute, struct task_event *event);
 TASK_MUST_CHECK int task_deadline_end(struct task_deadline *deadline, int result);
+void task_deadline_check_left(const struct task_deadline *deadline);
+
+static inline void task_deadline_leave(struct task_deadline **deadline)
+{
+	if ((*deadline)->private_.task)
+		task_deadline_check_left(*deadline);
+}
 
 /* Threads */
 
@@ -376,10 +387,12 @@ struct task_job {
  * leaves the copy to `release`. -ENOMEM, -EAGAIN. */
 TASK_MUST_CHECK int task_call(struct task_worker *worker, const struct task_job *job);
 
-/* The same with a copy of the object that `pointer` points to, and the job's other fields. */
-#define TASK_CALL(worker, pointer, ...) \
-	task_call(worker,               \
-		  &(struct task_job){ .arg = (pointer), .size = sizeof(*(pointer)), __VA_ARGS__ })
+/* The same with a copy of the object that `pointer` points to, and the job's other fields. A `void
+ * *` does not compile. */
+#define TASK_CALL(worker, pointer, ...)                                                  \
+	task_call(worker, &(struct task_job){ .arg = (pointer),                          \
+					      .size = sizeof(__typeof__(*(pointer))[1]), \
+					      __VA_ARGS__ })
 
 /* One thread, which runs its jobs in order. Give each thing that can get stuck its own. */
 TASK_MUST_CHECK int task_worker_new(const char *name, struct task_worker **ret);
