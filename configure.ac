@@ -29,11 +29,8 @@ AC_ARG_ENABLE([camd], [AS_HELP_STRING([--disable-camd], [build only libevtask, w
 AM_CONDITIONAL([CAMD], [test "$enable_camd" != no])
 AS_IF([test "$enable_camd" = no], [with_freetype=no with_microhttpd=no with_mosquitto=no], [
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.14])
-PKG_CHECK_MODULES([DAEMON], [libcurl >= 7.87 libjpeg libexif >= 0.6.23 sqlite3 >= 3.37 inih
+PKG_CHECK_MODULES([DAEMON], [libcurl >= 7.87 libjpeg libexif >= 0.6.23 sqlite3 >= 3.37
                              libgpiod >= 1.6 libcrypto libssl >= 3])
-
-AC_CHECK_LIB([inih], [ini_max_line], [:],
-             [AC_MSG_ERROR([inih must have its options as variables, as Debian's libinih-dev does])])
 
 gpiod_version=$($PKG_CONFIG --modversion libgpiod)])
 AM_CONDITIONAL([GPIOD_2], [test "${gpiod_version%%.*}" = 2])

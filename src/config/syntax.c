@@ -1,12 +1,9 @@
-/* inih splits key from value. Left to itself it would cut long lines and sections' names, join
- * indented lines, keep quotes and report only its first error, so it is fed one line at a time. */
+/* The lines of a configuration file, with a message for each slip that people make in them. */
 #include "config/syntax.h"
 
 #include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <ini.h>
-#include <pthread.h>
 
 #include "base/error.h"
 #include "base/io.h"
@@ -123,14 +120,17 @@ static void take_bare(const struct parser *parser, const char *name, char *value
 		parser->handler->key(parser->handler->arg, parser->line, name, value, cut);
 }
 
-static int on_pair(void *parser, const char *section, const char *name, const char *value)
+/* `sign` is the = or : in the line. */
+static void parse_pair(const struct parser *parser, char *line, char *sign)
 {
-	char copy[CONFIG_LINE_MAX + 1];
+	char *value = sign + 1;
 
-	(void)section;
-	text_copy(copy, sizeof(copy), value);
-	(copy[0] == '"' || copy[0] == '\'' ? take_quoted : take_bare)(parser, name, copy);
-	return true;
+	while (sign > line && isspace((unsigned char)sign[-1]))
+		sign--;
+	*sign = '\0';
+	while (isspace((unsigned char)*value))
+		value++;
+	(value[0] == '"' || value[0] == '\'' ? take_quoted : take_bare)(parser, line, value);
 }
 
 static void parse_header(const struct parser *parser, char *line)
@@ -159,7 +159,11 @@ static void parse_statement(struct parser *parser, char *line)
 			parser->handler->section(parser->handler->arg, parser->line, NULL);
 	} else if (is_header) {
 		parse_header(parser, line);
-	} else if (ini_parse_string(line, on_pair, parser) != 0) {
+	} else if (is_comment_or_end(line)) {
+		return;
+	} else if (strpbrk(line, "=:")) {
+		parse_pair(parser, line, strpbrk(line, "=:"));
+	} else {
 		mistake(parser, "this is neither [section], key = value nor a # comment");
 	}
 }
@@ -172,7 +176,7 @@ static void parse_line(struct parser *parser, char *line)
 		line[--length] = '\0';
 	/* Files that were joined with cat have one in the middle. */
 	line += text_bom_size(line);
-	line += strspn(line, BLANKS);
+	line += strspn(line, BLANKS "\f\v");
 
 	/* After a comment, the lines that an editor shows would be lost in it. */
 	if (strchr(line, '\r'))
@@ -186,18 +190,8 @@ static void parse_line(struct parser *parser, char *line)
 		parse_statement(parser, line);
 }
 
-/* These are globals, and a reload may read beside an earlier one that is stuck. */
-static void set_up_inih(void)
-{
-	ini_allow_multiline = false;
-	ini_allow_inline_comments = false;
-	ini_use_stack = true;
-	ini_max_line = CONFIG_LINE_MAX + 3;
-}
-
 int syntax_parse(const char *path, const struct syntax_handler *handler)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	CLEANUP(blob_unrefp) struct blob *file = NULL;
 	struct parser parser = { .handler = handler, .line = 1 };
 
@@ -212,7 +206,6 @@ int syntax_parse(const char *path, const struct syntax_handler *handler)
 		return 0;
 	}
 
-	pthread_once(&once, set_up_inih);
 	for (char *rest = (char *)file->data; rest; parser.line++)
 		parse_line(&parser, strsep(&rest, "\n"));
 	return 0;
