@@ -121,6 +121,7 @@ libcamd_a_SOURCES = \
 	src/store/audit.c src/store/audit.h \
 	src/store/catalog.c \
 	src/store/checkpoint.c src/store/checkpoint.h \
+	src/store/days.c src/store/days.h \
 	src/store/debts.c src/store/debts.h \
 	src/store/disk.c src/store/disk.h \
 	src/store/errand.c \
@@ -157,6 +158,7 @@ libcamd_a_SOURCES = \
 	src/service/capture.c src/service/capture.h \
 	src/service/commit.c \
 	src/service/darkroom.c src/service/darkroom.h \
+	src/service/days.c src/service/days.h \
 	src/service/doctor.c src/service/doctor.h \
 	src/service/flush.c \
 	src/service/health.c \
@@ -189,7 +191,8 @@ libcamd_a_SOURCES = \
 	src/config/schedule.c \
 	src/config/slips.c src/config/slips.h \
 	src/config/syntax.c src/config/syntax.h \
-	src/config/values.c src/config/values.h
+	src/config/values.c src/config/values.h \
+	src/config/web.c
 
 include src/uplink/sources.am
 include src/control/sources.am

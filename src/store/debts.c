@@ -57,18 +57,18 @@ int debts_mark_delivered(struct sql *sql, const char *uplink, int64_t id, bool w
 		       values);
 }
 
-int debts_mark_rejected(struct sql *sql, const char *uplink, int64_t id, const char *reason)
+int debts_mark_rejected(struct sql *sql, const char *uplink, int64_t id)
 {
 	return sql_run(sql,
-		       "UPDATE debts SET rejected = 1, reason = ?3"
+		       "UPDATE debts SET rejected = 1"
 		       " WHERE uplink = " UPLINK " AND picture = ?2",
-		       VALUES(sql_text(uplink), sql_int(id), sql_text(reason)));
+		       VALUES(sql_text(uplink), sql_int(id)));
 }
 
 int debts_retry_rejected(struct sql *sql, const char *uplink)
 {
 	return sql_run(sql,
-		       "UPDATE debts SET rejected = 0, reason = NULL"
+		       "UPDATE debts SET rejected = 0"
 		       " WHERE uplink = " UPLINK " AND rejected = 1",
 		       VALUES(sql_text(uplink)));
 }
@@ -136,7 +136,7 @@ int debts_renew(struct sql *sql, const char *uplink, msec_t since, int64_t *afte
 		" WHERE name = ?1 AND pictures.id > ?2 AND pictures.id <= ?3 AND taken >= ?4"
 		" AND " WANTED " AND (NOT latest_only OR pictures.id ="
 		" (SELECT id FROM pictures WHERE " WANTED " ORDER BY id DESC LIMIT 1))"
-		" ON CONFLICT DO UPDATE SET rejected = 0, reason = NULL",
+		" ON CONFLICT DO UPDATE SET rejected = 0",
 		VALUES(sql_text(uplink), sql_int(from), sql_int(*after), sql_int(since)));
 }
 

@@ -12,8 +12,7 @@ MUST_CHECK int debts_supersede(struct sql *sql, int64_t id);
 
 MUST_CHECK int debts_mark_delivered(struct sql *sql, const char *uplink, int64_t id,
 				    bool was_shrunk);
-MUST_CHECK int debts_mark_rejected(struct sql *sql, const char *uplink, int64_t id,
-				   const char *reason);
+MUST_CHECK int debts_mark_rejected(struct sql *sql, const char *uplink, int64_t id);
 MUST_CHECK int debts_retry_rejected(struct sql *sql, const char *uplink);
 
 /* Drops a batch of the debts that are too old at `now`, by the clock of age.h. */

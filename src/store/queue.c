@@ -155,20 +155,18 @@ static int run_mark_rejected(struct disk *disk, void *arg, struct error *error)
 	struct ticket *ticket = arg;
 
 	(void)error;
-	return SQL_TRANSACTION(&disk->index, SQL_LAZY,
-			       debts_mark_rejected(&disk->index, ticket->uplink, ticket->picture.id,
-						   ticket->reason.text));
+	return SQL_TRANSACTION(
+		&disk->index, SQL_LAZY,
+		debts_mark_rejected(&disk->index, ticket->uplink, ticket->picture.id));
 }
 
-int store_mark_rejected(struct store *store, const char *uplink, int64_t id, const char *reason,
-			struct error *error)
+int store_mark_rejected(struct store *store, const char *uplink, int64_t id, struct error *error)
 {
 	CLEANUP(job_unrefp)
 	struct ticket *ticket = ticket_new(store, run_mark_rejected, uplink, id);
 
 	if (!ticket)
 		return -ENOMEM;
-	text_copy(ticket->reason.text, sizeof(ticket->reason.text), reason);
 	return errand_await(&ticket->errand, CARRY_ON, error);
 }
 

@@ -1,6 +1,8 @@
-/* The index's tables. Entry N of `migrations` takes an index from version N to N + 1. One that
- * has been released never changes. */
+/* The index's tables. The first of `migrations` makes an index of FIRST_VERSION, and each other
+ * takes it to the next. One that has been released never changes. */
 #include "store/schema.h"
+
+#define FIRST_VERSION 2
 
 static const char *const migrations[] = {
 	/* "camd" */
@@ -37,7 +39,13 @@ static const char *const migrations[] = {
 	/* A file above this id that the index lacks is owed to it. */
 	"  owed_after INTEGER NOT NULL,"
 	"  pending INTEGER NOT NULL DEFAULT 0,"
-	"  rejected INTEGER NOT NULL DEFAULT 0"
+	"  rejected INTEGER NOT NULL DEFAULT 0,"
+	/* As struct creditor. */
+	"  shrinks INTEGER NOT NULL DEFAULT 0,"
+	"  unwanted INTEGER NOT NULL DEFAULT 0,"
+	"  expire INTEGER NOT NULL DEFAULT 0,"
+	/* The pictures up to this id are from before the index was last opened. */
+	"  inherited INTEGER NOT NULL DEFAULT 0"
 	") STRICT;"
 
 	/* The delivery queue. */
@@ -113,12 +121,7 @@ static const char *const migrations[] = {
 	"    rejected = rejected - old.rejected + new.rejected WHERE id = new.uplink;"
 	"END;",
 
-	/* As struct creditor. */
-	"ALTER TABLE uplinks ADD COLUMN shrinks INTEGER NOT NULL DEFAULT 0;"
-	"ALTER TABLE uplinks ADD COLUMN unwanted INTEGER NOT NULL DEFAULT 0;"
-	"ALTER TABLE uplinks ADD COLUMN expire INTEGER NOT NULL DEFAULT 0;"
-	/* The pictures up to this id are from before the index was last opened. */
-	"ALTER TABLE uplinks ADD COLUMN inherited INTEGER NOT NULL DEFAULT 0;",
+	"ALTER TABLE debts DROP COLUMN reason;"
 
 	/* As struct creditor. Until now, every archive without `expire` was taken to keep. */
 	"ALTER TABLE uplinks ADD COLUMN keeps INTEGER NOT NULL DEFAULT 1;"
@@ -197,14 +200,14 @@ static const char *const migrations[] = {
 	") STRICT;",
 };
 
-#define VERSION ((int)ARRAY_SIZE(migrations))
+#define VERSION (FIRST_VERSION - 1 + (int)ARRAY_SIZE(migrations))
 
 static int migrate(struct sql *sql, int64_t version)
 {
 	char stamp[48];
 
-	for (; version < VERSION; version++)
-		TRY(sql_alter(sql, migrations[version]));
+	for (version = MAX(version + 1, FIRST_VERSION); version <= VERSION; version++)
+		TRY(sql_alter(sql, migrations[version - FIRST_VERSION]));
 	text_format(stamp, sizeof(stamp), "PRAGMA user_version = %d", VERSION);
 	return sql_script(sql, stamp);
 }

@@ -81,6 +81,7 @@ void sql_close(struct sql *sql)
 {
 	while (sql->statement_count > 0)
 		sqlite3_finalize(sql->statements[--sql->statement_count].statement);
+	free(TAKE(sql->statements));
 	sqlite3_close(TAKE(sql->db));
 }
 
@@ -112,9 +113,12 @@ static int prepare(struct sql *sql, const char *text, sqlite3_stmt **ret)
 
 	while (i < sql->statement_count && sql->statements[i].text != text)
 		i++;
-	if (i == ARRAY_SIZE(sql->statements))
-		return -ENOBUFS;
 	if (i == sql->statement_count) {
+		struct statement *grown = realloc(sql->statements, (i + 1) * sizeof(*grown));
+
+		if (!grown)
+			return check(sql, SQLITE_NOMEM);
+		sql->statements = grown;
 		TRY(check_compiled(sql,
 				   sqlite3_prepare_v3(sql->db, text, -1, SQLITE_PREPARE_PERSISTENT,
 						      &sql->statements[i].statement, NULL)));

@@ -11,10 +11,10 @@ struct sql {
 	sqlite3 *db;
 	int failure; /* of the last call that failed; -EUCLEAN if the database is damaged */
 	size_t statement_count;
-	struct {
+	struct statement {
 		const char *text;
 		sqlite3_stmt *statement;
-	} statements[128];
+	} * statements;
 };
 
 struct sql_value {

@@ -104,7 +104,7 @@ const char *store_directory(const struct store *store);
 MUST_CHECK int store_expire(struct store *store, const char *uplink, struct expiry *ret,
 			    struct error *error);
 MUST_CHECK int store_mark_rejected(struct store *store, const char *uplink, int64_t id,
-				   const char *reason, struct error *error);
+				   struct error *error);
 MUST_CHECK int store_retry_rejected(struct store *store, const char *uplink, struct error *error);
 
 /* These wait, and work through the store in batches, so a cancel leaves them partly done. *count

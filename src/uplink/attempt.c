@@ -64,7 +64,6 @@ int uplink_reject(struct uplink *uplink, const struct picture *picture, msec_t p
 		  struct error *error)
 {
 	const char *name = uplink->settings->name;
-	struct error why = *error;
 
 	/* Those that were refused one by one now come in a row, which says nothing new. */
 	if (uplink->requeued > 0)
@@ -75,7 +74,7 @@ int uplink_reject(struct uplink *uplink, const struct picture *picture, msec_t p
 	log_warning("%s", error->text);
 	uplink->rejection = *error;
 
-	int r = store_mark_rejected(uplink->store, name, picture->id, why.text, error);
+	int r = store_mark_rejected(uplink->store, name, picture->id, error);
 	return uplink_note_store_outcome(uplink, r, error) ?: -EBADMSG;
 }
 

@@ -44,7 +44,7 @@ TEST(a_picture_goes_when_it_is_old_enough_and_not_held)
 	rig_take(2);
 	rig_pass(DAY);
 	rig_take(1);
-	assert_ok(store_mark_rejected(rig.store, "nas", 1, "413", &rig.error));
+	assert_ok(store_mark_rejected(rig.store, "nas", 1, &rig.error));
 	rig_deliver("nas", 2);
 	assert_ages_out("1-3", 9 * DAY, "1 3");
 	assert_ages_out("1 3", DAY, "1");

@@ -103,7 +103,7 @@ TEST(debts_expire_by_age_whether_or_not_they_were_rejected)
 {
 	start_with((struct creditor){ "nas", .expire = HOUR });
 	rig_take(2);
-	assert_ok(store_mark_rejected(rig.store, "nas", 1, "413", &rig.error));
+	assert_ok(store_mark_rejected(rig.store, "nas", 1, &rig.error));
 	rig_pass(40 * MINUTE);
 	rig_take(1);
 	assert_int_equal(expire().next_in, 20 * MINUTE);
@@ -337,50 +337,6 @@ TEST(a_link_to_a_disk_that_is_away_is_a_missing_disk)
 	assert_string_equal(rig_owed("nas"), "1-2");
 }
 
-static void turn_into_version_1(void)
-{
-	sqlite3 *index;
-
-	assert_int_equal(sqlite3_open(RIG_INDEX, &index), SQLITE_OK);
-	assert_int_equal(
-		sqlite3_exec(
-			index,
-			"DROP TABLE missing_debts; DROP TABLE missing;"
-			"DROP TABLE unseen; DROP TABLE unsure; DROP TABLE boots; DROP TABLE moves;"
-			"ALTER TABLE totals DROP COLUMN review_after;"
-			"ALTER TABLE totals DROP COLUMN review_withdraws;"
-			"ALTER TABLE uplinks DROP COLUMN keeps;"
-			"ALTER TABLE uplinks DROP COLUMN destination;"
-			"ALTER TABLE uplinks DROP COLUMN expire_after;"
-			"ALTER TABLE uplinks DROP COLUMN missing;"
-			"ALTER TABLE uplinks DROP COLUMN shrinks;"
-			"ALTER TABLE uplinks DROP COLUMN unwanted;"
-			"ALTER TABLE uplinks DROP COLUMN expire;"
-			"ALTER TABLE uplinks DROP COLUMN inherited;"
-			"PRAGMA user_version = 1",
-			NULL, NULL, NULL),
-		SQLITE_OK);
-	sqlite3_close(index);
-}
-
-/* A rebuild would forget the rejection. */
-TEST(an_index_of_version_1_is_upgraded_with_all_that_it_holds)
-{
-	rig_start();
-	rig_take(3);
-	rig_deliver("nas", 1);
-	assert_ok(store_mark_rejected(rig.store, "nas", 2, "413", &rig.error));
-	rig_stop();
-	turn_into_version_1();
-
-	rig_start();
-	rig_take(1);
-	assert_string_equal(rig_owed("nas"), "2-4");
-	assert_int_equal(store_account(rig.store, "nas").rejected, 1);
-	assert_int_equal(count_archived(), 1);
-	assert_string_equal(rig_log(), "");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -389,7 +345,6 @@ int main(void)
 		rig_test(a_rebuild_takes_for_archived_only_what_surely_is),
 		rig_test(an_unwanted_picture_is_not_owed_and_replaces_none_that_is),
 		rig_test(debts_expire_by_age_whether_or_not_they_were_rejected),
-		rig_test(an_index_of_version_1_is_upgraded_with_all_that_it_holds),
 		rig_test(a_new_or_shorter_expire_spares_the_debts_from_before),
 		rig_test(an_archive_that_is_latest_for_a_while_keeps_its_debts_apart),
 		rig_test(what_an_uplink_was_sent_counts_only_while_it_is_known_to_keep),

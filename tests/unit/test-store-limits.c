@@ -60,7 +60,7 @@ TEST(max_size_passes_over_what_is_owed_or_rejected)
 	rig.uplinks = "nas cloud";
 	rig.settings.max_size = 3 * PICTURE;
 	start_with(3);
-	assert_ok(store_mark_rejected(rig.store, "nas", 1, "413", &rig.error));
+	assert_ok(store_mark_rejected(rig.store, "nas", 1, &rig.error));
 	rig_deliver("nas", 2);
 	rig_deliver("cloud", 2);
 	rig_take(1);

@@ -194,7 +194,7 @@ TEST(a_latest_uplink_is_owed_only_the_newest)
 {
 	RESTART(ARCHIVE("nas"), LATEST("web"));
 	put_several(1);
-	assert_ok(store_mark_rejected(store, "web", 1, "413", &error));
+	assert_ok(store_mark_rejected(store, "web", 1, &error));
 	put_several(2);
 	assert_int_equal(store_account(store, "web").rejected, 0);
 	assert_delivers("web", "3");
@@ -207,7 +207,7 @@ TEST(a_mark_for_a_picture_that_was_superseded_or_marked_changes_nothing)
 	put_several(2);
 	assert_ok(store_mark_delivered(store, "web", 1, &error));
 	assert_ok(store_mark_delivered(store, "web", 1, &error));
-	assert_ok(store_mark_rejected(store, "web", 1, "413", &error));
+	assert_ok(store_mark_rejected(store, "web", 1, &error));
 	assert_int_equal(store_account(store, "web").rejected, 0);
 	assert_delivers("web", "2");
 }
@@ -260,8 +260,8 @@ TEST(an_uplink_that_leaves_without_debts_is_forgotten)
 TEST(a_rejected_picture_is_passed_over_until_it_is_retried)
 {
 	put_several(3);
-	assert_ok(store_mark_rejected(store, "nas", 1, "413", &error));
-	assert_ok(store_mark_rejected(store, "nas", 1, "413", &error));
+	assert_ok(store_mark_rejected(store, "nas", 1, &error));
+	assert_ok(store_mark_rejected(store, "nas", 1, &error));
 	restart(NULL, 0);
 	RESTART(ARCHIVE("nas"));
 	assert_int_equal(store_account(store, "nas").rejected, 1);

@@ -188,7 +188,7 @@ int model_reject(enum model_uplink uplink)
 	struct entry *entry;
 
 	TRY(read_owed(uplink, OWED_OLDEST, &entry));
-	return store_mark_rejected(rig.store, names[uplink], entry->picture.id, "413", &rig.error);
+	return store_mark_rejected(rig.store, names[uplink], entry->picture.id, &rig.error);
 }
 
 int model_retry(enum model_uplink uplink)
