@@ -172,14 +172,18 @@ static int await_frame(struct v4l2_stream *stream, int abort_fd, struct buffer *
 
 	for (;;) {
 		/* The task that waits for this thread holds the deadline. */
+		nsec_t began = clock_monotonic();
 		if (poll(watched, ARRAY_SIZE(watched), -1) < 0 && errno != EINTR)
 			return v4l2_error("wait for a frame", error);
+		stream->silence += clock_monotonic() - began;
 		if (watched[0].revents)
 			return -EINTR;
 
 		int r = dequeue(stream, ret, error);
-		if (r != -EAGAIN)
+		if (r != -EAGAIN) {
+			stream->silence = 0;
 			return r;
+		}
 		if (watched[1].revents & (POLLERR | POLLHUP))
 			return FAIL(error, -EIO,
 				    "its stream broke down. Check its cable and power.");
@@ -271,9 +275,14 @@ int v4l2_stream_grab(struct v4l2_stream *stream, nsec_t asked, int abort_fd, str
 {
 	TRY(v4l2_stream_start(stream, error));
 
-	/* Closing at once lets an unplugged camera keep its number, and a stalled one restart. */
+	/* Closing at once lets an unplugged camera keep its number, and a stalled one restart. A
+	 * stream that works stays on after an abort, so the picture that was more urgent needs no
+	 * warm-up. */
 	int r = grab(stream, asked, abort_fd, ret, error);
-	if (r < 0 && r != -EBADMSG)
+	bool has_stalled = stream->silence >= nsec_from_msec(stream->stall);
+	if (r == -EINTR ? has_stalled : r < 0 && r != -EBADMSG) {
 		v4l2_stream_stop(stream);
+		stream->silence = 0;
+	}
 	return r;
 }

@@ -15,6 +15,7 @@ struct v4l2_stream {
 	struct controls controls;
 	int quality;
 	msec_t warmup;
+	msec_t stall; /* a silence after which an abort closes the stream */
 
 	bool is_on;
 	int fd;
@@ -27,6 +28,7 @@ struct v4l2_stream {
 	} buffers[STREAM_MAX_BUFFERS][RAW_MAX_PLANES];
 	unsigned buffer_count;
 	nsec_t warm_at;
+	nsec_t silence;	  /* how long it has been waited for since its last frame */
 	nsec_t fresh_for; /* the request for which stale frames have been passed over */
 };
 

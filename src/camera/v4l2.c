@@ -10,6 +10,9 @@
 /* Beyond the warm-up, how long the stream stays on in case another picture is wanted. */
 #define LINGER (3 * SECOND)
 
+/* Longer than a frame takes, even at night. */
+#define STALL (2 * SECOND)
+
 /* A USB camera that drops off is back within seconds. These pauses double, and make three. */
 #define FIRST_PAUSE ((msec_t)200)
 #define LAST_PAUSE ((msec_t)1600)
@@ -233,6 +236,7 @@ static int v4l2_open(struct source *source)
 		.controls = settings->controls,
 		.quality = settings->quality,
 		.warmup = settings->warmup,
+		.stall = MIN(settings->timeout / 4, STALL),
 	};
 	if (!device->stream.source)
 		return -ENOMEM;

@@ -438,12 +438,27 @@ static struct task *begin_stalled_grab(struct fake_camera *device, struct grab *
 	return task;
 }
 
+TEST(a_cancel_ends_a_grab_and_leaves_the_stream_on_for_the_next)
+{
+	struct fake_camera *device = plug_webcam(0);
+	struct grab grab = { 0 };
+	CLEANUP(task_unrefp) struct task *task = begin_stalled_grab(device, &grab);
+
+	task_cancel(task);
+	assert_fails(task_join(task), ECANCELED);
+	settle();
+	assert_true(device->is_open);
+	device->stalled = false;
+	assert_true(take_and_time(device) >= 0);
+}
+
 TEST(a_cancel_ends_a_stalled_grab_and_the_camera_is_restarted)
 {
 	struct fake_camera *device = plug_webcam(0);
 	struct grab grab = { 0 };
 	CLEANUP(task_unrefp) struct task *task = begin_stalled_grab(device, &grab);
 
+	fake_clock_advance(3 * NSEC_PER_SEC);
 	task_cancel(task);
 	assert_fails(task_join(task), ECANCELED);
 	settle();
@@ -491,6 +506,7 @@ int main(void)
 		camera_test(a_control_that_the_camera_refuses_is_a_problem_until_it_is_taken),
 		camera_test(auto_takes_a_ribbon_camera_through_rpicam_still),
 		camera_test(a_cancel_ends_a_stalled_grab_and_the_camera_is_restarted),
+		camera_test(a_cancel_ends_a_grab_and_leaves_the_stream_on_for_the_next),
 	};
 	const struct CMUnitTest deadline_tests[] = {
 		camera_test(a_stalled_grab_ends_at_its_deadline),
