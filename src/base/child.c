@@ -11,7 +11,8 @@
 #include "base/job.h"
 #include "base/process.h"
 
-/* No descriptor tells of the end of a process group, so it is asked this often. */
+/* No descriptor tells of the end of a process group, so while one is stopped it is asked this
+ * often. */
 #define TICK 10
 
 #define READ_SIZE 65536
@@ -65,23 +66,26 @@ static bool read_pipes(struct child *child)
 	return printed + said > 0;
 }
 
-/* Returns whether `abort_fd`, which may be -1, is readable. */
-static bool await_pipes(const struct child *child, int abort_fd)
+/* Waits for output. While it follows the program, also for that one's end, and for an abort, in
+ * which case it returns true. */
+static bool await_pipes(const struct child *child, bool follows)
 {
+	int ended = follows ? child->process.ended : -1;
 	struct pollfd watched[] = {
-		{ abort_fd, POLLIN, 0 },
+		{ follows ? child->abort_fd : -1, POLLIN, 0 },
+		{ ended, POLLIN, 0 },
 		{ child->process.output, POLLIN, 0 },
 		{ child->process.errors, POLLIN, 0 },
 	};
 
-	return poll(watched, ARRAY_SIZE(watched), TICK) > 0 && watched[0].revents;
+	return poll(watched, ARRAY_SIZE(watched), ended >= 0 ? -1 : TICK) > 0 && watched[0].revents;
 }
 
 /* The end of the pipes says nothing: something that the program left behind may hold them. */
 static int follow(struct child *child)
 {
 	while (!process_has_ended(&child->process)) {
-		if (await_pipes(child, child->abort_fd))
+		if (await_pipes(child, true))
 			return -EINTR;
 		read_pipes(child);
 		TRY(child->output_failure);
@@ -96,7 +100,7 @@ static void stop_with(struct child *child, int signal)
 	if (!process_is_gone(&child->process))
 		process_signal(&child->process, signal);
 	while (!process_is_gone(&child->process) && clock_monotonic() < limit) {
-		await_pipes(child, -1);
+		await_pipes(child, false);
 		read_pipes(child);
 	}
 }

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
@@ -57,41 +57,67 @@ static int open_pipe(int *ours, int *theirs)
 	return fcntl(*ours, F_SETFL, O_NONBLOCK) < 0 ? last_error() : 0;
 }
 
-static int spawn(pid_t *ret, char *const *arguments, char *const *environment, int output,
-		 int errors)
-{
-	CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t files;
-	CLEANUP(posix_spawnattr_destroy) posix_spawnattr_t attributes;
-	sigset_t signals;
-
-	posix_spawn_file_actions_init(&files);
-	posix_spawnattr_init(&attributes);
-	/* A whole session, so that a prompt for a password fails and does not stop the program. */
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK |
-						      POSIX_SPAWN_SETSIGDEF);
-	sigemptyset(&signals);
-	posix_spawnattr_setsigmask(&attributes, &signals);
-	sigfillset(&signals);
-	posix_spawnattr_setsigdefault(&attributes, &signals);
-
-	TRY(-posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO));
-	TRY(-posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO));
-	TRY(-posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0));
-	TRY(-posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1));
-	return -posix_spawnp(ret, arguments[0], &files, &attributes, arguments, environment);
-}
-
-/* When one end of a pipe closes, the kernel signals the owner of the other. We hold both, so the
- * group is killed even if we crash. PR_SET_PDEATHSIG would reach only its leader. Only a crash in
- * the instant between the spawn and this leaves the group to whoever supervises us. */
+/* When one end of a pipe closes, the kernel signals the owner of the other. camd holds both, so the
+ * group is killed even if camd crashes. PR_SET_PDEATHSIG would reach only its leader. The child
+ * does this itself, so there is no instant at which the program runs untied. */
 static int tie(const struct process *process)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(process->tether); i++)
-		if (fcntl(process->tether[i], F_SETOWN, -process->pid) < 0 ||
+		if (fcntl(process->tether[i], F_SETOWN, -getpid()) < 0 ||
 		    fcntl(process->tether[i], F_SETSIG, SIGKILL) < 0 ||
 		    fcntl(process->tether[i], F_SETFL, O_ASYNC) < 0)
-			return last_error();
+			return -1;
 	return 0;
+}
+
+/* What the child of a fork() needs in order to become the program. */
+struct launch {
+	char *const *arguments;
+	char *const *environment;
+	int output;
+	int errors;
+	int report; /* takes an errno, or is closed by the exec */
+};
+
+/* It may call only what a signal's handler may. A whole session makes a prompt for a password fail,
+ * where it would stop the program. */
+static _Noreturn void become_program(const struct process *process, struct launch launch)
+{
+	const int report = STDERR_FILENO + 1;
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	if (setsid() >= 0 && tie(process) >= 0 && dup2(launch.output, STDOUT_FILENO) >= 0 &&
+	    dup2(launch.errors, STDERR_FILENO) >= 0 &&
+	    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
+	    dup2(launch.report, report) >= 0 && fcntl(report, F_SETFD, FD_CLOEXEC) >= 0) {
+		launch.report = report;
+		closefrom(report + 1);
+		pthread_sigmask(SIG_SETMASK, &none, NULL);
+		execvpe(launch.arguments[0], launch.arguments, launch.environment);
+	}
+	_exit(write(launch.report, &errno, sizeof(errno)) < 0 ? 126 : 127);
+}
+
+static int spawn(struct process *process, struct launch launch)
+{
+	int ends[2];
+	int failure = 0;
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return last_error();
+	launch.report = ends[1];
+	process->pid = fork();
+	if (process->pid == 0)
+		become_program(process, launch);
+	failure = process->pid < 0 ? errno : 0;
+	close(ends[1]);
+	if (!failure && read(ends[0], &failure, sizeof(failure)) < 0)
+		failure = errno;
+	close(ends[0]);
+	return -failure;
 }
 
 int process_start(struct process *process, char *const *arguments, char *const *variables)
@@ -107,8 +133,9 @@ int process_start(struct process *process, char *const *arguments, char *const *
 	TRY(open_pipe(&process->tether[0], &process->tether[1]));
 	/* If whoever started us ignored this, the kernel would throw the exit status away. */
 	signal(SIGCHLD, SIG_DFL);
-	TRY(spawn(&process->pid, arguments, environment, output, errors));
-	return tie(process);
+	TRY(spawn(process, (struct launch){ arguments, environment, output, errors, -1 }));
+	process->ended = (int)syscall(SYS_pidfd_open, process->pid, 0);
+	return 0;
 }
 
 bool process_has_ended(struct process *process)
@@ -137,6 +164,7 @@ void process_close(struct process *process)
 {
 	closep(&process->output);
 	closep(&process->errors);
+	closep(&process->ended);
 	closep(&process->tether[0]);
 	closep(&process->tether[1]);
 	if (process->pid > 0 && !process->is_reaped) {

@@ -10,12 +10,14 @@ struct process {
 	pid_t pid;
 	int output; /* the reading ends of its standard output and error, non-blocking */
 	int errors;
+	int ended; /* readable once the program itself has ended; -1 on a kernel before 5.3 */
 	int tether[2];
 	bool is_reaped;
 	int status; /* as waitpid() gives it */
 };
 
-#define PROCESS_NONE ((struct process){ .output = -1, .errors = -1, .tether = { -1, -1 } })
+#define PROCESS_NONE \
+	((struct process){ .output = -1, .errors = -1, .ended = -1, .tether = { -1, -1 } })
 
 /* The program gets `variables` and the rest of our environment, and nothing else of ours: no
  * descriptor, signal mask, ignored signal or terminal. */

@@ -13,6 +13,21 @@
 /* A grandchild that SIGTERM cannot stop. */
 #define STUBBORN "sh -c 'trap \"\" TERM; echo $$ >new; mv new pid; exec sleep 600'; :"
 
+/* The linker sends the calls of fork() here. */
+pid_t __wrap_fork(void);
+pid_t __real_fork(void);
+
+static bool crashes_at_fork;
+
+pid_t __wrap_fork(void)
+{
+	pid_t child = __real_fork();
+
+	if (child > 0 && crashes_at_fork)
+		raise(SIGKILL);
+	return child;
+}
+
 struct script {
 	const char *text;
 	struct task_worker *worker; /* optional */
@@ -235,6 +250,20 @@ static void the_runtime_does_not_end_before_its_programs(void)
 	assert_story("");
 }
 
+static void a_crash_as_a_program_starts_leaves_nothing_behind(void)
+{
+	int count = 0;
+	int status;
+
+	if (__real_fork() == 0) {
+		crashes_at_fork = true;
+		_exit(task_run(NULL, run_script, &(struct script){ .text = "sleep 20" }));
+	}
+	for (; wait(&status) > 0; count++)
+		assert_int_equal(status, SIGKILL);
+	assert_true(count >= 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -248,6 +277,7 @@ int main(void)
 		REAL_TIME_TEST(a_cancel_lets_the_whole_group_clean_up),
 		REAL_TIME_TEST(a_cancel_returns_at_once_and_the_next_program_waits_for_the_kill),
 		RUNTIME_TEST(the_runtime_does_not_end_before_its_programs),
+		RUNTIME_TEST(a_crash_as_a_program_starts_leaves_nothing_behind),
 	};
 	char folder[] = "/tmp/camd-child-XXXXXX";
 
