@@ -124,11 +124,14 @@ int claim_deliver(struct claim *claim, const struct picture *picture, const stru
 		}
 		*error = (struct error){ 0 };
 		claim->is_delivering = true;
+		int outcome = -ECANCELED;
 		int r = WAIT_UNLESS(&claim->paused,
-				    uplink_deliver(outlet->uplink, picture, jpeg, error));
+				    outcome = uplink_deliver(outlet->uplink, picture, jpeg, error));
 		claim->is_delivering = false;
-		if (r != -EINTR)
-			return r;
+		/* What the server has confirmed stays delivered, though the wait for its mark was
+		 * cut. */
+		if (r != -EINTR || outcome >= 0)
+			return r == -EINTR ? 0 : r;
 		task_event_pulse(outlet->unit->news);
 	}
 	return FAIL(error, -ENOENT, "Uplink %s has left the configuration.", claim->name);

@@ -66,9 +66,11 @@ int uplink_retry(struct uplink *uplink, struct error *error)
 	int64_t rejected = store_account(uplink->store, name).rejected;
 
 	uplink->refusals = 0;
-	uplink->requeued += rejected;
 	uplink_end_backoff(uplink);
-	return rejected > 0 ? store_retry_rejected(uplink->store, name, error) : 0;
+	if (rejected > 0)
+		TRY(store_retry_rejected(uplink->store, name, error));
+	uplink->requeued += rejected;
+	return 0;
 }
 
 void uplink_offer(struct uplink *uplink, const struct picture *picture, struct blob *jpeg)

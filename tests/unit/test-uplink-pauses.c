@@ -1,5 +1,22 @@
 /* How often an uplink tries a server that refuses it. */
 #include "support/world.h"
+#include "support/wrap.h"
+
+WRAP(store_finish_mark);
+WRAP(store_retry_rejected);
+
+static msec_t mark_time;
+static int retry_failure;
+
+int wrap_store_finish_mark(struct ticket *ticket, struct error *error)
+{
+	return task_sleep_ms(mark_time, "a slow disk") ?: real_store_finish_mark(ticket, error);
+}
+
+int wrap_store_retry_rejected(struct store *store, const char *uplink, struct error *error)
+{
+	return retry_failure ?: real_store_retry_rejected(store, uplink, error);
+}
 
 static void fail_with(int answer, bool takes_body)
 {
@@ -45,12 +62,48 @@ TEST(a_picture_that_is_taken_and_then_refused_goes_once_an_hour)
 	assert_a_reload_ends_the_pause();
 }
 
+TEST(a_retry_that_the_store_fails_excuses_no_later_refusals)
+{
+	struct error error = { 0 };
+
+	fail_with(-EBADMSG, false);
+	pass(SECOND);
+	retry_failure = -EIO;
+	for (int i = 0; i < 5; i++)
+		assert_fails(service_flush(running, &(struct flush){ 0 }, &error), EIO);
+	retry_failure = 0;
+	for (int i = 0; i < 8; i++)
+		service_snap_soon(running, TRIGGER_REQUEST);
+	pass(MINUTE);
+	assert_int_equal(running_status()->uplinks[0].rejected, 1 + 3);
+}
+
+TEST(a_reload_during_the_wait_for_a_mark_sends_nothing_again)
+{
+	struct commit_outcome outcome;
+	struct error error = { 0 };
+	struct task_name task;
+
+	world_start(UPLINK("nas"));
+	mark_time = MINUTE;
+	assert_ok(service_commit(running, TRIGGER_REQUEST, NULL, &task, &error));
+	pass(SECOND);
+	mark_time = 0;
+	assert_ok(world_reload(UPLINK("nas") "user = another\npassword = too"));
+	assert_ok(service_wait(running, task.text, &outcome, &error));
+	pass(MINUTE);
+	assert_true(outcome.record.receipts.entries[0].delivered);
+	assert_int_equal(world.attempts, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		world_test(a_server_that_is_away_is_tried_each_minute),
 		world_test(a_refused_login_stays_below_the_limits_of_fail2ban_and_nextcloud),
 		world_test(a_picture_that_is_taken_and_then_refused_goes_once_an_hour),
+		world_test(a_retry_that_the_store_fails_excuses_no_later_refusals),
+		world_test(a_reload_during_the_wait_for_a_mark_sends_nothing_again),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL);
