@@ -135,12 +135,22 @@ static int put_unless_taken(struct courier *courier, struct parcel *parcel, cons
 	return put(courier, parcel, headers, false, ret, error);
 }
 
+/* A notification, such as ntfy's: its server keeps nothing, and gets the name only as a parameter.
+ */
+static bool is_webhook(const struct uplink_settings *settings)
+{
+	const char *query = strchr(settings->url, '?');
+
+	return !uplink_keeps(settings) && query && strchr(settings->url, '{') > query &&
+	       query[-1] != '/';
+}
+
 int http_put(struct courier *courier, struct parcel *parcel, const char *headers,
 	     struct http_response *ret, struct error *error)
 {
 	bool is_refused = false;
 
-	if (!parcel->tagged_url)
+	if (!parcel->tagged_url || is_webhook(courier->settings))
 		return put(courier, parcel, headers, false, ret, error);
 
 	int occupant = courier->refuses_head ? OCCUPANT_UNKNOWN

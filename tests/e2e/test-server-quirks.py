@@ -186,6 +186,11 @@ class Obstacles(Test):
         self.use(Ftp(lambda verb, name: full if verb == "PASS" else None), "mode=latest")
         self.assertNotIn("ban", self.cause())
 
+    def test_a_webhook_is_not_asked_whether_a_name_is_free(self):
+        self.use(Dav(), "expire=5min", path="door?filename={file}")
+        self.camctl("commit")
+        self.assertEqual(self.far.calls, ["PUT"])
+
     def test_nextcloud_keeps_its_shares_and_gets_the_pictures_time(self):
         self.use(Dav(), "type=webdav", "mode=latest", path="remote.php/dav/files/me/cam.jpg")
         self.camctl("commit")
