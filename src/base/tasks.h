@@ -11,6 +11,14 @@ DEFINE_CLEANUP(struct task_worker *, task_worker_free)
 /* As task_run(), with the runtime's warnings in the log, and no grace. */
 MUST_CHECK int tasks_run(int (*run)(void *arg), void *arg);
 
+/* For the `on_failure` of a group whose members report their own failures. */
+static inline void tasks_ignore_failure(struct task_group *group, const char *name, int failure)
+{
+	(void)group;
+	(void)name;
+	(void)failure;
+}
+
 /* Waits until no shielded task is left. */
 MUST_CHECK int tasks_drain(void);
 

@@ -44,6 +44,7 @@ struct control {
 	int spare; /* holds a descriptor's place */
 	struct service *service;
 	struct task *task;
+	struct task_group *clients;
 	unsigned long last_number;
 	struct task_lock turn;
 	struct problem failure;
@@ -98,7 +99,8 @@ static int admit(struct control *control, struct slot *slot, int fd, const char 
 		return r;
 	}
 	text_format(name, sizeof(name), "client:%lu", ++control->last_number);
-	return task_spawn(
+	return task_group_spawn(
+		control->clients,
 		&(struct task_spec){
 			.name = name, .run = run_client, .arg = slot, .release = free_slot },
 		&slot->task);
@@ -248,24 +250,16 @@ static int let_clients_finish(struct control *control)
 	for (size_t i = 0; i < SLOTS; i++)
 		if (control->slots[i].task)
 			shutdown(control->slots[i].client.fd, SHUT_RD);
-	for (size_t i = 0; i < SLOTS; i++)
-		if (control->slots[i].task)
-			TRY(task_watch(control->slots[i].task));
-	return 0;
+	return WAIT_FOR_MS(LAST_ANSWERS_TIME, task_group_close(control->clients, 0));
 }
 
-static int end_clients(struct control *control)
+static int run_control(void *arg)
 {
-	ignore_result(WAIT_FOR_MS(LAST_ANSWERS_TIME, let_clients_finish(control)));
-	for (size_t i = 0; i < SLOTS; i++)
-		if (control->slots[i].task)
-			task_end(task_ref(control->slots[i].task));
-	return 0;
-}
+	struct control *control = arg;
+	TASK_GROUP(clients, .supervises = true, .on_failure = tasks_ignore_failure);
 
-static int run_control(void *control)
-{
-	return FINALLY(accept_clients(control), end_clients(control));
+	control->clients = &clients;
+	return FINALLY(accept_clients(control), let_clients_finish(control));
 }
 
 int control_start(int listener, struct service *service, struct control **ret)

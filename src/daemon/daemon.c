@@ -101,6 +101,14 @@ static enum exit_status status_for(const struct ending *ending)
 	return ending->picture_lost ? EXIT_PICTURE_LOST : EXIT_CLEAN;
 }
 
+/* The task has been named already, a second after its cancel. What is stored is safe as after a
+ * kill. */
+static void exit_regardless(const struct ending *ending)
+{
+	log_error("A task would not stop. camd exits without it.");
+	_exit((int)status_for(ending) ?: EXIT_FAILED);
+}
+
 static int run_main(void *arg)
 {
 	struct daemon *daemon = arg;
@@ -108,6 +116,7 @@ static int run_main(void *arg)
 
 	TRY(service_new(&daemon->config->service, &service));
 	daemon->service = service;
+	service_on_stuck(service, exit_regardless);
 	service_set_reread(service, reread, &daemon->rereader);
 	service_observe_reloads(service, announce_reload, daemon);
 	TRY(signals_start(&daemon->signals, service));

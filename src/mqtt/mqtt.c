@@ -20,43 +20,30 @@ static const struct task_spec duties[] = {
 	{ "mqtt:switch", .run = switch_loop },
 };
 
-struct crew {
-	struct task *tasks[ARRAY_SIZE(duties)];
-};
-
-static void crew_end(struct crew *crew)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(duties); i++)
-		if (crew->tasks[i])
-			task_cancel_once(crew->tasks[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(duties); i++)
-		task_endp(&crew->tasks[i]);
-}
-
 static void on_end(void *arg)
 {
 	struct visit *visit = arg;
 
 	task_event_set(&visit->tried);
+	task_event_set(&visit->broken);
 }
 
-static int serve(struct visit *visit)
+static int run_duties(struct visit *visit, struct task_group *group)
 {
-	CLEANUP(crew_end) struct crew crew = { 0 };
-
 	TRY(commands_subscribe(visit));
 	for (size_t i = 0; i < ARRAY_SIZE(duties); i++) {
 		struct task_spec spec = duties[i];
 
 		spec.arg = visit;
 		spec.release = on_end;
-		TRY(task_spawn(&spec, &crew.tasks[i]));
+		TRY(task_group_spawn(group, &spec, NULL));
 	}
 	/* Only then, so that the pauses grow between visits that each end at the picture. */
 	TRY(task_event_wait(&visit->tried, "the first messages"));
 	if (visit->works)
 		service_door_is_open(visit->service);
-	return task_gather(crew.tasks, ARRAY_SIZE(duties));
+	/* A duty that a user cancels ends the connection, as one that fails does. */
+	return task_event_wait(&visit->broken, "its tasks") ?: -ECANCELED;
 }
 
 static int pay_visit(struct visit *visit)
@@ -68,7 +55,9 @@ static int pay_visit(struct visit *visit)
 	TRY(link_open(&login, commands_receive, visit, &link, visit->error));
 	log_debug(MQTT_SUBJECT " %s: connected as %s.", visit->settings->url, login.client_id);
 	visit->link = link;
-	return serve(visit);
+
+	TASK_GROUP(group, .on_failure = tasks_ignore_failure);
+	return task_group_close(&group, run_duties(visit, &group));
 }
 
 int mqtt_run(struct service *service, const void *settings, struct error *error)

@@ -25,7 +25,8 @@ struct visit {
 	struct feed state;
 	struct feed picture;
 	struct task_event announced;
-	struct task_event tried; /* one of each message has got through, or a task has ended */
+	struct task_event tried;  /* one of each message has got through, or a task has ended */
+	struct task_event broken; /* a task has ended */
 	bool works;
 
 	unsigned presses; /* that wait for the camera */

@@ -29,9 +29,6 @@ static void commit_unref(struct commit *commit)
 {
 	if (--commit->references > 0)
 		return;
-	/* A failure was logged when it happened, so the runtime need not mention it again. */
-	if (commit->task)
-		task_result(commit->task);
 	task_unref(commit->task);
 	shot_unref(commit->shot);
 	free(commit->attempts);
@@ -50,19 +47,9 @@ static int run_attempt(void *arg)
 	return r;
 }
 
-struct children {
-	struct task *tasks[UPLINKS_MAX];
-};
-
-static void children_end(struct children *children)
-{
-	for (size_t i = 0; i < UPLINKS_MAX; i++)
-		task_end(children->tasks[i]);
-}
-
 static int deliver_everywhere(struct commit *commit)
 {
-	CLEANUP(children_end) struct children children = { 0 };
+	TASK_GROUP(sends, .supervises = true, .on_failure = tasks_ignore_failure);
 
 	for (size_t i = 0; i < commit->attempt_count; i++) {
 		struct attempt *attempt = &commit->attempts[i];
@@ -70,11 +57,10 @@ static int deliver_everywhere(struct commit *commit)
 
 		text_format(name, sizeof(name), "send:%" PRId64 ":%s", commit->shot->picture.id,
 			    attempt->claim.name);
-		TRY(task_spawn(
-			&(struct task_spec){ .name = name, .run = run_attempt, .arg = attempt },
-			&children.tasks[i]));
+		TRY(task_group_spawn(
+			&sends, &(struct task_spec){ name, run_attempt, .arg = attempt }, NULL));
 	}
-	return task_gather_results(children.tasks, commit->attempt_count, NULL);
+	return task_group_close(&sends, 0);
 }
 
 /* No wait comes between this and the store, so these are the very uplinks that the picture is owed
@@ -197,7 +183,7 @@ int service_commit(struct service *service, enum trigger trigger, const char *no
 		.release = finish,
 		.shielded = true,
 	};
-	TRY(task_spawn(&spec, &commit->task));
+	TRY(task_group_spawn(&service->promised, &spec, &commit->task));
 	list_append(&service->commits, &commit_ref(commit)->link);
 	return ret ? await_name(commit, ret, error) : 0;
 }

@@ -25,7 +25,6 @@ struct exam {
 struct checkup {
 	const struct service_settings *settings; /* a reference */
 	size_t count;
-	struct task *tasks[EXAMS_MAX];
 	struct exam exams[EXAMS_MAX];
 };
 
@@ -202,8 +201,6 @@ static void plan(struct checkup *checkup, struct service *service)
 
 static void checkup_free(struct checkup *checkup)
 {
-	for (size_t i = 0; i < checkup->count; i++)
-		task_end(checkup->tasks[i]);
 	settings_unref(checkup->settings);
 	free(checkup);
 }
@@ -211,18 +208,19 @@ DEFINE_CLEANUP(struct checkup *, checkup_free)
 
 static int examine(struct checkup *checkup)
 {
+	TASK_GROUP(exams);
+
 	for (size_t i = 0; i < checkup->count; i++) {
 		char name[TASK_NAME_SIZE];
 
 		if (!checkup->exams[i].run)
 			continue;
 		text_format(name, sizeof(name), "try:%s", checkup->exams[i].finding.part);
-		TRY(task_spawn(&(struct task_spec){ .name = name,
-						    .run = run_exam,
-						    .arg = &checkup->exams[i] },
-			       &checkup->tasks[i]));
+		TRY(task_group_spawn(
+			&exams, &(struct task_spec){ name, run_exam, .arg = &checkup->exams[i] },
+			NULL));
 	}
-	return task_gather_results(checkup->tasks, checkup->count, NULL);
+	return task_group_close(&exams, 0);
 }
 
 int service_doctor(struct service *service, int (*visit)(const struct finding *finding, void *arg),

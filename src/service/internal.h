@@ -59,7 +59,8 @@ struct reloads {
 /* service.c */
 struct stop {
 	struct task_event requested;
-	struct list curfews;
+	stuck_fn *on_stuck;
+	struct task_timer cleanup_limit;
 	bool hurry;
 	struct task_deadline grace;
 	struct ending ending;
@@ -72,6 +73,10 @@ struct service {
 	struct task_event
 		news; /* of the store, an uplink, a unit or the schedule; and of problems */
 
+	/* Every task of the service is in one of these, or in a group of such a task. */
+	struct task_group running;  /* a stop cancels them */
+	struct task_group promised; /* they are shielded, and get the grace */
+
 	struct capture capture;
 	struct store *store;
 	struct outlets outlets;
@@ -83,10 +88,10 @@ struct service {
 	struct timetable timetable;
 	struct reloads reloads;
 	struct stop stop;
-	struct task *snaps[SNAPS_MAX]; /* snap.c */
-	struct list commits;	       /* commit.c; oldest first */
-	struct list watchers;	       /* notices.c */
-	const struct button *button;   /* button.c; while its task has it open */
+	struct list snaps;	     /* snap.c; the shots whose tasks have not ended */
+	struct list commits;	     /* commit.c; oldest first */
+	struct list watchers;	     /* notices.c */
+	const struct button *button; /* button.c; while its task has it open */
 };
 
 #define FOR_EACH_UNIT(item, service)                                                      \
@@ -108,23 +113,18 @@ static inline MUST_CHECK int refuse_if_stopping(const struct service *service, s
 
 /* As WAIT_FOR_MS(), for work that is not worth any of the grace. A request to stop, before or
  * during it, makes it -ESHUTDOWN. */
-#define WAIT_UNLESS_STOPPING(service, ms, error, operation)                                 \
-	({                                                                                  \
-		struct curfew curfew_ = { 0 };                                              \
-		curfew_begin(&curfew_, service, error) < 0                                  \
-			? -ESHUTDOWN                                                        \
-			: curfew_end(&curfew_, service,                                     \
-				     WAIT_WITHIN(&curfew_.deadline, ms, operation), error); \
-	})
+#define WAIT_UNLESS_STOPPING(service, ms, error, operation)                                        \
+	(is_stopping(service)                                                                      \
+		 ? refuse_if_stopping(service, error)                                              \
+		 : blame_stop(service,                                                             \
+			      WAIT_UNLESS(&(service)->stop.requested, WAIT_FOR_MS(ms, operation)), \
+			      error))
 
-struct curfew {
-	struct list link;
-	struct task_deadline deadline;
-};
-
-MUST_CHECK int curfew_begin(struct curfew *curfew, struct service *service, struct error *error);
-MUST_CHECK int curfew_end(struct curfew *curfew, struct service *service, int result,
-			  struct error *error);
+static inline MUST_CHECK int blame_stop(const struct service *service, int result,
+					struct error *error)
+{
+	return task_is_unwinding() ? result : refuse_if_stopping(service, error) ?: result;
+}
 
 /* The long-lived tasks. `arg` is the service. */
 int snapshot_loop(void *arg, struct error *error);
@@ -166,7 +166,7 @@ MUST_CHECK int commits_wait(struct service *service, const char *name, struct co
 			    struct error *error);
 void commits_clear(struct service *service);
 
-bool snaps_include(const struct service *service, const struct task *task);
+bool snaps_include(struct service *service, const struct task *task);
 
 /* Waits for the account of an uplink as users name it, whether or not it is configured. */
 MUST_CHECK int find_account(struct service *service, const char *name, struct account *ret,

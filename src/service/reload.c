@@ -20,9 +20,6 @@ static void reload_unref(struct reload *reload)
 {
 	if (--reload->references > 0)
 		return;
-	/* A failure was logged when it happened, so the runtime need not mention it again. */
-	if (reload->task)
-		task_result(reload->task);
 	task_unref(reload->task);
 	free(reload);
 }
@@ -209,7 +206,7 @@ static int begin_or_join(struct service *service, struct reload **ret)
 		.release = finish,
 		.shielded = true,
 	};
-	return task_spawn(&spec, &reload->task);
+	return task_group_spawn(&service->promised, &spec, &reload->task);
 }
 
 int service_reload(struct service *service, struct reloaded *ret, struct error *error)

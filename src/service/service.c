@@ -12,6 +12,13 @@
 /* What the store is given to close in when no grace is left. */
 #define CLOSE_MINIMUM 250
 
+/* Each member reports its own failure, as a problem or to whoever waits for it. */
+static void open_group(struct task_group *group)
+{
+	*group = (struct task_group){ .supervises = true, .on_failure = tasks_ignore_failure };
+	task_group_open(group);
+}
+
 int service_new(const struct service_settings *settings, struct service **ret)
 {
 	CLEANUP(service_freep) struct service *service = calloc(1, sizeof(*service));
@@ -24,7 +31,11 @@ int service_new(const struct service_settings *settings, struct service **ret)
 	list_init(&service->commits);
 	list_init(&service->watchers);
 	list_init(&service->shots.unnumbered);
-	list_init(&service->stop.curfews);
+	list_init(&service->snaps);
+	open_group(&service->running);
+	open_group(&service->promised);
+	for (size_t i = 0; i < UNITS_MAX; i++)
+		service->units[i].home = &service->running;
 	unit_init(&service->units[UNIT_SNAPSHOT], "snapshot", snapshot_loop, service,
 		  &service->news);
 	unit_init_group(&service->units[UNIT_UPLINK], "uplink", &service->units[UNIT_FIRST_UPLINK],
@@ -45,9 +56,9 @@ void service_free(struct service *service)
 {
 	if (!service)
 		return;
+	task_group_end(&service->running);
+	task_group_end(&service->promised);
 	commits_clear(service);
-	for (size_t i = 0; i < SNAPS_MAX; i++)
-		task_unref(service->snaps[i]);
 	FOR_EACH_OUTLET (outlet, &service->outlets)
 		outlet_remove(outlet);
 	FOR_EACH_UNIT (unit, service)
@@ -80,35 +91,13 @@ int service_start(struct service *service, struct error *error)
 	return parts_resume(service);
 }
 
-/* Inlined, gcc 14 misses that curfew_end() unlinks it, and warns of a dangling pointer. */
-__attribute__((noinline)) int curfew_begin(struct curfew *curfew, struct service *service,
-					   struct error *error)
-{
-	TRY(refuse_if_stopping(service, error));
-	list_append(&service->stop.curfews, &curfew->link);
-	return 0;
-}
-
-int curfew_end(struct curfew *curfew, struct service *service, int result, struct error *error)
-{
-	list_remove(&curfew->link);
-	return task_is_unwinding() ? result : refuse_if_stopping(service, error) ?: result;
-}
-
-static void begin_stopping(struct service *service)
-{
-	task_event_set(&service->stop.requested);
-	LIST_FOR_EACH (struct curfew, curfew, &service->stop.curfews, link)
-		task_deadline_set(&curfew->deadline, 0);
-}
-
 void service_request_stop(struct service *service, const char *why, bool now)
 {
 	if (!is_stopping(service)) {
 		log_info("Stopping: %s.", why);
 		notice_post(service, NOTICE_STOPPING, 0, NULL, why);
 	}
-	begin_stopping(service);
+	task_event_set(&service->stop.requested);
 	if (now) {
 		service->stop.hurry = true;
 		task_deadline_set(&service->stop.grace, 0);
@@ -124,46 +113,6 @@ void request_poweroff(struct service *service, const char *why)
 int service_await_stop_request(struct service *service)
 {
 	return task_event_wait(&service->stop.requested, "a reason to stop");
-}
-
-/* References, since a reload or a snap may free the place of a task that has ended. */
-struct crowd {
-	size_t count;
-	struct task *tasks[UNITS_MAX + SNAPS_MAX];
-};
-
-static void crowd_add(struct crowd *crowd, struct task *task)
-{
-	if (task)
-		crowd->tasks[crowd->count++] = task_ref(task);
-}
-
-static void crowd_clear(struct crowd *crowd)
-{
-	while (crowd->count > 0)
-		task_unref(crowd->tasks[--crowd->count]);
-}
-
-/* With errors returned, so that no task's last words replace the reason for stopping. */
-static int cancel_and_gather(struct service *service)
-{
-	CLEANUP(crowd_clear) struct crowd crowd = { 0 };
-
-	FOR_EACH_UNIT (unit, service) {
-		unit_cancel(unit);
-		crowd_add(&crowd, unit->task);
-	}
-	for (size_t i = 0; i < SNAPS_MAX; i++) {
-		if (service->snaps[i])
-			task_cancel_once(service->snaps[i]);
-		crowd_add(&crowd, service->snaps[i]);
-	}
-
-	int r = task_gather_results(crowd.tasks, crowd.count, NULL);
-	/* A gather needs memory, and these must end even when there is none. */
-	for (size_t i = 0; r == -ENOMEM && i < crowd.count; i++)
-		TRY(task_watch(crowd.tasks[i]));
-	return r;
 }
 
 /* Names the shielded tasks in `ending`, and returns how many there are. */
@@ -194,16 +143,41 @@ static void drain_shielded(struct service *service)
 	service->stop.hurry = true;
 	ending->picture_lost = service->shots.promised > 0;
 	tasks_cut_shielded();
-	ignore_result(WAIT_FOR_MS(CLEANUP_LIMIT, tasks_drain()));
+}
+
+static void on_cleanup_limit(struct task_timer *timer)
+{
+	struct stop *stop = CONTAINER_OF(timer, struct stop, cleanup_limit);
+
+	if (stop->on_stuck)
+		stop->on_stuck(&stop->ending);
+}
+
+/* Nothing that a task can touch may be freed before it has ended, so this wait has no way out. */
+static void await_cleanups(struct service *service)
+{
+	service->stop.cleanup_limit.fire = on_cleanup_limit;
+	task_timer_set(&service->stop.cleanup_limit, CLEANUP_LIMIT);
+	task_group_end(&service->running);
+	task_group_end(&service->promised);
+	task_timer_set(&service->stop.cleanup_limit, FOREVER);
+}
+
+void service_on_stuck(struct service *service, stuck_fn *on_stuck)
+{
+	service->stop.on_stuck = on_stuck;
 }
 
 int service_stop(struct service *service)
 {
 	msec_t grace_ends = task_now_ms() + service->settings->grace;
 
-	begin_stopping(service);
-	ignore_result(WAIT_FOR_MS(CLEANUP_LIMIT, cancel_and_gather(service)));
+	task_event_set(&service->stop.requested);
+	FOR_EACH_UNIT (unit, service)
+		unit_cancel(unit);
+	task_group_cancel(&service->running);
 	drain_shielded(service);
+	await_cleanups(service);
 
 	/* What was stored is safe already. Closing only spares the next start some work. */
 	msec_t left = service->stop.hurry ? 0 : grace_ends - task_now_ms();

@@ -35,6 +35,11 @@ struct ending {
 	char cut[2 * COMMITS_MAX][TASK_NAME_SIZE];
 };
 
+/* Is called if a task is still running two seconds after a stop has cancelled the last. Since
+ * service_stop() cannot return before that task has ended, this should end the process. */
+typedef void stuck_fn(const struct ending *ending);
+void service_on_stuck(struct service *service, stuck_fn *on_stuck);
+
 /* `why` is for the log. With `now` there is no grace, even if a stop is under way. */
 void service_request_stop(struct service *service, const char *why, bool now);
 MUST_CHECK int service_await_end(struct service *service);

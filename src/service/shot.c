@@ -129,21 +129,15 @@ static void release(void *shot)
 	shot_unref(shot);
 }
 
-int shot_spawn(struct shot *shot, const char *kind, int (*run)(void *shot), bool shielded,
-	       struct task **ret)
+int shot_spawn(struct shot *shot, struct task_spec spec, struct task **ret)
 {
+	struct service *service = shot->service;
 	char name[TASK_NAME_SIZE];
 
-	text_format(name, sizeof(name), "%s:%" PRId64, kind, shot->picture.id);
-	struct task_spec spec = {
-		.name = name,
-		.run = run,
-		.arg = shot_ref(shot),
-		.release = release,
-		.parent = tasks_main(),
-		.shielded = shielded,
-	};
-	return task_spawn(&spec, ret);
+	text_format(name, sizeof(name), "%s:%" PRId64, spec.name, shot->picture.id);
+	spec.name = name;
+	spec.arg = shot_ref(shot);
+	return task_group_spawn(spec.shielded ? &service->promised : &service->running, &spec, ret);
 }
 
 void shot_set_promised(struct shot *shot, bool promised)
@@ -252,17 +246,17 @@ static int run_store(void *arg)
 
 	int r = shot_await_id(shot) ?: shot_store(shot);
 	shot_drop_image(shot);
-	/* A failure was logged when it happened, so the runtime need not mention it again. */
-	return shot->is_unattended && r != -ECANCELED ? 0 : r;
+	return r;
 }
 
 int shot_take(void *arg)
 {
 	struct shot *shot = arg;
+	struct task_spec store = { "store", run_store, .release = release, .shielded = true };
 	CLEANUP(task_unrefp) struct task *writing = NULL;
 
 	TRY(shot_grab(shot));
-	TRY(shot_note_failure(shot, shot_spawn(shot, "store", run_store, true, &writing)));
+	TRY(shot_note_failure(shot, shot_spawn(shot, store, &writing)));
 	shot->writing = true;
 	shot_set_promised(shot, true);
 	if (shot->picture.trigger != TRIGGER_SCHEDULE)

@@ -16,6 +16,8 @@ struct shot {
 	bool was_offered;
 	size_t bytes_in_memory;
 	struct list unnumbered;
+	struct list in_snaps;
+	struct task *snap;	    /* lent while it is in that list */
 	struct task_timer patience; /* with the disk */
 };
 
@@ -27,9 +29,8 @@ struct shot *shot_ref(struct shot *shot);
 void shot_unref(struct shot *shot);
 DEFINE_CLEANUP(struct shot *, shot_unref)
 
-/* Spawns the task "KIND:ID" with the shot as its argument, and a reference for it. */
-MUST_CHECK int shot_spawn(struct shot *shot, const char *kind, int (*run)(void *shot),
-			  bool shielded, struct task **ret);
+/* Spawns the task "NAME:ID" with the shot as its argument, and a reference for its `release`. */
+MUST_CHECK int shot_spawn(struct shot *shot, struct task_spec spec, struct task **ret);
 
 /* While a shot is promised, a shutdown that cuts it short is not a clean one. */
 void shot_set_promised(struct shot *shot, bool promised);

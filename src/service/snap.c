@@ -5,36 +5,38 @@
 #include "base/log.h"
 #include "service/shot.h"
 
-static struct task **free_slot(struct service *service)
+bool snaps_include(struct service *service, const struct task *task)
 {
-	for (struct task **slot = service->snaps; slot < service->snaps + SNAPS_MAX; slot++)
-		if (!*slot || task_has_ended(*slot)) {
-			task_unref(TAKE(*slot));
-			return slot;
-		}
-	return NULL;
-}
-
-bool snaps_include(const struct service *service, const struct task *task)
-{
-	for (size_t i = 0; i < SNAPS_MAX; i++)
-		if (service->snaps[i] == task)
+	LIST_FOR_EACH (struct shot, shot, &service->snaps, in_snaps)
+		if (shot->snap == task)
 			return true;
 	return false;
 }
 
-/* Lends the task in *task. */
-static int begin_snap(struct service *service, enum trigger trigger, const char *note,
-		      struct shot **shot, struct task **task, struct error *error)
+static void end_snap(void *arg)
 {
-	struct task **slot = free_slot(service);
+	struct shot *shot = arg;
 
-	if (!slot)
+	list_remove(&shot->in_snaps);
+	shot_unref(shot);
+}
+
+/* Lends the task in the shot's `snap`, until the caller next waits. */
+static int begin_snap(struct service *service, enum trigger trigger, const char *note,
+		      struct shot **ret, struct error *error)
+{
+	CLEANUP(task_unrefp) struct task *task = NULL;
+	size_t count = 0;
+
+	LIST_FOR_EACH (struct shot, shot, &service->snaps, in_snaps)
+		count++;
+	if (count >= SNAPS_MAX)
 		return FAIL(error, -EBUSY, "%d pictures are waiting for the camera already.",
 			    SNAPS_MAX);
-	TRY(shot_new(service, trigger, note, shot, error));
-	TRY(shot_spawn(*shot, "snap", shot_take, false, slot));
-	*task = *slot;
+	TRY(shot_new(service, trigger, note, ret, error));
+	TRY(shot_spawn(*ret, (struct task_spec){ "snap", shot_take, .release = end_snap }, &task));
+	(*ret)->snap = task;
+	list_append(&service->snaps, &(*ret)->in_snaps);
 	return 0;
 }
 
@@ -42,10 +44,9 @@ int service_snap(struct service *service, const char *note, struct picture *ret,
 		 struct error *error)
 {
 	CLEANUP(shot_unrefp) struct shot *shot = NULL;
-	struct task *task;
 
-	TRY(begin_snap(service, TRIGGER_REQUEST, note, &shot, &task, error));
-	int r = task_join(task);
+	TRY(begin_snap(service, TRIGGER_REQUEST, note, &shot, error));
+	int r = task_join(shot->snap);
 	if (r >= 0) {
 		*ret = shot->picture;
 		return 0;
@@ -63,9 +64,8 @@ void service_snap_soon(struct service *service, enum trigger trigger)
 {
 	CLEANUP(shot_unrefp) struct shot *shot = NULL;
 	struct error error = { 0 };
-	struct task *task;
 
-	int r = begin_snap(service, trigger, NULL, &shot, &task, &error);
+	int r = begin_snap(service, trigger, NULL, &shot, &error);
 	if (r < 0)
 		log_warning("No picture was taken: %s", error_text(&error, r));
 }

@@ -40,9 +40,9 @@ static int keep_running(void *arg)
 		problem_raise(&unit->failure, &error);
 		unit->failures++;
 		task_event_pulse(unit->news);
-		r = WAIT_WITHIN(&unit->until_restart, backoff_next(&unit->backoff),
-				task_sleep_ms(FOREVER, "its restart"));
-		if (r != -ETIME)
+		r = WAIT_UNLESS(&unit->try_now,
+				task_sleep_ms(backoff_next(&unit->backoff), "its restart"));
+		if (r == -ECANCELED)
 			return r;
 	}
 }
@@ -52,41 +52,26 @@ static bool is_alive(const struct unit *unit)
 	return unit->task && !task_has_ended(unit->task);
 }
 
-static int spawn_if_wanted(struct unit *unit, struct task *parent)
+static int spawn_if_wanted(struct unit *unit, struct task_group *group)
 {
 	if (!unit->run || !unit->wanted || unit->is_paused || is_alive(unit))
 		return 0;
 	task_unref(TAKE(unit->task));
-	return task_spawn(
-		&(struct task_spec){
-			.name = unit->name, .run = keep_running, .arg = unit, .parent = parent },
-		&unit->task);
+	return task_group_spawn(group, &(struct task_spec){ unit->name, keep_running, .arg = unit },
+				&unit->task);
 }
 
-static int run_members(struct unit *group)
+static int run_group(void *arg, struct error *error)
 {
+	struct unit *group = arg;
+	TASK_GROUP(members);
+
+	(void)error;
 	for (;;) {
 		for (size_t i = 0; i < group->member_count; i++)
-			TRY(spawn_if_wanted(&group->members[i], task_current()));
+			TRY(spawn_if_wanted(&group->members[i], &members));
 		TRY(task_event_wait(&group->members_changed, "its children"));
 	}
-}
-
-static int end_members(struct unit *group)
-{
-	for (size_t i = 0; i < group->member_count; i++)
-		if (is_alive(&group->members[i]))
-			task_cancel_once(group->members[i].task);
-	for (size_t i = 0; i < group->member_count; i++)
-		if (is_alive(&group->members[i]))
-			TRY(task_watch(group->members[i].task));
-	return 0;
-}
-
-static int run_group(void *group, struct error *error)
-{
-	(void)error;
-	return FINALLY(run_members(group), end_members(group));
 }
 
 void unit_init(struct unit *unit, const char *name, int (*run)(void *arg, struct error *error),
@@ -96,6 +81,7 @@ void unit_init(struct unit *unit, const char *name, int (*run)(void *arg, struct
 		.run = run,
 		.arg = arg,
 		.news = news,
+		.home = unit->home,
 		.group = unit->group,
 		.failures = unit->failures,
 		.wanted = !unit->group || unit->group->wanted,
@@ -146,7 +132,7 @@ static int launch(struct unit *top)
 	task_event_pulse(&top->members_changed);
 	task_event_pulse(top->news);
 
-	int r = spawn_if_wanted(top, tasks_main());
+	int r = spawn_if_wanted(top, top->home);
 	if (r < 0)
 		set_wanted(top, false);
 	return r;
@@ -181,7 +167,7 @@ int unit_try_now(struct unit *unit)
 {
 	uint64_t failures = unit->failures;
 
-	task_deadline_set(&unit->until_restart, 0);
+	task_event_pulse(&unit->try_now);
 	while (unit->run && unit->wanted && !unit->is_ready && unit->failures == failures)
 		TRY(task_event_wait(unit->news, "the task's try"));
 	return 0;

@@ -13,7 +13,8 @@ struct unit {
 	struct task_event *news; /* pulsed when its state changes */
 	bool says_when_ready;	 /* with unit_ready(); otherwise it is ready as it begins */
 
-	struct unit *group; /* whose task is this one's parent, or NULL */
+	struct task_group *home; /* that its task is spawned into, unless it is a member */
+	struct unit *group;	 /* whose task is this one's parent, or NULL */
 	struct unit *members;
 	size_t member_count;
 	struct task_event members_changed;
@@ -21,8 +22,8 @@ struct unit {
 	bool wanted;
 	bool is_paused;
 	bool is_ready;
-	uint64_t failures; /* of all that have had this place */
-	struct task_deadline until_restart;
+	uint64_t failures;	   /* of all that have had this place */
+	struct task_event try_now; /* pulsed to end the pause after a failure */
 	struct task *task;
 	struct problem failure;
 	struct backoff backoff;

@@ -53,7 +53,7 @@ static char *take_slot(struct stack_pool *pool)
 void *stack_acquire_new(struct stack_pool *pool)
 {
 	if (pool->mapped == pool->room) {
-		size_t room = MAX(2 * pool->room, 2 * STACKS_KEPT);
+		size_t room = MAX(2 * pool->room, (size_t)2 * STACKS_KEPT);
 		void **stacks = realloc(pool->stacks, room * sizeof(*stacks));
 
 		if (!stacks)

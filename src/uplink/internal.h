@@ -22,9 +22,9 @@ struct uplink {
 	struct courier courier;
 	struct task_lock turn; /* at the courier */
 	unsigned holds;
-	struct task_event held; /* pulsed to make the queue give way */
 	bool is_transferring;
-	struct task_event stalled;     /* pulsed to break off that transfer */
+	struct task_event held;	       /* pulsed to make the queue give way */
+	struct task_event stalled;     /* pulsed to break off the transfer */
 	struct task_timer stall_watch; /* from a flush to that transfer's end */
 	unsigned stalls;	       /* that flushes have broken off, since the last delivery */
 

@@ -3,18 +3,9 @@
 #include "service/notices.h"
 #include "service/reload.h"
 #include "support/world.h"
-#include "support/wrap.h"
 
-WRAP(task_gather_results);
-
-static bool gathers_fail;
 static struct error error;
 static char told[8192];
-
-int wrap_task_gather_results(struct task *const *tasks, size_t count, int *results)
-{
-	return gathers_fail ? -ENOMEM : real_task_gather_results(tasks, count, results);
-}
 
 static struct task_name commit(void)
 {
@@ -348,7 +339,7 @@ static int press_again(void *arg)
 	return 0;
 }
 
-TEST(a_stop_without_memory_outlives_the_snaps_that_it_waits_for)
+TEST(a_stop_outlives_the_snaps_that_it_waits_for)
 {
 	world_start(UPLINK("nas"));
 	world.transfer = HOUR;
@@ -359,12 +350,34 @@ TEST(a_stop_without_memory_outlives_the_snaps_that_it_waits_for)
 	pass(SECOND);
 
 	struct task *presser = spawn(press_again, NULL);
-	gathers_fail = true;
 	int r = service_stop(running);
-	gathers_fail = false;
 	assert_ok(result_of(presser));
 	assert_ok(r);
 	assert_null(task_find("uplink"));
+}
+
+static msec_t stuck_at;
+
+static void note_stuck(const struct ending *ending)
+{
+	(void)ending;
+	stuck_at = task_now_ms();
+}
+
+TEST(a_stop_tells_of_a_task_that_will_not_end_and_frees_nothing_under_it)
+{
+	world_start(UPLINK("nas"));
+	world.transfer = DAY;
+	world.cleanup = HOUR;
+	struct task_name task = commit();
+
+	pass(SECOND);
+	msec_t began = task_now_ms();
+	service_on_stuck(running, note_stuck);
+	service_request_stop(running, "a test", true);
+	assert_ok(service_stop(running));
+	assert_int_equal(stuck_at - began, 2 * SECOND);
+	assert_null(task_find(task.text));
 }
 
 static int note_slowly(const struct notice *notice, void *arg)
@@ -440,7 +453,8 @@ int main(int argc, char **argv)
 		world_test(doctors_leave_the_grace_to_a_commit),
 		world_test(the_doctor_names_a_try_that_hangs_or_is_cancelled),
 		world_test(a_part_that_a_reload_takes_away_under_the_doctor_is_no_problem),
-		world_test(a_stop_without_memory_outlives_the_snaps_that_it_waits_for),
+		world_test(a_stop_outlives_the_snaps_that_it_waits_for),
+		world_test(a_stop_tells_of_a_task_that_will_not_end_and_frees_nothing_under_it),
 		world_test(a_watcher_that_fell_behind_still_learns_how_things_stand),
 		world_test(a_flush_ends_with_its_uplink_and_with_camd),
 	};
