@@ -46,7 +46,7 @@ static void print_retention(const struct service_settings *service)
 	struct forecast forecast;
 	struct error error = { 0 };
 
-	proposal.creditor_count = parts_list_creditors(service, proposal.creditors);
+	proposal.uplink_count = parts_list_accounts(service, proposal.uplink_accounts);
 	int r = forecast_peek(&proposal, &forecast, &error);
 	forecast_describe(&forecast, store, &service->limit_origins, true, &lines);
 	for (size_t i = 0; i < lines.count; i++)

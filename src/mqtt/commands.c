@@ -2,26 +2,26 @@
 #include <strings.h>
 
 #include "base/log.h"
-#include "mqtt/visit.h"
+#include "mqtt/connection.h"
 
 #define PRESSES_MAX 8
 
-int commands_subscribe(struct visit *visit)
+int commands_subscribe(struct connection *connection)
 {
-	TRY(link_subscribe(visit->link, visit->topics.snap, visit->error));
-	TRY(link_subscribe(visit->link, visit->topics.snapshots, visit->error));
-	if (!visit->settings->discovery)
+	TRY(link_subscribe(connection->link, connection->topics.snap, connection->error));
+	TRY(link_subscribe(connection->link, connection->topics.snapshots, connection->error));
+	if (!connection->settings->discovery)
 		return 0;
-	return link_subscribe(visit->link, visit->topics.birth, visit->error);
+	return link_subscribe(connection->link, connection->topics.birth, connection->error);
 }
 
-static void press(struct visit *visit)
+static void press(struct connection *connection)
 {
-	if (visit->presses < PRESSES_MAX) {
-		visit->presses++;
-		task_event_set(&visit->pressed);
-	} else if (!visit->is_flooded) {
-		visit->is_flooded = true;
+	if (connection->presses < PRESSES_MAX) {
+		connection->presses++;
+		task_event_set(&connection->pressed);
+	} else if (!connection->is_flooded) {
+		connection->is_flooded = true;
 		log_warning("MQTT: %d presses are waiting for the camera, and more are ignored.",
 			    PRESSES_MAX);
 	}
@@ -29,17 +29,17 @@ static void press(struct visit *visit)
 
 void commands_receive(const char *topic, const char *text, void *arg)
 {
-	struct visit *visit = arg;
+	struct connection *connection = arg;
 	bool is_on = strcasecmp(text, "ON") == 0;
 
-	if (text_equal(topic, visit->topics.snap) && strcasecmp(text, "PRESS") == 0) {
-		press(visit);
-	} else if (text_equal(topic, visit->topics.snapshots) &&
+	if (text_equal(topic, connection->topics.snap) && strcasecmp(text, "PRESS") == 0) {
+		press(connection);
+	} else if (text_equal(topic, connection->topics.snapshots) &&
 		   (is_on || strcasecmp(text, "OFF") == 0)) {
-		visit->wants_snapshots = is_on;
-		task_event_set(&visit->switched);
-	} else if (text_equal(topic, visit->topics.birth) && text_equal(text, "online")) {
-		feed_repeat(&visit->state);
+		connection->wants_snapshots = is_on;
+		task_event_set(&connection->switched);
+	} else if (text_equal(topic, connection->topics.birth) && text_equal(text, "online")) {
+		feed_repeat(&connection->state);
 	} else {
 		log_debug("MQTT: \"%.32s\" on %s is no command.", text, topic);
 	}
@@ -47,21 +47,21 @@ void commands_receive(const char *topic, const char *text, void *arg)
 
 int snap_loop(void *arg)
 {
-	struct visit *visit = arg;
+	struct connection *connection = arg;
 
 	for (;;) {
 		struct error error = { 0 };
 		struct picture picture;
 
-		TRY(task_event_wait(&visit->pressed, "a press"));
-		int r = service_snap(visit->service, NULL, &picture, &error);
+		TRY(task_event_wait(&connection->pressed, "a press"));
+		int r = service_snap(connection->service, NULL, &picture, &error);
 		if (task_is_unwinding())
 			return -ECANCELED;
 		if (r < 0)
 			log_warning("MQTT: a press came to nothing: %s", error_text(&error, r));
-		if (--visit->presses == 0) {
-			visit->pressed.is_set = false;
-			visit->is_flooded = false;
+		if (--connection->presses == 0) {
+			connection->pressed.is_set = false;
+			connection->is_flooded = false;
 		}
 	}
 }
@@ -69,16 +69,16 @@ int snap_loop(void *arg)
 int switch_loop(void *arg)
 {
 	static const char *const snapshot = "snapshot";
-	struct visit *visit = arg;
+	struct connection *connection = arg;
 
 	for (;;) {
 		struct error error = { 0 };
 
-		TRY(task_event_wait(&visit->switched, "the switch"));
-		visit->switched.is_set = false;
-		int r = visit->wants_snapshots
-				? service_resume(visit->service, &snapshot, 1, &error)
-				: service_cancel(visit->service, &snapshot, 1, &error);
+		TRY(task_event_wait(&connection->switched, "the switch"));
+		connection->switched.is_set = false;
+		int r = connection->wants_snapshots
+				? service_resume(connection->service, &snapshot, 1, &error)
+				: service_cancel(connection->service, &snapshot, 1, &error);
 		if (task_is_unwinding())
 			return -ECANCELED;
 		if (r < 0)

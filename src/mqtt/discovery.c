@@ -1,6 +1,6 @@
 /* The entities that Home Assistant makes of a camera. */
 #include "buildinfo.h"
-#include "mqtt/visit.h"
+#include "mqtt/connection.h"
 
 struct entity {
 	const char *component;
@@ -10,17 +10,17 @@ struct entity {
 	const char *options[2 * 7]; /* keys, each followed by its value */
 };
 
-static json_t *describe(const struct visit *visit, const struct entity *entity)
+static json_t *describe(const struct connection *connection, const struct entity *entity)
 {
-	const char *device = visit->topics.device;
+	const char *device = connection->topics.device;
 	char unique_id[CAMERA_ID_SIZE + 32];
 
 	text_format(unique_id, sizeof(unique_id), "%s_%s", device, entity->id);
 	CLEANUP(json_decrefp)
 	json_t *config = json_pack("{ss? ss ss s{s[s] so ss ss} s{ss ss}}", "name", entity->name,
 				   "unique_id", unique_id, "availability_topic",
-				   visit->topics.availability, "device", "identifiers", device,
-				   "name", rpc_text(service_settings(visit->service)->name),
+				   connection->topics.availability, "device", "identifiers", device,
+				   "name", rpc_text(service_settings(connection->service)->name),
 				   "model", PACKAGE_NAME, "sw_version", PACKAGE_VERSION, "origin",
 				   "name", PACKAGE_NAME, "sw_version", PACKAGE_VERSION);
 
@@ -30,29 +30,29 @@ static json_t *describe(const struct visit *visit, const struct entity *entity)
 	return TAKE(config);
 }
 
-static int publish_entity(struct visit *visit, const struct entity *entity)
+static int publish_entity(struct connection *connection, const struct entity *entity)
 {
 	char topic[TOPIC_SIZE];
 
-	text_format(topic, sizeof(topic), "%s/%s/%s/%s/config", visit->settings->discovery,
-		    entity->component, visit->topics.device, entity->id);
+	text_format(topic, sizeof(topic), "%s/%s/%s/%s/config", connection->settings->discovery,
+		    entity->component, connection->topics.device, entity->id);
 	if (entity->is_withdrawn)
-		return link_publish_text(visit->link, topic, "", visit->error);
+		return link_publish_text(connection->link, topic, "", connection->error);
 
-	CLEANUP(json_decrefp) json_t *config = describe(visit, entity);
-	return publish_json(visit, topic, config);
+	CLEANUP(json_decrefp) json_t *config = describe(connection, entity);
+	return publish_json(connection, topic, config);
 }
 
 #define STATE(template) "state_topic", topics->state, "value_template", template
 #define ATTRIBUTES(template) \
 	"json_attributes_topic", topics->state, "json_attributes_template", template
 
-int discovery_publish(struct visit *visit)
+int discovery_publish(struct connection *connection)
 {
-	const struct topics *topics = &visit->topics;
+	const struct topics *topics = &connection->topics;
 	/* clang-format off */
 	const struct entity entities[] = {
-		{ "camera", "camera", .is_withdrawn = !visit->settings->pictures, .options = {
+		{ "camera", "camera", .is_withdrawn = !connection->settings->pictures, .options = {
 			"topic", topics->image } },
 		{ "button", "snap", "Snap", .options = {
 			"command_topic", topics->snap,
@@ -87,6 +87,6 @@ int discovery_publish(struct visit *visit)
 	/* clang-format on */
 
 	for (size_t i = 0; i < ARRAY_SIZE(entities); i++)
-		TRY(publish_entity(visit, &entities[i]));
+		TRY(publish_entity(connection, &entities[i]));
 	return 0;
 }

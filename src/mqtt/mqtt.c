@@ -1,16 +1,16 @@
-/* One visit to the broker. When it fails, the service starts the next. */
+/* One connection to the broker. When it fails, the service starts the next. */
 #include "mqtt/mqtt.h"
 
 #include "base/log.h"
-#include "mqtt/visit.h"
+#include "mqtt/connection.h"
 
 const bool mqtt_is_built = true;
 
 static int watch_link(void *arg)
 {
-	struct visit *visit = arg;
+	struct connection *connection = arg;
 
-	return link_await_loss(visit->link, visit->error);
+	return link_await_loss(connection->link, connection->error);
 }
 
 /* Each has a task, so that a hung camera or a stuck disk holds up only what needs it. */
@@ -22,48 +22,49 @@ static const struct task_spec duties[] = {
 
 static void on_end(void *arg)
 {
-	struct visit *visit = arg;
+	struct connection *connection = arg;
 
-	task_event_set(&visit->tried);
-	task_event_set(&visit->broken);
+	task_event_set(&connection->tried);
+	task_event_set(&connection->broken);
 }
 
-static int run_duties(struct visit *visit, struct task_group *group)
+static int run_duties(struct connection *connection, struct task_group *group)
 {
-	TRY(commands_subscribe(visit));
+	TRY(commands_subscribe(connection));
 	for (size_t i = 0; i < ARRAY_SIZE(duties); i++) {
 		struct task_spec spec = duties[i];
 
-		spec.arg = visit;
+		spec.arg = connection;
 		spec.release = on_end;
 		TRY(task_group_spawn(group, &spec, NULL));
 	}
-	/* Only then, so that the pauses grow between visits that each end at the picture. */
-	TRY(task_event_wait(&visit->tried, "the first messages"));
-	if (visit->works)
-		service_door_is_open(visit->service);
+	/* Only then, so that the pauses grow between connections that each end at the picture. */
+	TRY(task_event_wait(&connection->tried, "the first messages"));
+	if (connection->works)
+		service_door_is_open(connection->service);
 	/* A duty that a user cancels ends the connection, as one that fails does. */
-	return task_event_wait(&visit->broken, "its tasks") ?: -ECANCELED;
+	return task_event_wait(&connection->broken, "its tasks") ?: -ECANCELED;
 }
 
-static int pay_visit(struct visit *visit)
+static int connect_and_serve(struct connection *connection)
 {
 	CLEANUP(link_closep) struct link *link = NULL;
-	const struct login login = { visit->settings, visit->topics.device,
-				     visit->topics.availability, "offline" };
+	const struct login login = { connection->settings, connection->topics.device,
+				     connection->topics.availability, "offline" };
 
-	TRY(link_open(&login, commands_receive, visit, &link, visit->error));
-	log_debug(MQTT_SUBJECT " %s: connected as %s.", visit->settings->url, login.client_id);
-	visit->link = link;
+	TRY(link_open(&login, commands_receive, connection, &link, connection->error));
+	log_debug(MQTT_SUBJECT " %s: connected as %s.", connection->settings->url, login.client_id);
+	connection->link = link;
 
 	TASK_GROUP(group, .on_failure = tasks_ignore_failure);
-	return task_group_close(&group, run_duties(visit, &group));
+	return task_group_close(&group, run_duties(connection, &group));
 }
 
 int mqtt_run(struct service *service, const void *settings, struct error *error)
 {
-	struct visit visit = { .service = service, .settings = settings, .error = error };
+	struct connection connection = { .service = service, .settings = settings, .error = error };
 
-	topics_init(&visit.topics, settings, service_settings(service));
-	return error_about(error, pay_visit(&visit), MQTT_SUBJECT " %s", visit.settings->url);
+	topics_init(&connection.topics, settings, service_settings(service));
+	return error_about(error, connect_and_serve(&connection), MQTT_SUBJECT " %s",
+			   connection.settings->url);
 }

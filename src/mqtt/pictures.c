@@ -3,11 +3,11 @@
  * sent all the same. */
 #include "base/problem.h"
 #include "base/tasks.h"
-#include "mqtt/visit.h"
+#include "mqtt/connection.h"
 #include "uplink/copy.h"
 
 struct sender {
-	struct visit *visit;
+	struct connection *connection;
 	int64_t id;	 /* of the last picture that was tried */
 	uint64_t serial; /* likewise, of one that was not stored */
 	msec_t next_at;	 /* when min_interval is over */
@@ -17,14 +17,14 @@ struct sender {
 /* How long until the newest picture is to be sent. One that somebody asked for does not wait. */
 static msec_t time_to_send(const struct sender *sender)
 {
-	const struct unstored *unstored = service_unstored(sender->visit->service);
+	const struct unstored *unstored = service_unstored(sender->connection->service);
 	struct status status;
 
-	service_status(sender->visit->service, &status);
+	service_status(sender->connection->service, &status);
 	const struct picture *newest = unstored ? &unstored->picture : status.newest;
 	if (!newest)
 		return FOREVER;
-	if (sender->visit->picture.is_wanted_again)
+	if (sender->connection->picture.is_wanted_again)
 		return 0;
 	if (unstored ? unstored->serial == sender->serial : newest->id == sender->id)
 		return FOREVER;
@@ -34,7 +34,7 @@ static msec_t time_to_send(const struct sender *sender)
 /* A picture from memory must not wait for a read from a disk that is stuck. */
 static int read_newest(struct sender *sender, struct blob **ret, struct error *error)
 {
-	struct service *service = sender->visit->service;
+	struct service *service = sender->connection->service;
 	const struct unstored *unstored = service_unstored(service);
 	struct picture picture;
 	struct status status;
@@ -57,11 +57,11 @@ static int read_newest(struct sender *sender, struct blob **ret, struct error *e
 /* The thread lasts only as long as its work. */
 static int fetch(struct sender *sender, struct blob **ret, struct error *error)
 {
-	const struct visit *visit = sender->visit;
-	int64_t room = (int64_t)link_room(visit->link, visit->topics.image);
+	const struct connection *connection = sender->connection;
+	int64_t room = (int64_t)link_room(connection->link, connection->topics.image);
 	struct copy copy = {
 		.is_stripped = true,
-		.limit = (size_t)MAX(MIN(room, visit->settings->shrink_to ?: room), 1),
+		.limit = (size_t)MAX(MIN(room, connection->settings->shrink_to ?: room), 1),
 	};
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
 	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
@@ -74,10 +74,11 @@ static int fetch(struct sender *sender, struct blob **ret, struct error *error)
 }
 
 /* A broker that does not say how much it takes refuses a picture, or hangs up on it. */
-static int publish(struct visit *visit, const struct blob *jpeg)
+static int publish(struct connection *connection, const struct blob *jpeg)
 {
-	struct error *error = visit->error;
-	int r = link_publish(visit->link, visit->topics.image, jpeg->data, jpeg->size, error);
+	struct error *error = connection->error;
+	int r = link_publish(connection->link, connection->topics.image, jpeg->data, jpeg->size,
+			     error);
 
 	if (r == -EMSGSIZE || r == -ECONNRESET)
 		FAIL(error, r,
@@ -89,11 +90,11 @@ static int publish(struct visit *visit, const struct blob *jpeg)
 static int send_newest(struct sender *sender)
 {
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
-	struct visit *visit = sender->visit;
+	struct connection *connection = sender->connection;
 	struct error error = { 0 };
 
-	visit->picture.is_wanted_again = false;
-	sender->next_at = task_now_ms() + visit->settings->min_interval;
+	connection->picture.is_wanted_again = false;
+	sender->next_at = task_now_ms() + connection->settings->min_interval;
 	int r = fetch(sender, &jpeg, &error);
 	if (r == -ECANCELED || r == -ENOMEM)
 		return r;
@@ -103,31 +104,32 @@ static int send_newest(struct sender *sender)
 		return 0;
 	}
 	problem_resolve(&sender->trouble, "MQTT sends pictures again.");
-	return publish(visit, jpeg);
+	return publish(connection, jpeg);
 }
 
 static int send_first(struct sender *sender)
 {
-	struct visit *visit = sender->visit;
+	struct connection *connection = sender->connection;
 
-	if (!visit->settings->pictures)
-		return link_publish_text(visit->link, visit->topics.image, "", visit->error);
+	if (!connection->settings->pictures)
+		return link_publish_text(connection->link, connection->topics.image, "",
+					 connection->error);
 	return time_to_send(sender) <= 0 ? send_newest(sender) : 0;
 }
 
 int picture_loop(void *arg)
 {
-	struct visit *visit = arg;
-	struct sender sender = { .visit = visit };
+	struct connection *connection = arg;
+	struct sender sender = { .connection = connection };
 
-	TRY(task_event_wait(&visit->announced, "the first state"));
+	TRY(task_event_wait(&connection->announced, "the first state"));
 	TRY(send_first(&sender));
-	visit->works = true;
-	task_event_set(&visit->tried);
-	while (visit->settings->pictures) {
+	connection->works = true;
+	task_event_set(&connection->tried);
+	while (connection->settings->pictures) {
 		msec_t wait = time_to_send(&sender);
 
-		TRY(wait > 0 ? feed_wait(&visit->picture, visit->service, wait)
+		TRY(wait > 0 ? feed_wait(&connection->picture, connection->service, wait)
 			     : send_newest(&sender));
 	}
 	return 0;

@@ -1,5 +1,5 @@
 /* The state topic: one JSON object, published when it changes. */
-#include "mqtt/visit.h"
+#include "mqtt/connection.h"
 
 /* Home Assistant refuses a longer state. */
 #define STATE_MAX 255
@@ -7,19 +7,21 @@
 /* Home Assistant records every change, and a backlog that drains changes with each picture. */
 #define PAUSE 250
 
-int publish_json(struct visit *visit, const char *topic, const json_t *value)
+int publish_json(struct connection *connection, const char *topic, const json_t *value)
 {
 	size_t length = 0;
 	CLEANUP(freep) char *line = value ? rpc_format(value, &length) : NULL;
 
 	if (!line)
 		return -ENOMEM;
-	return link_publish(visit->link, topic, line, length - strlen("\n"), visit->error);
+	return link_publish(connection->link, topic, line, length - strlen("\n"),
+			    connection->error);
 }
 
 static int add_problem(const char *problem, void *problems)
 {
-	/* The last visit's failure stands a moment longer, but is over for whoever reads this. */
+	/* The last connection's failure stands a moment longer, but is over for whoever reads this.
+	 */
 	if (text_starts_with(problem, MQTT_SUBJECT))
 		return 0;
 	return json_array_append_new(problems, rpc_text(problem)) < 0 ? -ENOMEM : 0;
@@ -68,29 +70,30 @@ static json_t *describe(struct service *service)
 			 "free_bytes", (json_int_t)status.ledger->free_bytes);
 }
 
-static int publish_state(struct visit *visit, json_t **published)
+static int publish_state(struct connection *connection, json_t **published)
 {
 	json_decref(*published);
-	*published = describe(visit->service);
-	return publish_json(visit, visit->topics.state, *published);
+	*published = describe(connection->service);
+	return publish_json(connection, connection->topics.state, *published);
 }
 
 /* "online" comes last, or the state that the broker has kept would pass for the present one. */
-static int announce(struct visit *visit, json_t **published)
+static int announce(struct connection *connection, json_t **published)
 {
-	visit->state.is_wanted_again = false;
-	if (visit->settings->discovery)
-		TRY(discovery_publish(visit));
-	TRY(publish_state(visit, published));
-	TRY(link_publish_text(visit->link, visit->topics.availability, "online", visit->error));
-	task_event_set(&visit->announced);
-	feed_repeat(&visit->picture);
+	connection->state.is_wanted_again = false;
+	if (connection->settings->discovery)
+		TRY(discovery_publish(connection));
+	TRY(publish_state(connection, published));
+	TRY(link_publish_text(connection->link, connection->topics.availability, "online",
+			      connection->error));
+	task_event_set(&connection->announced);
+	feed_repeat(&connection->picture);
 	return 0;
 }
 
-static bool has_changed(struct visit *visit, const json_t *published)
+static bool has_changed(struct connection *connection, const json_t *published)
 {
-	CLEANUP(json_decrefp) json_t *state = describe(visit->service);
+	CLEANUP(json_decrefp) json_t *state = describe(connection->service);
 
 	return !json_equal(state, published);
 }
@@ -98,14 +101,14 @@ static bool has_changed(struct visit *visit, const json_t *published)
 int state_loop(void *arg)
 {
 	CLEANUP(json_decrefp) json_t *published = NULL;
-	struct visit *visit = arg;
+	struct connection *connection = arg;
 
-	TRY(announce(visit, &published));
+	TRY(announce(connection, &published));
 	for (;;) {
-		while (!visit->state.is_wanted_again && !has_changed(visit, published))
-			TRY(feed_wait(&visit->state, visit->service, FOREVER));
-		TRY(visit->state.is_wanted_again ? announce(visit, &published)
-						 : publish_state(visit, &published));
+		while (!connection->state.is_wanted_again && !has_changed(connection, published))
+			TRY(feed_wait(&connection->state, connection->service, FOREVER));
+		TRY(connection->state.is_wanted_again ? announce(connection, &published)
+						      : publish_state(connection, &published));
 		TRY(task_sleep_ms(PAUSE, "the next state's turn"));
 	}
 }

@@ -1,15 +1,15 @@
 #include "service/parts.h"
 
-void refit_clear(struct refit *refit)
+void pending_settings_clear(struct pending_settings *pending)
 {
-	camera_free(TAKE(refit->camera));
+	camera_free(TAKE(pending->camera));
 	for (size_t i = 0; i < UPLINKS_MAX; i++)
-		uplink_free(TAKE(refit->uplinks[i]));
+		uplink_free(TAKE(pending->uplinks[i]));
 }
 
-static bool is_changed(const struct refit *refit, const char *section)
+static bool is_changed(const struct pending_settings *pending, const char *section)
 {
-	return !refit->changes || changes_include(refit->changes, section);
+	return !pending->changes || changes_include(pending->changes, section);
 }
 
 static int prepare_worker(const struct line_settings *line, const char *name,
@@ -18,41 +18,41 @@ static int prepare_worker(const struct line_settings *line, const char *name,
 	return line->name && !*worker ? task_worker_new(name, worker) : 0;
 }
 
-int parts_prepare(struct service *service, struct refit *refit)
+int parts_prepare(struct service *service, struct pending_settings *pending)
 {
-	const struct service_settings *settings = refit->settings;
+	const struct service_settings *settings = pending->settings;
 
-	if (is_changed(refit, "camera"))
-		TRY(camera_new(&settings->camera, &refit->camera));
+	if (is_changed(pending, "camera"))
+		TRY(camera_new(&settings->camera, &pending->camera));
 	for (size_t i = 0; i < settings->uplink_count; i++) {
 		char section[TASK_NAME_SIZE];
 
 		text_format(section, sizeof(section), "uplink:%s", settings->uplinks[i].name);
-		if (is_changed(refit, section))
+		if (is_changed(pending, section))
 			TRY(uplink_new(&settings->uplinks[i], service->store, &service->news,
-				       &refit->uplinks[i]));
+				       &pending->uplinks[i]));
 	}
 	TRY(prepare_worker(&settings->button.line, "camd-button", &service->button_worker));
 	return prepare_worker(&settings->led, "camd-led", &service->led_worker);
 }
 
 /* A unit is called as its section is. The snapshot loop follows new settings by itself. */
-static bool must_restart(struct service *service, const struct refit *refit,
+static bool must_restart(struct service *service, const struct pending_settings *pending,
 			 const struct unit *unit)
 {
 	ptrdiff_t index = unit - service->units;
 	ptrdiff_t door = index - UNIT_FIRST_DOOR;
 
-	if (door >= 0 && door < DOORS_MAX && refit->settings->doors[door].uses_name &&
-	    !text_equal(refit->settings->name, service->settings->name))
+	if (door >= 0 && door < DOORS_MAX && pending->settings->doors[door].uses_name &&
+	    !text_equal(pending->settings->name, service->settings->name))
 		return true;
-	return index != UNIT_SNAPSHOT && is_changed(refit, unit->name);
+	return index != UNIT_SNAPSHOT && is_changed(pending, unit->name);
 }
 
-int parts_pause(struct service *service, const struct refit *refit)
+int parts_pause(struct service *service, const struct pending_settings *pending)
 {
 	FOR_EACH_UNIT (unit, service)
-		if (must_restart(service, refit, unit))
+		if (must_restart(service, pending, unit))
 			unit_pause(unit);
 	FOR_EACH_OUTLET (outlet, &service->outlets)
 		if (outlet->unit->is_paused)
@@ -113,33 +113,33 @@ static void on_delivered(const char *uplink, const struct picture *picture, void
 	notice_post(service, NOTICE_DELIVERED, picture->id, uplink, NULL);
 }
 
-static void install_uplinks(struct service *service, struct refit *refit)
+static void install_uplinks(struct service *service, struct pending_settings *pending)
 {
 	const struct unstored *unstored = service_unstored(service);
 
 	FOR_EACH_OUTLET (outlet, &service->outlets)
-		if (!names_uplink(refit->settings, uplink_status(outlet->uplink).name))
+		if (!names_uplink(pending->settings, uplink_status(outlet->uplink).name))
 			outlet_remove(outlet);
 	for (size_t i = 0; i < UPLINKS_MAX; i++) {
-		if (!refit->uplinks[i])
+		if (!pending->uplinks[i])
 			continue;
-		uplink_observe(refit->uplinks[i], on_delivered, service);
+		uplink_observe(pending->uplinks[i], on_delivered, service);
 		if (unstored)
-			uplink_offer(refit->uplinks[i], &unstored->picture, unstored->jpeg);
-		outlets_install(&service->outlets, TAKE(refit->uplinks[i]), refit->settings);
+			uplink_offer(pending->uplinks[i], &unstored->picture, unstored->jpeg);
+		outlets_install(&service->outlets, TAKE(pending->uplinks[i]), pending->settings);
 	}
 }
 
-void parts_install(struct service *service, struct refit *refit)
+void parts_install(struct service *service, struct pending_settings *pending)
 {
-	const struct service_settings *settings = refit->settings;
+	const struct service_settings *settings = pending->settings;
 	struct unit *units = service->units;
 
 	settings_unref(service->settings);
 	service->settings = settings_ref(settings);
-	capture_configure(&service->capture, settings, TAKE(refit->camera));
-	snapshot_follow_reload(&service->timetable, is_changed(refit, "snapshot"));
-	install_uplinks(service, refit);
+	capture_configure(&service->capture, settings, TAKE(pending->camera));
+	snapshot_follow_reload(&service->timetable, is_changed(pending, "snapshot"));
+	install_uplinks(service, pending);
 
 	switch_unit(service, &units[UNIT_BUTTON], "button", button_loop,
 		    settings->button.line.name);
@@ -161,10 +161,10 @@ int parts_resume(struct service *service)
 	return failure;
 }
 
-size_t parts_list_creditors(const struct service_settings *settings,
-			    struct creditor ret[static UPLINKS_MAX])
+size_t parts_list_accounts(const struct service_settings *settings,
+			   struct uplink_account ret[static UPLINKS_MAX])
 {
 	for (size_t i = 0; i < settings->uplink_count; i++)
-		ret[i] = uplink_creditor(&settings->uplinks[i]);
+		ret[i] = uplink_account_for(&settings->uplinks[i]);
 	return settings->uplink_count;
 }

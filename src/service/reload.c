@@ -71,7 +71,7 @@ static int forecast_retention(struct service *service, const struct service_sett
 
 	if (!concern_store(&outcome->changes))
 		return 0;
-	proposal.creditor_count = parts_list_creditors(settings, proposal.creditors);
+	proposal.uplink_count = parts_list_accounts(settings, proposal.uplink_accounts);
 	int r = store_is_stuck(service->store)
 			? 0
 			: WAIT_UNLESS_STOPPING(
@@ -82,25 +82,26 @@ static int forecast_retention(struct service *service, const struct service_sett
 	return r == -ECANCELED ? r : 0;
 }
 
-static int reconfigure_store(struct service *service, const struct refit *refit)
+static int reconfigure_store(struct service *service, const struct pending_settings *pending)
 {
-	struct creditor creditors[UPLINKS_MAX];
-	size_t count = parts_list_creditors(refit->settings, creditors);
+	struct uplink_account uplink_accounts[UPLINKS_MAX];
+	size_t count = parts_list_accounts(pending->settings, uplink_accounts);
 
-	if (!concern_store(refit->changes))
+	if (!concern_store(pending->changes))
 		return 0;
-	return store_reconfigure(service->store, &refit->settings->store, creditors, count);
+	return store_reconfigure(service->store, &pending->settings->store, uplink_accounts, count);
 }
 
 static int apply(struct service *service, const struct service_settings *settings,
 		 const struct changes *changes)
 {
-	CLEANUP(refit_clear) struct refit refit = { .settings = settings, .changes = changes };
+	CLEANUP(pending_settings_clear)
+	struct pending_settings pending = { .settings = settings, .changes = changes };
 
-	TRY(parts_prepare(service, &refit));
-	int r = parts_pause(service, &refit) ?: reconfigure_store(service, &refit);
+	TRY(parts_prepare(service, &pending));
+	int r = parts_pause(service, &pending) ?: reconfigure_store(service, &pending);
 	if (r >= 0)
-		parts_install(service, &refit);
+		parts_install(service, &pending);
 	/* A task that cannot be spawned shows as cancelled, and can be started. */
 	ignore_result(parts_resume(service));
 	return r;

@@ -22,7 +22,7 @@ static void open_group(struct task_group *group)
 int service_new(const struct service_settings *settings, struct service **ret)
 {
 	CLEANUP(service_freep) struct service *service = calloc(1, sizeof(*service));
-	CLEANUP(refit_clear) struct refit refit = { .settings = settings };
+	CLEANUP(pending_settings_clear) struct pending_settings pending = { .settings = settings };
 
 	if (!service)
 		return -ENOMEM;
@@ -46,8 +46,8 @@ int service_new(const struct service_settings *settings, struct service **ret)
 	TRY(capture_open(&service->capture,
 			 (struct capture_context){ &service->news, service->store, shots_may_grab,
 						   service }));
-	TRY(parts_prepare(service, &refit));
-	parts_install(service, &refit);
+	TRY(parts_prepare(service, &pending));
+	parts_install(service, &pending);
 	*ret = TAKE(service);
 	return 0;
 }
@@ -79,13 +79,13 @@ const struct service_settings *service_settings(const struct service *service)
 
 int service_start(struct service *service, struct error *error)
 {
-	struct creditor creditors[UPLINKS_MAX];
-	size_t count = parts_list_creditors(service->settings, creditors);
+	struct uplink_account uplink_accounts[UPLINKS_MAX];
+	size_t count = parts_list_accounts(service->settings, uplink_accounts);
 
 	/* A press must not go unseen while the disk is slow. */
 	TRY(unit_resume(&service->units[UNIT_BUTTON]));
 	int r = WAIT_UNLESS_STOPPING(service, DISK_PATIENCE, error,
-				     store_open(service->store, creditors, count, error));
+				     store_open(service->store, uplink_accounts, count, error));
 	if (r != -ETIME)
 		TRY(r);
 	return parts_resume(service);

@@ -6,7 +6,7 @@
 #include "store/ledger.h"
 
 struct standing {
-	struct creditor uplink;
+	struct uplink_account uplink;
 	int64_t first;	 /* from this id on, each picture was owed to it */
 	int64_t settled; /* up to this id, none is any more */
 	int64_t spared;	 /* up to this id, `expire` spares its debts */

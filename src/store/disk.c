@@ -25,11 +25,12 @@ void disk_init(struct disk *disk, const struct store_settings *settings)
 	audit_init(&disk->audit);
 }
 
-void disk_set_creditors(struct disk *disk, const struct creditor *creditors, size_t count)
+void disk_set_uplink_accounts(struct disk *disk, const struct uplink_account *uplink_accounts,
+			      size_t count)
 {
-	disk->creditor_count = MIN(count, UPLINKS_MAX);
-	for (size_t i = 0; i < disk->creditor_count; i++)
-		disk->creditors[i] = creditors[i];
+	disk->uplink_count = MIN(count, UPLINKS_MAX);
+	for (size_t i = 0; i < disk->uplink_count; i++)
+		disk->uplink_accounts[i] = uplink_accounts[i];
 }
 
 int disk_note_fate(struct disk *disk, int64_t id, bool is_whole)
@@ -109,7 +110,7 @@ static int reconcile(struct disk *disk, bool has_checkpoint)
 
 	TRY(index_retire_ids(index, checkpoint->ceiling));
 	/* With neither index nor checkpoint, no uplink counts as new, and each is owed all. */
-	TRY(accounts_configure(index, disk->creditors, disk->creditor_count,
+	TRY(accounts_configure(index, disk->uplink_accounts, disk->uplink_count,
 			       MAX(totals.highest_id, checkpoint->ceiling)));
 	TRY(age_open(&disk->clock, index));
 	return is_behind ? unseen_expect(index, checkpoint->highest_id) : 0;

@@ -11,8 +11,8 @@
 
 struct disk {
 	const struct store_settings *settings;
-	struct creditor creditors[UPLINKS_MAX];
-	size_t creditor_count;
+	struct uplink_account uplink_accounts[UPLINKS_MAX];
+	size_t uplink_count;
 
 	bool is_open;
 	struct volume volume;
@@ -47,7 +47,8 @@ struct report {
 
 /* The settings must outlive the disk. */
 void disk_init(struct disk *disk, const struct store_settings *settings);
-void disk_set_creditors(struct disk *disk, const struct creditor *creditors, size_t count);
+void disk_set_uplink_accounts(struct disk *disk, const struct uplink_account *uplink_accounts,
+			      size_t count);
 
 /* It may be run again after a failure. Any negative result counts as a fault of the disk's. */
 typedef int disk_work_fn(struct disk *disk, void *arg, struct error *error);

@@ -94,7 +94,7 @@ int forecast_make(struct sql *index, const struct volume *volume, msec_t now,
 	TRY(volume_measure(volume, settings->min_free, &space));
 	outlook.space = -space.usable;
 	TRY(read_totals(index, &outlook, ret));
-	TRY(review_foresee(index, proposal->creditors, proposal->creditor_count,
+	TRY(review_foresee(index, proposal->uplink_accounts, proposal->uplink_count,
 			   &outlook.prospect));
 	if (outlook.prospect.differs && outlook.space > 0)
 		TRY(sql_number(index, "SELECT total(bytes * is_kept) FROM (" SPARE_PICTURES ")",

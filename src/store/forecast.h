@@ -26,8 +26,8 @@ struct forecast {
 /* A configuration, as far as it decides what is deleted. */
 struct proposal {
 	struct store_settings settings;
-	struct creditor creditors[UPLINKS_MAX];
-	size_t creditor_count;
+	struct uplink_account uplink_accounts[UPLINKS_MAX];
+	size_t uplink_count;
 };
 
 /* These two block. The second changes nothing on the disk, and works beside a running camd. */

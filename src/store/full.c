@@ -29,7 +29,7 @@ static int blame_debts(struct disk *disk, struct error *error)
 }
 
 /* Why this archive leaves pictures that no server is known to keep, or NULL. */
-static const char *why_not_archived(const struct creditor *archive)
+static const char *why_not_archived(const struct uplink_account *archive)
 {
 	if (archive->may_discard)
 		return "is not known to keep what it gets. If it does, set keeps = yes for it";
@@ -42,10 +42,10 @@ static const char *why_not_archived(const struct creditor *archive)
 
 static int blame_only_copies(const struct disk *disk, struct error *error)
 {
-	const struct creditor *best = NULL;
+	const struct uplink_account *best = NULL;
 
-	for (size_t i = 0; i < disk->creditor_count; i++) {
-		const struct creditor *each = &disk->creditors[i];
+	for (size_t i = 0; i < disk->uplink_count; i++) {
+		const struct uplink_account *each = &disk->uplink_accounts[i];
 
 		if (!each->wants_latest_only &&
 		    (!best || !why_not_archived(each) || (best->may_discard && !each->may_discard)))

@@ -17,7 +17,7 @@
 #define PARKED "~"
 
 /* An uplink, as far as the store cares. */
-struct creditor {
+struct uplink_account {
 	char name[UPLINK_NAME_MAX + sizeof(PARKED)];
 	bool wants_latest_only;
 	bool may_discard; /* its server is not known to keep what it gets */

@@ -40,7 +40,7 @@ static const char *const migrations[] = {
 	"  owed_after INTEGER NOT NULL,"
 	"  pending INTEGER NOT NULL DEFAULT 0,"
 	"  rejected INTEGER NOT NULL DEFAULT 0,"
-	/* As struct creditor. */
+	/* As struct uplink_account. */
 	"  shrinks INTEGER NOT NULL DEFAULT 0,"
 	"  unwanted INTEGER NOT NULL DEFAULT 0,"
 	"  expire INTEGER NOT NULL DEFAULT 0,"
@@ -123,7 +123,7 @@ static const char *const migrations[] = {
 
 	"ALTER TABLE debts DROP COLUMN reason;"
 
-	/* As struct creditor. Until now, every archive without `expire` was taken to keep. */
+	/* As struct uplink_account. Until now, every archive without `expire` was taken to keep. */
 	"ALTER TABLE uplinks ADD COLUMN keeps INTEGER NOT NULL DEFAULT 1;"
 	"UPDATE uplinks SET keeps = NOT (latest_only OR expire);"
 	/* -1 while no configuration has said whether that was right. */

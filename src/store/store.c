@@ -75,7 +75,7 @@ void store_free(struct store *store)
 	job_unref(&store->closing);
 }
 
-int store_open(struct store *store, const struct creditor *creditors, size_t count,
+int store_open(struct store *store, const struct uplink_account *uplink_accounts, size_t count,
 	       struct error *error)
 {
 	CLEANUP(job_unrefp) struct errand *errand = errand_new(store, run_chores, sizeof(*errand));
@@ -83,7 +83,7 @@ int store_open(struct store *store, const struct creditor *creditors, size_t cou
 
 	if (!errand)
 		return -ENOMEM;
-	disk_set_creditors(&store->disk, creditors, count);
+	disk_set_uplink_accounts(&store->disk, uplink_accounts, count);
 	store->is_starting = true;
 	int r = errand_await(errand, CARRY_ON, &cause);
 	store->is_starting = false;
@@ -97,8 +97,8 @@ struct reconfiguration {
 	struct job job;
 	struct store *store;
 	struct store_settings settings;
-	struct creditor creditors[UPLINKS_MAX];
-	size_t creditor_count;
+	struct uplink_account uplink_accounts[UPLINKS_MAX];
+	size_t uplink_count;
 	int64_t last_id;
 };
 
@@ -115,7 +115,7 @@ static int reconfigure_run(struct job *job)
 	settings->max_size = new->settings.max_size;
 	settings->min_free = new->settings.min_free;
 	settings->when_full = new->settings.when_full;
-	disk_set_creditors(&new->store->disk, new->creditors, new->creditor_count);
+	disk_set_uplink_accounts(&new->store->disk, new->uplink_accounts, new->uplink_count);
 	return 0;
 }
 
@@ -131,7 +131,7 @@ static const struct job_type reconfigure_type = {
 };
 
 int store_reconfigure(struct store *store, const struct store_settings *settings,
-		      const struct creditor *creditors, size_t count)
+		      const struct uplink_account *uplink_accounts, size_t count)
 {
 	CLEANUP(job_unrefp) struct reconfiguration *new = job_new(&reconfigure_type, sizeof(*new));
 	const char *mount = settings->require_mount;
@@ -145,8 +145,8 @@ int store_reconfigure(struct store *store, const struct store_settings *settings
 	if (mount && !new->settings.require_mount)
 		return -ENOMEM;
 	new->store = store;
-	new->creditor_count = count;
-	memcpy(new->creditors, creditors, count * sizeof(*creditors));
+	new->uplink_count = count;
+	memcpy(new->uplink_accounts, uplink_accounts, count * sizeof(*uplink_accounts));
 	new->last_id = store->last_id;
 	errands_post(store, &new->job);
 	return 0;

@@ -28,13 +28,13 @@ void store_free(struct store *store);
 /* Call it once, before the rest. It waits for the first try at the disk, which a cancel leaves to
  * go on. Only two faults are failures: -EBUSY if another camd has the store, and -ENOTSUP if a
  * later one made it. */
-MUST_CHECK int store_open(struct store *store, const struct creditor *creditors, size_t count,
-			  struct error *error);
+MUST_CHECK int store_open(struct store *store, const struct uplink_account *uplink_accounts,
+			  size_t count, struct error *error);
 
 /* Takes new settings, but for the directory, and new uplinks. It does not wait: they hold for all
  * that is asked for from now on. -ENOMEM changes nothing. */
 MUST_CHECK int store_reconfigure(struct store *store, const struct store_settings *settings,
-				 const struct creditor *creditors, size_t count);
+				 const struct uplink_account *uplink_accounts, size_t count);
 
 /* Waits until all that was asked for is done, and the ledger shows it. */
 MUST_CHECK int store_refresh(struct store *store, struct error *error);

@@ -37,10 +37,10 @@ void uplink_observe(struct uplink *uplink, delivered_fn *delivered, void *arg)
 	uplink->observer = arg;
 }
 
-struct creditor uplink_creditor(const struct uplink_settings *settings)
+struct uplink_account uplink_account_for(const struct uplink_settings *settings)
 {
 	bool is_latest = settings->mode == MODE_LATEST;
-	struct creditor creditor = {
+	struct uplink_account uplink_account = {
 		.wants_latest_only = is_latest,
 		/* Becoming `latest` says nothing against what it was sent as an archive. */
 		.may_discard = is_latest ? settings->keeps == KEEPS_NO : !uplink_keeps(settings),
@@ -51,8 +51,8 @@ struct creditor uplink_creditor(const struct uplink_settings *settings)
 		.expire = settings->expire,
 	};
 
-	text_copy(creditor.name, sizeof(creditor.name), settings->name);
-	return creditor;
+	text_copy(uplink_account.name, sizeof(uplink_account.name), settings->name);
+	return uplink_account;
 }
 
 bool uplink_wants(const struct uplink *uplink, const struct picture *picture)

@@ -41,7 +41,7 @@ void uplink_free(struct uplink *uplink);
 void uplink_observe(struct uplink *uplink, delivered_fn *delivered, void *arg);
 
 /* What the store has to know of it. */
-struct creditor uplink_creditor(const struct uplink_settings *settings);
+struct uplink_account uplink_account_for(const struct uplink_settings *settings);
 
 /* Whether the picture is owed to it. A commit makes no attempt where it is not. */
 bool uplink_wants(const struct uplink *uplink, const struct picture *picture);

@@ -226,14 +226,14 @@ static void check_counts(struct sql *index)
 
 void audit_store(bool commits_may_be_lost)
 {
-	static const struct creditor creditors[] = {
+	static const struct uplink_account uplink_accounts[] = {
 		{ .name = "nas" },
 		{ .name = "web", .wants_latest_only = true },
 	};
 	CLEANUP(bare_close) struct bare_disk bare = { 0 };
 	struct sql *index = &bare.disk.index;
 
-	if (bare_open(&bare, RUN_STORE, creditors, 2) < 0) {
+	if (bare_open(&bare, RUN_STORE, uplink_accounts, 2) < 0) {
 		violation("the store does not open again: %s", bare.error.text);
 		return;
 	}

@@ -16,7 +16,7 @@
 
 #define disk_test(test) cmocka_unit_test_setup_teardown(test, enter, leave)
 
-static const struct creditor nas = { .name = "nas" };
+static const struct uplink_account nas = { .name = "nas" };
 static struct bare_disk bare;
 static struct sql *const sql = &bare.disk.index;
 

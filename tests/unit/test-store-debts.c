@@ -3,10 +3,10 @@
 
 #include "support/rig.h"
 
-static void start_with(struct creditor creditor)
+static void start_with(struct uplink_account uplink_account)
 {
 	rig_start();
-	assert_ok(store_reconfigure(rig.store, &rig.settings, &creditor, 1));
+	assert_ok(store_reconfigure(rig.store, &rig.settings, &uplink_account, 1));
 	rig_settle();
 }
 
@@ -34,7 +34,7 @@ static struct expiry expire(void)
 TEST(only_an_archive_that_keeps_archives)
 {
 	static const struct {
-		struct creditor creditor;
+		struct uplink_account uplink_account;
 		int archived;
 	} cases[] = {
 		{ { .name = "nas" }, 1 },
@@ -45,7 +45,7 @@ TEST(only_an_archive_that_keeps_archives)
 
 	FOR_EACH_CASE (each, cases) {
 		rig_reset();
-		start_with(each->creditor);
+		start_with(each->uplink_account);
 		rig_take(1);
 		rig_deliver("nas", 1);
 		assert_int_equal(count_archived(), each->archived);
@@ -54,7 +54,7 @@ TEST(only_an_archive_that_keeps_archives)
 
 TEST(a_shrunk_picture_is_delivered_but_not_archived)
 {
-	start_with((struct creditor){ "nas", .shrinks = true });
+	start_with((struct uplink_account){ "nas", .shrinks = true });
 	mark_shrunk(rig_take(1).id);
 	assert_string_equal(rig_owed("nas"), "");
 	assert_int_equal(count_archived(), 0);
@@ -63,7 +63,7 @@ TEST(a_shrunk_picture_is_delivered_but_not_archived)
 /* The uplink is a plain archive by the time that the index is lost. */
 TEST(a_rebuild_takes_for_archived_only_what_surely_is)
 {
-	static const struct creditor partial[] = {
+	static const struct uplink_account partial[] = {
 		{ "nas", .shrinks = true },
 		{ "nas", .expire = DAY },
 		{ "nas", .unwanted = 1 << TRIGGER_BUTTON },
@@ -88,7 +88,7 @@ TEST(an_unwanted_picture_is_not_owed_and_replaces_none_that_is)
 {
 	int64_t count;
 
-	start_with((struct creditor){ "nas", true, .unwanted = 1 << TRIGGER_BUTTON });
+	start_with((struct uplink_account){ "nas", true, .unwanted = 1 << TRIGGER_BUTTON });
 	rig_take(1);
 
 	struct picture pressed = rig_picture(2);
@@ -101,7 +101,7 @@ TEST(an_unwanted_picture_is_not_owed_and_replaces_none_that_is)
 
 TEST(debts_expire_by_age_whether_or_not_they_were_rejected)
 {
-	start_with((struct creditor){ "nas", .expire = HOUR });
+	start_with((struct uplink_account){ "nas", .expire = HOUR });
 	rig_take(2);
 	assert_ok(store_mark_rejected(rig.store, "nas", 1, &rig.error));
 	rig_pass(40 * MINUTE);
@@ -120,7 +120,7 @@ TEST(a_new_or_shorter_expire_spares_the_debts_from_before)
 {
 	rig_start();
 	rig_take(2);
-	start_with((struct creditor){ "nas", .expire = HOUR });
+	start_with((struct uplink_account){ "nas", .expire = HOUR });
 	rig_take(1);
 	rig_pass(2 * HOUR);
 	assert_int_equal(expire().count, 1);
@@ -183,7 +183,7 @@ TEST(a_heartbeat_that_becomes_an_archive_does_not_vouch_for_the_past)
 	rig_take(2);
 	rig_deliver("nas", 2);
 	assert_ok(store_reconfigure(rig.store, &rig.settings,
-				    &(struct creditor){ "nas", .destination = 7 }, 1));
+				    &(struct uplink_account){ "nas", .destination = 7 }, 1));
 	rig_take(1);
 	rig_deliver("nas", 1);
 	assert_string_equal(archived(), "3");
@@ -282,7 +282,7 @@ TEST(pictures_that_are_away_during_rebuilds_keep_their_debts)
 
 TEST(a_rebuild_spares_the_debts_that_expire_had_spared)
 {
-	struct creditor expiring = { "nas", .expire = HOUR };
+	struct uplink_account expiring = { "nas", .expire = HOUR };
 
 	rig_start();
 	rig_take(2);
@@ -298,7 +298,7 @@ TEST(a_rebuild_spares_the_debts_that_expire_had_spared)
 TEST(setting_the_clock_makes_no_debt_expire)
 {
 	static const msec_t wrong[] = { MINUTE, RIG_NOON - 3 * DAY };
-	struct creditor expiring = { "nas", .expire = DAY };
+	struct uplink_account expiring = { "nas", .expire = DAY };
 
 	FOR_EACH_CASE (wall, wrong) {
 		rig_reset();

@@ -320,7 +320,7 @@ TEST(a_protected_picture_stays_listed_and_counted)
 TEST(a_full_store_names_why_its_pictures_are_the_only_copy)
 {
 	static const struct {
-		struct creditor creditor;
+		struct uplink_account uplink_account;
 		const char *words;
 	} cases[] = {
 		{ { "nas", .wants_latest_only = true }, "No uplink is an archive" },
@@ -334,7 +334,7 @@ TEST(a_full_store_names_why_its_pictures_are_the_only_copy)
 		rig_reset();
 		rig.uplinks = "";
 		start_with(3);
-		assert_ok(store_reconfigure(rig.store, &rig.settings, &each->creditor, 1));
+		assert_ok(store_reconfigure(rig.store, &rig.settings, &each->uplink_account, 1));
 		lack(0, 256 * KIB, GIB);
 		assert_full(each->words);
 	}

@@ -106,7 +106,8 @@ TEST(a_mark_counts_by_the_settings_under_which_it_was_made)
 	start_with(3);
 	drain(2);
 	assert_ok(store_reconfigure(rig.store, &rig.settings,
-				    &(struct creditor){ "nas", .wants_latest_only = true }, 1));
+				    &(struct uplink_account){ "nas", .wants_latest_only = true },
+				    1));
 	rig_idle(SECOND);
 	assert_int_equal(rig_number("SELECT count(*) FROM pictures WHERE archived"), 2);
 }

@@ -21,10 +21,10 @@
 	}
 
 /* Closes the store and opens it again, with these uplinks. */
-#define RESTART(...)                                                 \
-	do {                                                         \
-		const struct creditor creditors[] = { __VA_ARGS__ }; \
-		restart(creditors, ARRAY_SIZE(creditors));           \
+#define RESTART(...)                                                             \
+	do {                                                                     \
+		const struct uplink_account uplink_accounts[] = { __VA_ARGS__ }; \
+		restart(uplink_accounts, ARRAY_SIZE(uplink_accounts));           \
 	} while (0)
 
 #define store_test(test) cmocka_unit_test_setup_teardown(test, enter, leave)
@@ -54,11 +54,11 @@ static void stop(void)
 	settle();
 }
 
-static void restart(const struct creditor *creditors, size_t count)
+static void restart(const struct uplink_account *uplink_accounts, size_t count)
 {
 	stop();
 	store = new_store();
-	assert_that(store_open(store, creditors, count, &error) == 0, "%s", error.text);
+	assert_that(store_open(store, uplink_accounts, count, &error) == 0, "%s", error.text);
 }
 
 static int enter(void **state)

@@ -22,14 +22,14 @@ static int run_nothing(struct disk *disk, void *arg, struct error *error)
 	return 0;
 }
 
-int bare_open(struct bare_disk *bare, const char *name, const struct creditor *creditors,
-	      size_t count)
+int bare_open(struct bare_disk *bare, const char *name,
+	      const struct uplink_account *uplink_accounts, size_t count)
 {
 	bare->directory = scratch_path(name);
 	bare->settings.directory = bare->directory.text;
 	bare->last_id = 0;
 	disk_init(&bare->disk, &bare->settings);
-	disk_set_creditors(&bare->disk, creditors, count);
+	disk_set_uplink_accounts(&bare->disk, uplink_accounts, count);
 	return bare_run(bare, run_nothing, NULL);
 }
 

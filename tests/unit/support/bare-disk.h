@@ -15,8 +15,8 @@ struct bare_disk {
 };
 
 /* It needs closing even if this fails, and can be used all the same. */
-int bare_open(struct bare_disk *bare, const char *name, const struct creditor *creditors,
-	      size_t count);
+int bare_open(struct bare_disk *bare, const char *name,
+	      const struct uplink_account *uplink_accounts, size_t count);
 void bare_close(struct bare_disk *bare);
 
 int bare_run(struct bare_disk *bare, disk_work_fn *work, void *arg);

@@ -125,8 +125,8 @@ void rig_kill(void)
 
 void rig_open(void)
 {
-	struct creditor creditors[UPLINKS_MAX] = { 0 };
-	struct creditor *next = creditors;
+	struct uplink_account uplink_accounts[UPLINKS_MAX] = { 0 };
+	struct uplink_account *next = uplink_accounts;
 	int length;
 
 	for (const char *at = rig.uplinks; sscanf(at, "%32s%n", next->name, &length) == 1;
@@ -138,7 +138,8 @@ void rig_open(void)
 	}
 	rig_stop();
 	assert_ok(store_new(&rig.settings, &news, &rig.store));
-	assert_ok(store_open(rig.store, creditors, (size_t)(next - creditors), &rig.error));
+	assert_ok(store_open(rig.store, uplink_accounts, (size_t)(next - uplink_accounts),
+			     &rig.error));
 }
 
 void rig_start(void)

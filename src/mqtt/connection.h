@@ -15,7 +15,7 @@ struct feed {
 	struct task_deadline nap;
 };
 
-struct visit {
+struct connection {
 	struct service *service;
 	const struct mqtt_settings *settings;
 	struct topics topics;
@@ -50,17 +50,17 @@ static inline MUST_CHECK int feed_wait(struct feed *feed, struct service *servic
 	return r == -ETIME ? 0 : r;
 }
 
-/* The tasks. Their argument is the visit. */
+/* The tasks. Their argument is the connection. */
 MUST_CHECK int state_loop(void *arg);
 MUST_CHECK int picture_loop(void *arg);
 MUST_CHECK int snap_loop(void *arg);
 MUST_CHECK int switch_loop(void *arg);
 
 message_fn commands_receive;
-MUST_CHECK int commands_subscribe(struct visit *visit);
+MUST_CHECK int commands_subscribe(struct connection *connection);
 
 /* Describes each entity to Home Assistant. */
-MUST_CHECK int discovery_publish(struct visit *visit);
+MUST_CHECK int discovery_publish(struct connection *connection);
 
 /* A null `value` means that memory ran out. */
-MUST_CHECK int publish_json(struct visit *visit, const char *topic, const json_t *value);
+MUST_CHECK int publish_json(struct connection *connection, const char *topic, const json_t *value);
