@@ -158,7 +158,6 @@ libcamd_a_SOURCES = \
 	src/service/capture.c src/service/capture.h \
 	src/service/commit.c \
 	src/service/darkroom.c src/service/darkroom.h \
-	src/service/days.c src/service/days.h \
 	src/service/doctor.c src/service/doctor.h \
 	src/service/flush.c \
 	src/service/health.c \
@@ -166,7 +165,6 @@ libcamd_a_SOURCES = \
 	src/service/led.c \
 	src/service/notices.c src/service/notices.h \
 	src/service/outlet.c src/service/outlet.h \
-	src/service/params.c src/service/params.h \
 	src/service/parts.c src/service/parts.h \
 	src/service/pictures.c \
 	src/service/reload.c src/service/reload.h \
@@ -177,7 +175,10 @@ libcamd_a_SOURCES = \
 	src/service/snapshot.c \
 	src/service/tasks.c \
 	src/service/unit.c src/service/unit.h \
-	src/service/views.c src/service/views.h \
+	src/api/days.c src/api/days.h \
+	src/api/methods.c src/api/methods.h \
+	src/api/params.c src/api/params.h \
+	src/api/views.c src/api/views.h \
 	src/config/camera-values.c src/config/camera-values.h \
 	src/config/compare.c src/config/compare.h \
 	src/config/config.c src/config/config.h \

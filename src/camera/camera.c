@@ -16,7 +16,6 @@
 
 struct camera {
 	struct source *source;
-	struct task_lock turn;
 	struct resolution size;
 	uint64_t damaged;
 	struct frozen frozen;
@@ -154,10 +153,8 @@ static int grab_in_time(struct camera *camera, struct image *ret, struct error *
 
 int camera_grab(struct camera *camera, struct image *ret, struct error *error)
 {
-	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 	CLEANUP(image_clear) struct image image = { 0 };
 
-	TRY(task_lock_acquire(&camera->turn, "its turn at the camera", &turn));
 	camera->source->last_words = (struct quote){ 0 };
 	int r = grab_in_time(camera, &image, error);
 	if (r == -ECANCELED)

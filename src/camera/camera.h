@@ -37,8 +37,9 @@ MUST_CHECK int camera_new(const struct camera_settings *settings, struct camera 
 /* Does not wait, even for a device that hangs. No grab may be under way. */
 void camera_free(struct camera *camera);
 
-/* Waits for its turn, then for a whole picture that was exposed after this call. The caller owns
- * *ret. -ETIMEDOUT after the camera's `timeout`, -ENODEV missing, -EBUSY in use elsewhere. */
+/* Waits for a whole picture that was exposed after this call. One task at a time may call it. The
+ * caller owns *ret. -ETIMEDOUT after the camera's `timeout`, -ENODEV missing, -EBUSY in use
+ * elsewhere. */
 MUST_CHECK int camera_grab(struct camera *camera, struct image *ret, struct error *error);
 
 /* For each frame that becomes a picture: many identical ones in a row are a problem in the status.

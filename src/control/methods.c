@@ -2,232 +2,22 @@
 
 #include <fcntl.h>
 
-#include "base/tasks.h"
+#include "api/methods.h"
 #include "base/units.h"
-#include "service/params.h"
-#include "service/views.h"
 
-struct call {
+struct client_call {
+	struct api_call call;
 	struct client *client;
-	struct service *service;
-	struct params params;
-	json_t *result;
-	json_t *data; /* goes with an error, if there is one */
-	struct error error;
 };
 
-static int reply(struct call *call, json_t *result)
+static int notify(struct api_call *call, const char *method, json_t *news)
 {
-	call->result = result;
-	return result ? 0 : -ENOMEM;
+	struct client *client = CONTAINER_OF(call, struct client_call, call)->client;
+
+	return client_send(client, rpc_request(NULL, method, news));
 }
 
-static int notify(struct call *call, const char *method, json_t *news)
-{
-	return client_send(call->client, rpc_request(NULL, method, news));
-}
-
-static int call_status(struct call *call)
-{
-	return reply(call, view_status(call->service));
-}
-
-static int call_tasks(struct call *call)
-{
-	return reply(call, view_tasks(call->service));
-}
-
-static int call_snap(struct call *call)
-{
-	struct picture picture;
-
-	TRY(service_snap(call->service, call->params.note, &picture, &call->error));
-	return reply(call, view_picture(call->service, &picture));
-}
-
-static int wait_for_task(struct call *call, const char *name)
-{
-	struct commit_outcome outcome;
-
-	TRY(service_wait(call->service, name, &outcome, &call->error));
-	return reply(call, view_outcome(call->service, name, &outcome));
-}
-
-static int call_commit(struct call *call)
-{
-	struct task_name task;
-
-	TRY(service_commit(call->service, TRIGGER_REQUEST, call->params.note, &task, &call->error));
-	call->data = json_pack("{ss}", "task", task.text);
-	if (call->params.no_wait)
-		return reply(call, json_incref(call->data));
-	if (call->params.progress)
-		TRY(notify(call, "progress", json_incref(call->data)));
-	return wait_for_task(call, task.text);
-}
-
-static int call_wait(struct call *call)
-{
-	return wait_for_task(call, call->params.task);
-}
-
-static int call_cancel(struct call *call)
-{
-	const struct names *tasks = &call->params.tasks;
-
-	TRY(service_cancel(call->service, tasks->items, tasks->count, &call->error));
-	return reply(call, json_pack("{so}", "cancelled", view_names(tasks->items, tasks->count)));
-}
-
-static int call_start(struct call *call)
-{
-	const struct names *tasks = &call->params.tasks;
-
-	TRY(service_resume(call->service, tasks->items, tasks->count, &call->error));
-	return reply(call, json_pack("{so}", "started", view_names(tasks->items, tasks->count)));
-}
-
-static int tell_pending(int64_t pending, void *call)
-{
-	return notify(call, "progress", json_pack("{sI}", "pending", (json_int_t)pending));
-}
-
-static int call_flush(struct call *call)
-{
-	struct flush flush = {
-		.uplink = call->params.uplink,
-		.retry = call->params.retry,
-		.progress = call->params.progress ? tell_pending : NULL,
-		.arg = call,
-	};
-
-	TRY(service_flush(call->service, &flush, &call->error));
-	return reply(call, json_pack("{si}", "pending", 0));
-}
-
-static int call_list(struct call *call)
-{
-	const struct params *params = &call->params;
-	struct query query = { params->since, params->pending, params->after };
-	CLEANUP(freep) struct page *page = malloc(sizeof(*page));
-
-	if (!page)
-		return -ENOMEM;
-	TRY(service_list(call->service, &query, page, &call->error));
-	return reply(call, view_page(call->service, page));
-}
-
-static int call_get(struct call *call)
-{
-	struct record record;
-
-	TRY(service_get(call->service, call->params.id, &record, &call->error));
-	return reply(call, view_picture(call->service, &record.picture));
-}
-
-static int call_resend(struct call *call)
-{
-	const struct params *params = &call->params;
-	struct tally tally;
-
-	TRY(service_resend(call->service, params->uplink, params->since, &tally, &call->error));
-	return reply(call, view_tally(&tally, "queued"));
-}
-
-static int call_forget(struct call *call)
-{
-	struct tally tally;
-
-	TRY(service_forget(call->service, call->params.uplink, &tally, &call->error));
-	return reply(call, view_tally(&tally, "forgotten"));
-}
-
-static int call_reload(struct call *call)
-{
-	CLEANUP(freep) struct reloaded *reloaded = calloc(1, sizeof(*reloaded));
-
-	if (!reloaded)
-		return -ENOMEM;
-	int r = service_reload(call->service, reloaded, &call->error);
-	if (r == -EINVAL)
-		call->data = view_mistakes(reloaded);
-	return r < 0 ? r : reply(call, view_reloaded(reloaded));
-}
-
-static int add_finding(const struct finding *finding, void *report)
-{
-	if (finding->is_problem && json_object_set(report, "healthy", json_false()) < 0)
-		return -ENOMEM;
-	return json_array_append_new(json_object_get(report, "findings"), view_finding(finding)) < 0
-		       ? -ENOMEM
-		       : 0;
-}
-
-static int call_doctor(struct call *call)
-{
-	TRY(reply(call, json_pack("{sb s[]}", "healthy", true, "findings")));
-	return service_doctor(call->service, add_finding, call->result, &call->error);
-}
-
-static int tell_notice(const struct notice *notice, void *arg)
-{
-	struct call *call = arg;
-
-	return notify(call, "event", view_notice(call->service, notice));
-}
-
-static int call_watch(struct call *call)
-{
-	TRY(service_watch(call->service, tell_notice, call));
-	return reply(call, json_object());
-}
-
-static int call_shutdown(struct call *call)
-{
-	service_request_stop(call->service, "a client asked for it", call->params.now);
-	int r = service_await_end(call->service);
-	if (r < 0)
-		return FAIL(&call->error, r, "The shutdown goes on.");
-
-	/* This copy is never closed, so the client sees the end of the stream when camd is gone. */
-	fcntl(call->client->fd, F_DUPFD_CLOEXEC, 0);
-	return reply(call, view_ending(service_ending(call->service)));
-}
-
-static const struct method {
-	const char *name;
-	int (*run)(struct call *call);
-	unsigned required;
-	unsigned optional;
-	bool is_always_there; /* however many clients wait */
-} methods[] = {
-	{ "status", call_status, 0, 0, true },
-	{ "tasks", call_tasks, 0, 0, true },
-	{ "snap", call_snap, 0, PARAM_NOTE, false },
-	{ "commit", call_commit, 0, PARAM_NOTE | PARAM_NO_WAIT | PARAM_PROGRESS, false },
-	{ "wait", call_wait, PARAM_TASK, 0, false },
-	{ "cancel", call_cancel, PARAM_TASKS, 0, true },
-	{ "start", call_start, PARAM_TASKS, 0, false },
-	{ "flush", call_flush, 0, PARAM_UPLINK | PARAM_RETRY | PARAM_PROGRESS, false },
-	{ "list", call_list, 0, PARAM_SINCE | PARAM_PENDING | PARAM_AFTER, false },
-	{ "get", call_get, PARAM_ID, 0, false },
-	{ "resend", call_resend, PARAM_UPLINK, PARAM_SINCE, false },
-	{ "forget", call_forget, PARAM_UPLINK, 0, false },
-	{ "reload", call_reload, 0, 0, true },
-	{ "doctor", call_doctor, 0, 0, false },
-	{ "watch", call_watch, 0, 0, false },
-	{ "shutdown", call_shutdown, 0, PARAM_NOW, true },
-};
-
-static const struct method *find_method(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(methods); i++)
-		if (text_equal(name, methods[i].name))
-			return &methods[i];
-	return NULL;
-}
-
-static json_t *failure_for(struct call *call, json_t *id, int code)
+static json_t *failure_for(struct api_call *call, json_t *id, int code)
 {
 	json_t *data = TAKE(call->data);
 	const char *detail = call->error.text;
@@ -242,35 +32,38 @@ static json_t *failure_for(struct call *call, json_t *id, int code)
 	return rpc_error(id, OUTCOME_TIMED_OUT, message, data);
 }
 
-static json_t *answer(struct call *call, const struct rpc_request *request)
+static json_t *answer(struct client *client, struct api_call *call,
+		      const struct rpc_request *request)
 {
-	const struct method *method = find_method(request->method);
+	const struct api_method *method = api_find(request->method);
 
 	if (!method) {
 		FAIL(&call->error, 0, "There is no method \"%.64s\".", request->method);
 		return rpc_error(request->id, RPC_METHOD_NOT_FOUND, call->error.text, NULL);
 	}
-	if (call->client->crowding && !method->is_always_there) {
-		call->client->must_leave = true;
-		return rpc_error(request->id, OUTCOME_FAILED, call->client->crowding, NULL);
+	if (client->crowding && !method->is_always_there) {
+		client->must_leave = true;
+		return rpc_error(request->id, OUTCOME_FAILED, client->crowding, NULL);
 	}
 	if (params_read(request->params, method->optional, method->required, &call->params,
 			&call->error) < 0)
 		return rpc_error(request->id, RPC_INVALID_PARAMS, call->error.text, NULL);
 
-	int r = WAIT_FOR_MS(call->params.timeout, method->run(call));
+	int r = api_run(method, call);
 	if (r < 0)
 		return failure_for(call, request->id, r);
+	/* This copy is never closed, so the client sees the end of the stream when camd is gone. */
+	if (text_equal(method->name, "shutdown"))
+		fcntl(client->fd, F_DUPFD_CLOEXEC, 0);
 	return rpc_result(request->id, TAKE(call->result));
 }
 
 int method_call(struct client *client, const struct rpc_request *request, json_t **ret)
 {
-	struct call call = { .client = client, .service = client->service };
-	CLEANUP(json_decrefp) json_t *message = answer(&call, request);
+	struct client_call own = { { .service = client->service, .notify = notify }, client };
+	CLEANUP(json_decrefp) json_t *message = answer(client, &own.call, request);
 
-	json_decref(call.result);
-	json_decref(call.data);
+	api_call_clear(&own.call);
 	if (task_is_unwinding())
 		return -ECANCELED;
 	*ret = TAKE(message);

@@ -1,4 +1,4 @@
-/* The protocol's methods, each a call to the service. */
+/* camd's methods as JSON-RPC. */
 #pragma once
 
 #include "control/client.h"

@@ -12,6 +12,17 @@ int service_list(struct service *service, const struct query *query, struct page
 	return store_list(service->store, query, ret, error);
 }
 
+int service_list_days(struct service *service, msec_t before, struct days *ret, struct error *error)
+{
+	return store_list_days(service->store, before, ret, error);
+}
+
+int service_list_day(struct service *service, const struct day_query *query, struct day_page *ret,
+		     struct error *error)
+{
+	return store_list_day(service->store, query, ret, error);
+}
+
 static int name_if_missing(int r, int64_t id, struct error *error)
 {
 	if (r != -ENODATA)

@@ -5,6 +5,7 @@
 
 #include "base/tasks.h"
 #include "service/settings.h"
+#include "store/days.h"
 
 #define COMMITS_MAX 32
 #define COMMITS_REMEMBERED 256
@@ -82,6 +83,11 @@ MUST_CHECK int service_commit(struct service *service, enum trigger trigger, con
 
 MUST_CHECK int service_list(struct service *service, const struct query *query, struct page *ret,
 			    struct error *error);
+
+MUST_CHECK int service_list_days(struct service *service, msec_t before, struct days *ret,
+				 struct error *error);
+MUST_CHECK int service_list_day(struct service *service, const struct day_query *query,
+				struct day_page *ret, struct error *error);
 
 /* The id 0 is the newest picture. */
 MUST_CHECK int service_get(struct service *service, int64_t id, struct record *ret,

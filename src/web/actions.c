@@ -2,80 +2,22 @@
 
 #include <strings.h>
 
-#include "service/params.h"
-#include "service/views.h"
+#include "api/methods.h"
 #include "web/reply.h"
 
-struct web_action {
-	int (*run)(struct service *service, const struct params *params, struct exchange *exchange);
-	unsigned required;
-	unsigned optional;
-};
+/* An answer cannot tell of its progress, and a request must not wait through failures. */
+#define NOT_FOR_WEB (PARAM_PROGRESS | PARAM_RETRY)
 
-static int snap(struct service *service, const struct params *params, struct exchange *exchange)
+/* One slip of a thumb would lock its owner out of a camera that may be far away. */
+static int spare_web(const char *method, const struct names *tasks, struct error *error)
 {
-	struct picture picture;
-
-	TRY(service_snap(service, params->note, &picture, &exchange->error));
-	return reply_json(exchange, view_picture(service, &picture));
-}
-
-static int await(struct service *service, const struct params *params, struct exchange *exchange)
-{
-	struct commit_outcome outcome;
-
-	TRY(service_wait(service, params->task, &outcome, &exchange->error));
-	return reply_json(exchange, view_outcome(service, params->task, &outcome));
-}
-
-static int commit(struct service *service, const struct params *params, struct exchange *exchange)
-{
-	struct task_name task;
-
-	TRY(service_commit(service, TRIGGER_REQUEST, params->note, &task, &exchange->error));
-	if (params->no_wait)
-		return reply_json(exchange, json_pack("{ss}", "task", task.text));
-	return await(service, &(struct params){ .task = task.text }, exchange);
-}
-
-static int reply_names(struct exchange *exchange, const char *verb, const struct names *names)
-{
-	return reply_json(exchange,
-			  json_pack("{so}", verb, view_names(names->items, names->count)));
-}
-
-static int cancel(struct service *service, const struct params *params, struct exchange *exchange)
-{
-	const struct names *tasks = &params->tasks;
-
-	/* One slip of a thumb would lock its owner out of a camera that may be far away. */
-	for (size_t i = 0; i < tasks->count; i++)
+	for (size_t i = 0; text_equal(method, "cancel") && i < tasks->count; i++)
 		if (strcasecmp(tasks->items[i], "web") == 0)
-			return FAIL(&exchange->error, -EPERM,
+			return FAIL(error, -EPERM,
 				    "web serves this request, and could not be started again from "
 				    "here. Stop it with: camctl cancel web");
-	TRY(service_cancel(service, tasks->items, tasks->count, &exchange->error));
-	return reply_names(exchange, "cancelled", tasks);
+	return 0;
 }
-
-static int start(struct service *service, const struct params *params, struct exchange *exchange)
-{
-	TRY(service_resume(service, params->tasks.items, params->tasks.count, &exchange->error));
-	return reply_names(exchange, "started", &params->tasks);
-}
-
-static int flush(struct service *service, const struct params *params, struct exchange *exchange)
-{
-	TRY(service_flush(service, &(struct flush){ .uplink = params->uplink }, &exchange->error));
-	return reply_json(exchange, json_pack("{si}", "pending", 0));
-}
-
-const struct web_action action_snap = { snap, .optional = PARAM_NOTE };
-const struct web_action action_commit = { commit, .optional = PARAM_NOTE | PARAM_NO_WAIT };
-const struct web_action action_wait = { await, .required = PARAM_TASK };
-const struct web_action action_cancel = { cancel, .required = PARAM_TASKS };
-const struct web_action action_start = { start, .required = PARAM_TASKS };
-const struct web_action action_flush = { flush, .optional = PARAM_UPLINK };
 
 /* A form on another site can send anything but JSON, and old browsers do not say whose it is. */
 static int parse_body(struct exchange *exchange, json_t **ret)
@@ -114,18 +56,23 @@ static unsigned status_for(int code)
 	}
 }
 
-int action_run(const struct web_action *action, struct service *service, struct exchange *exchange)
+int action_run(const char *name, struct service *service, struct exchange *exchange)
 {
+	const struct api_method *method = api_find(name);
 	CLEANUP(json_decrefp) json_t *body = NULL;
-	struct params params;
+	CLEANUP(api_call_clear) struct api_call call = { .service = service };
 
 	TRY(parse_body(exchange, &body));
-	if (params_read(body, action->optional, action->required, &params, &exchange->error) < 0) {
+	if (params_read(body, method->optional & ~(unsigned)NOT_FOR_WEB, method->required,
+			&call.params, &exchange->error) < 0) {
 		exchange->status = MHD_HTTP_BAD_REQUEST;
 		return -EINVAL;
 	}
 
-	int r = WAIT_FOR_MS(params.timeout, action->run(service, &params, exchange));
+	int r = spare_web(name, &call.params.tasks, &call.error) ?: api_run(method, &call);
+	exchange->error = call.error;
 	exchange->status = status_for(r);
-	return r == -ETIME ? exchange_time_out(exchange, params.timeout) : r;
+	if (r == -ETIME)
+		return exchange_time_out(exchange, call.params.timeout);
+	return r < 0 ? r : reply_json(exchange, TAKE(call.result));
 }

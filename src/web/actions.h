@@ -1,14 +1,8 @@
-/* The requests that do something. Each takes a JSON object with the parameters of the control
- * method of its name, waits, and answers as that does. */
+/* The requests that do something. Each takes a JSON object with the parameters of the method
+ * of its name in api/methods.c, waits, and answers as that does. */
 #pragma once
 
 #include "service/service.h"
 #include "web/exchange.h"
 
-struct web_action;
-
-extern const struct web_action action_snap, action_commit, action_wait, action_cancel, action_start,
-	action_flush;
-
-MUST_CHECK int action_run(const struct web_action *action, struct service *service,
-			  struct exchange *exchange);
+MUST_CHECK int action_run(const char *name, struct service *service, struct exchange *exchange);

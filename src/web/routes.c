@@ -1,7 +1,7 @@
 #include "web/routes.h"
 
-#include "service/days.h"
-#include "service/views.h"
+#include "api/days.h"
+#include "api/views.h"
 #include "web/actions.h"
 #include "web/metrics.h"
 #include "web/page.h"
@@ -131,8 +131,8 @@ static int get_days(struct site *site, struct exchange *exchange)
 {
 	json_t *days = NULL;
 
-	int r = service_list_days(site->service, exchange_argument(exchange, "next"), &days,
-				  &exchange->error);
+	int r = api_list_days(site->service, exchange_argument(exchange, "next"), &days,
+			      &exchange->error);
 	return reply_listing(exchange, r, days);
 }
 
@@ -146,7 +146,7 @@ static int get_day(struct site *site, struct exchange *exchange)
 	};
 	json_t *pictures = NULL;
 
-	int r = service_list_day(site->service, &request, &pictures, &exchange->error);
+	int r = api_list_day(site->service, &request, &pictures, &exchange->error);
 	return reply_listing(exchange, r, pictures);
 }
 
@@ -155,7 +155,7 @@ static const struct route {
 	enum access access;
 	msec_t patience; /* AT_ONCE if it never waits; any other gets a task */
 	int (*get)(struct site *site, struct exchange *exchange);
-	const struct web_action *post;
+	const char *post; /* the name of a method */
 } routes[] = {
 	{ "/", ACCESS_SIGN_IN, AT_ONCE, .get = get_page },
 	{ "/page/*", ACCESS_SIGN_IN, AT_ONCE, .get = get_file },
@@ -168,12 +168,12 @@ static const struct route {
 	{ "/api/tasks", ACCESS_ALL, AT_ONCE, .get = get_tasks },
 	{ "/api/days", ACCESS_ALL, READ_PATIENCE, .get = get_days },
 	{ "/api/days/*", ACCESS_ALL, READ_PATIENCE, .get = get_day },
-	{ "/api/snap", ACCESS_ALL, ACTION_PATIENCE, .post = &action_snap },
-	{ "/api/commit", ACCESS_ALL, ACTION_PATIENCE, .post = &action_commit },
-	{ "/api/wait", ACCESS_ALL, ACTION_PATIENCE, .post = &action_wait },
-	{ "/api/cancel", ACCESS_ALL, ACTION_PATIENCE, .post = &action_cancel },
-	{ "/api/start", ACCESS_ALL, ACTION_PATIENCE, .post = &action_start },
-	{ "/api/flush", ACCESS_ALL, ACTION_PATIENCE, .post = &action_flush },
+	{ "/api/snap", ACCESS_ALL, ACTION_PATIENCE, .post = "snap" },
+	{ "/api/commit", ACCESS_ALL, ACTION_PATIENCE, .post = "commit" },
+	{ "/api/wait", ACCESS_ALL, ACTION_PATIENCE, .post = "wait" },
+	{ "/api/cancel", ACCESS_ALL, ACTION_PATIENCE, .post = "cancel" },
+	{ "/api/start", ACCESS_ALL, ACTION_PATIENCE, .post = "start" },
+	{ "/api/flush", ACCESS_ALL, ACTION_PATIENCE, .post = "flush" },
 };
 
 static const struct route *find_route(const char *path)

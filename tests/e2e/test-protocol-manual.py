@@ -52,7 +52,7 @@ class Tables(harness.Test):
             return {name.lower() for name in re.findall(r"PARAM_(\w+)", flags)}
 
         table = re.findall(r'\{ "(\w+)", call_\w+, ([^,]+), ([^}]+)\}',
-                           source("src/control/methods.c"))
+                           source("src/api/methods.c"))
         headings = re.findall(r"(?m)^## (\w+)([^[\n]*)(.*)", part("camd-protocol.7", "METHODS"))
         self.assertEqual(
             {name: (set(required.split()), set(re.findall(r"\w+", optional)))

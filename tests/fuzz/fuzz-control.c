@@ -3,13 +3,13 @@
 #include <sys/socket.h>
 
 #include "../unit/support/wrap.h"
+#include "api/params.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "base/tasks.h"
 #include "control/client.h"
 #include "daemon/reread.h"
 #include "protocol/lines.h"
-#include "service/params.h"
 #include "target.h"
 
 /* Then the client leaves, since a watch or a wait may never end. */

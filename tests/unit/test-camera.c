@@ -183,19 +183,6 @@ TEST(a_picture_is_the_first_exposed_after_the_request_whatever_has_queued_up)
 	assert_int_equal(device->opens, 1);
 }
 
-TEST(requests_at_once_each_get_their_own_picture_in_order)
-{
-	const struct fake_camera *device = plug_webcam(0);
-	CLEANUP(grab_clear) struct grab first = { 0 };
-	CLEANUP(grab_clear) struct grab second = { 0 };
-	CLEANUP(task_unrefp) struct task *one = spawn(run_grab, &first);
-	CLEANUP(task_unrefp) struct task *two = spawn(run_grab, &second);
-
-	assert_ok(task_gather((struct task *[]){ one, two }, 2));
-	assert_true(fake_camera_exposure(device, &first.image) <
-		    fake_camera_exposure(device, &second.image));
-}
-
 TEST(the_stream_stops_when_no_more_pictures_are_wanted)
 {
 	const struct fake_camera *device = plug_webcam(0);
@@ -488,7 +475,6 @@ int main(void)
 		camera_test(a_camera_that_was_prepared_is_warm_when_the_picture_is_due),
 		camera_test(
 			a_picture_is_the_first_exposed_after_the_request_whatever_has_queued_up),
-		camera_test(requests_at_once_each_get_their_own_picture_in_order),
 		camera_test(the_stream_stops_when_no_more_pictures_are_wanted),
 		camera_test(damaged_jpeg_frames_are_counted_and_another_is_taken),
 		camera_test(damaged_yuyv_frames_are_counted_and_another_is_taken),

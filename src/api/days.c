@@ -1,11 +1,10 @@
-#include "service/days.h"
+#include "api/days.h"
 
 #include <inttypes.h>
 
+#include "api/views.h"
 #include "base/moment.h"
 #include "base/units.h"
-#include "service/internal.h"
-#include "service/views.h"
 #include "store/days.h"
 
 static struct date_text name_day(int64_t number)
@@ -61,7 +60,7 @@ static json_t *view_days(const struct service *service, const struct days *days)
 			 view_bookmark(days->has_next, (struct bookmark){ days->next, 0 }));
 }
 
-int service_list_days(struct service *service, const char *next, json_t **ret, struct error *error)
+int api_list_days(struct service *service, const char *next, json_t **ret, struct error *error)
 {
 	CLEANUP(freep) struct days *days = malloc(sizeof(*days));
 	struct bookmark before = { FOREVER, 0 };
@@ -70,7 +69,7 @@ int service_list_days(struct service *service, const char *next, json_t **ret, s
 		return -ENOMEM;
 	if (next)
 		TRY(read_bookmark(next, &before, error));
-	TRY(store_list_days(service->store, before.time, days, error));
+	TRY(service_list_days(service, before.time, days, error));
 	*ret = view_days(service, days);
 	return *ret ? 0 : -ENOMEM;
 }
@@ -97,8 +96,8 @@ static int read_query(const struct day_request *request, struct day_query *ret, 
 	return request->from ? read_from(request, &ret->from.time, error) : 0;
 }
 
-int service_list_day(struct service *service, const struct day_request *request, json_t **ret,
-		     struct error *error)
+int api_list_day(struct service *service, const struct day_request *request, json_t **ret,
+		 struct error *error)
 {
 	CLEANUP(freep) struct day_page *result = malloc(sizeof(*result));
 	struct day_query query;
@@ -106,7 +105,7 @@ int service_list_day(struct service *service, const struct day_request *request,
 	if (!result)
 		return -ENOMEM;
 	TRY(read_query(request, &query, error));
-	TRY(store_list_day(service->store, &query, result, error));
+	TRY(service_list_day(service, &query, result, error));
 
 	CLEANUP(json_decrefp) json_t *view = view_page(service, &result->page);
 	if (json_object_set_new(view, "next", view_bookmark(result->has_next, result->next)) < 0)

@@ -1,6 +1,6 @@
 /* json_pack() and the _new calls take over what they are given and fail on NULL, so a lack of
  * memory anywhere inside a value makes the whole of it NULL. */
-#include "service/views.h"
+#include "api/views.h"
 
 #include "base/path.h"
 #include "buildinfo.h"

@@ -1,4 +1,4 @@
-#include "service/params.h"
+#include "api/params.h"
 
 #include "base/moment.h"
 #include "store/ledger.h"

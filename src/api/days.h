@@ -7,8 +7,8 @@
 #include "protocol/rpc.h"
 #include "service/service.h"
 
-MUST_CHECK int service_list_days(struct service *service, const char *next, json_t **ret,
-				 struct error *error);
+MUST_CHECK int api_list_days(struct service *service, const char *next, json_t **ret,
+			     struct error *error);
 
 struct day_request {
 	const char *date;  /* 2026-12-25 */
@@ -17,5 +17,5 @@ struct day_request {
 	const char *next;
 };
 
-MUST_CHECK int service_list_day(struct service *service, const struct day_request *request,
-				json_t **ret, struct error *error);
+MUST_CHECK int api_list_day(struct service *service, const struct day_request *request,
+			    json_t **ret, struct error *error);
