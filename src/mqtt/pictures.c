@@ -132,5 +132,5 @@ int picture_loop(void *arg)
 		TRY(wait > 0 ? feed_wait(&connection->picture, connection->service, wait)
 			     : send_newest(&sender));
 	}
-	return 0;
+	return task_sleep_ms(FOREVER, "nothing: pictures are off");
 }
