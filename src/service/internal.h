@@ -113,18 +113,14 @@ static inline MUST_CHECK int refuse_if_stopping(const struct service *service, s
 
 /* As WAIT_FOR_MS(), for work that is not worth any of the grace. A request to stop, before or
  * during it, makes it -ESHUTDOWN. */
-#define WAIT_UNLESS_STOPPING(service, ms, error, operation)                                        \
-	(is_stopping(service)                                                                      \
-		 ? refuse_if_stopping(service, error)                                              \
-		 : blame_stop(service,                                                             \
-			      WAIT_UNLESS(&(service)->stop.requested, WAIT_FOR_MS(ms, operation)), \
-			      error))
-
-static inline MUST_CHECK int blame_stop(const struct service *service, int result,
-					struct error *error)
-{
-	return task_is_unwinding() ? result : refuse_if_stopping(service, error) ?: result;
-}
+#define WAIT_UNLESS_STOPPING(service, ms, error, operation)                                    \
+	({                                                                                     \
+		int outcome_ = is_stopping(service) ? -EINTR                                   \
+						    : WAIT_UNLESS(&(service)->stop.requested,  \
+								  WAIT_FOR_MS(ms, operation)); \
+		!task_is_unwinding() && refuse_if_stopping(service, error) < 0 ? -ESHUTDOWN    \
+									       : outcome_;     \
+	})
 
 /* The long-lived tasks. `arg` is the service. */
 int snapshot_loop(void *arg, struct error *error);

@@ -243,6 +243,7 @@ static int join_in_a_circle(void *arg)
 	(void)arg;
 	struct task *other = spawn("other", joining, task_current());
 
+	TRY(task_yield());
 	return WAIT_FOR_MS(1, task_join(other));
 }
 

@@ -255,6 +255,9 @@ static void a_crash_as_a_program_starts_leaves_nothing_behind(void)
 	int count = 0;
 	int status;
 
+	/* Under qemu-user, orphans cannot be inherited. */
+	if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+		skip();
 	if (__real_fork() == 0) {
 		crashes_at_fork = true;
 		_exit(task_run(NULL, run_script, &(struct script){ .text = "sleep 20" }));
