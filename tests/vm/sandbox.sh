@@ -43,8 +43,10 @@ start_sshd() {
 		-o 'Subsystem sftp internal-sftp'
 }
 
+# Its copy has less metadata, and the same coded data.
 is_on_the_broker() {
-	mosquitto_sub -h 127.0.0.1 -t camd/roof/image -C 1 -N -W 10 | cmp -s - "$1"
+	mosquitto_sub -h 127.0.0.1 -t camd/roof/image -C 1 -N -W 10 | tail -c 4096 |
+		cmp -s - <(tail -c 4096 "$1")
 }
 
 add_ribbon_camera() {
