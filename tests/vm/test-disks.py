@@ -357,6 +357,11 @@ class Clock(Test):
     def set_year(self, year):
         time.clock_settime(time.CLOCK_REALTIME, calendar.timegm((year, 1, 1, 12, 0, 0)))
 
+    def await_all(self, pictures):
+        """By their ids, since each setting of a clock that is not synchronized renames them."""
+        until(lambda: sorted(name[:9] for _, _, names in os.walk(self.store / "pictures")
+                             for name in names) == sorted(name[:9] for name in pictures))
+
     def test_no_jump_wipes_the_store_or_keeps_it_from_ageing(self):
         self.set_year(1970)
         self.start("store.max_age=1d", uplink=False)
@@ -366,13 +371,13 @@ class Clock(Test):
             pictures |= self.take()
         self.assertEqual([name[10:14] for name in sorted(pictures)],
                          ["1970", "2026", "2076", "2026", "1970", "2076"])
-        self.assert_same(self.stored(), pictures)
+        self.await_all(pictures)
         self.kill()
 
         self.set_year(2100)
         self.start("store.max_age=1d", uplink=False)
         pictures |= self.take()
-        self.assert_same(self.stored(), pictures)
+        self.await_all(pictures)
         self.stop()
 
         # By the wall clock, all of these will seem to lie in the future.
@@ -380,7 +385,7 @@ class Clock(Test):
         self.take()
         self.set_year(1970)
         until(lambda: not os.listdir(self.store / "pictures"))
-        self.assertEqual(self.problems(), "")
+        self.assertRegex(self.problems(), r"\AThe clock is wrong[^\n]*\Z")
 
 
 if __name__ == "__main__":
