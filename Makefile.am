@@ -69,85 +69,22 @@ libbase_a_SOURCES = \
 	src/base/path.c src/base/path.h \
 	src/base/problem.c src/base/problem.h \
 	src/base/process.c src/base/process.h \
+	src/base/refcount.h \
 	src/base/tasks.c src/base/tasks.h \
 	src/base/text.c src/base/text.h \
 	src/base/token.c src/base/token.h \
 	src/base/units.c src/base/units.h \
 	src/base/utf8.h \
+	src/base/wall-clock.h \
 	src/protocol/lines.c src/protocol/lines.h \
 	src/protocol/places.c src/protocol/places.h \
 	src/protocol/rpc.c src/protocol/rpc.h
 
 libcamd_a_SOURCES = \
-	src/image/accept.c \
-	src/image/caption.c src/image/caption.h \
-	src/image/compressor.c src/image/compressor.h \
-	src/image/develop.c src/image/develop.h \
-	src/image/encode.c \
-	src/image/exif.c src/image/exif.h \
-	src/image/image.h \
-	src/image/inspect.c src/image/inspect.h \
-	src/image/layout.c src/image/layout.h \
-	src/image/lettering.h \
-	src/image/paint.c src/image/paint.h \
-	src/image/raw.h \
-	src/image/recode.c src/image/recode.h \
-	src/image/scale.c src/image/scale.h \
-	src/image/splice.c src/image/splice.h \
-	src/image/strip.c src/image/strip.h \
-	src/image/tiff.c src/image/tiff.h \
-	src/image/turn.h \
 	src/schedule/calendar.c src/schedule/calendar.h \
 	src/schedule/parse.c src/schedule/parse.h \
 	src/schedule/schedule.c src/schedule/schedule.h \
 	src/schedule/sun.c src/schedule/sun.h \
-	src/camera/camera.c src/camera/camera.h \
-	src/camera/command.c \
-	src/camera/frozen.c src/camera/frozen.h \
-	src/camera/http.c \
-	src/camera/list.c \
-	src/camera/mjpeg.c src/camera/mjpeg.h \
-	src/camera/pattern.c \
-	src/camera/rpicam.c src/camera/rpicam.h \
-	src/camera/rpicam-arguments.c src/camera/rpicam-arguments.h \
-	src/camera/source.c src/camera/source.h \
-	src/camera/v4l2.c \
-	src/camera/v4l2-controls.c src/camera/v4l2-controls.h \
-	src/camera/v4l2-format.c src/camera/v4l2-format.h \
-	src/camera/v4l2-probe.c src/camera/v4l2-probe.h \
-	src/camera/v4l2-stream.c src/camera/v4l2-stream.h \
-	src/store/accounts.c src/store/accounts.h \
-	src/store/age.c src/store/age.h \
-	src/store/audit.c src/store/audit.h \
-	src/store/catalog.c \
-	src/store/checkpoint.c src/store/checkpoint.h \
-	src/store/days.c src/store/days.h \
-	src/store/debts.c src/store/debts.h \
-	src/store/disk.c src/store/disk.h \
-	src/store/errand.c \
-	src/store/files.c src/store/files.h \
-	src/store/forecast.c src/store/forecast.h \
-	src/store/full.c src/store/full.h \
-	src/store/index.c src/store/index.h \
-	src/store/internal.h \
-	src/store/ledger.h \
-	src/store/missing.c src/store/missing.h \
-	src/store/picture.c src/store/picture.h \
-	src/store/queue.c \
-	src/store/retention.c src/store/retention.h \
-	src/store/retime.c src/store/retime.h \
-	src/store/review.c src/store/review.h \
-	src/store/scan.c src/store/scan.h \
-	src/store/schema.c src/store/schema.h \
-	src/store/settings.h \
-	src/store/sql.c src/store/sql.h \
-	src/store/store.c src/store/store.h \
-	src/store/unseen.c src/store/unseen.h \
-	src/store/volume.c src/store/volume.h \
-	src/store/walk.c src/store/walk.h \
-	src/store/wall.h \
-	src/store/work.c src/store/work.h \
-	src/store/yield.c src/store/yield.h \
 	src/gpio/button.c src/gpio/button.h \
 	src/gpio/chip.h \
 	src/gpio/debounce.h \
@@ -155,9 +92,7 @@ libcamd_a_SOURCES = \
 	src/gpio/line.c src/gpio/line.h \
 	src/gpio/lookup.c src/gpio/lookup.h \
 	src/service/button.c \
-	src/service/capture.c src/service/capture.h \
 	src/service/commit.c \
-	src/service/darkroom.c src/service/darkroom.h \
 	src/service/doctor.c src/service/doctor.h \
 	src/service/flush.c \
 	src/service/health.c \
@@ -195,6 +130,9 @@ libcamd_a_SOURCES = \
 	src/config/values.c src/config/values.h \
 	src/config/web.c
 
+include src/camera/sources.am
+include src/net/sources.am
+include src/store/sources.am
 include src/uplink/sources.am
 include src/control/sources.am
 include src/web/sources.am

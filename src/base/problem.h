@@ -14,6 +14,12 @@ static inline bool problem_is_present(const struct problem *problem)
 	return problem->cause.text[0] != '\0';
 }
 
+/* NULL if there is no problem. */
+static inline const char *problem_text(const struct problem *problem)
+{
+	return problem_is_present(problem) ? problem->cause.text : NULL;
+}
+
 void problem_raise(struct problem *problem, const struct error *cause);
 
 /* Logs the good news, if there was a problem. */

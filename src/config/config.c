@@ -163,7 +163,7 @@ static void free_strings(void *target, bool of_uplink)
 			free(TAKE(*(char **)(void *)((char *)target + key->offset)));
 }
 
-static void release(struct edition *edition)
+static void release(struct refcount *edition)
 {
 	struct config *config = CONTAINER_OF(edition, struct config, edition);
 
@@ -189,7 +189,7 @@ int config_load(const struct config_sources *sources, struct config **ret)
 
 	if (!config)
 		return -ENOMEM;
-	config->edition = (struct edition){ 1, release };
+	config->edition = (struct refcount){ 1, release };
 	config->service.edition = &config->edition;
 	list_init(&config->origins);
 	loader_begin(&loader);

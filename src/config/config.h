@@ -6,7 +6,7 @@
 #include "web/web.h"
 
 struct config {
-	struct edition edition;
+	struct refcount edition;
 	char *socket;
 	struct service_settings service;
 	struct web_settings web;

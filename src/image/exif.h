@@ -6,6 +6,7 @@
 
 struct layout;
 
+#define LABEL_CAMERA_MAX 64
 #define LABEL_NOTE_MAX 1024
 
 /* What is to be said of a picture. The texts are UTF-8. */

@@ -39,7 +39,7 @@ struct turn {
 	struct dialogue *dialogue;
 	struct exchange exchange;
 	char *url;
-	struct upload upload;
+	struct body_reader upload;
 	struct transcript transcript;
 
 	atomic_bool is_aborted;
@@ -406,7 +406,7 @@ int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct tr
 	turn->exchange.after = TAKE(exchange->after);
 	if (upload) {
 		turn->exchange.upload = blob_ref(upload);
-		turn->upload = (struct upload){ .data = upload->data, .size = upload->size };
+		turn->upload = (struct body_reader){ .data = upload->data, .size = upload->size };
 	}
 	if (exchange->compare_with)
 		turn->exchange.compare_with = blob_ref(exchange->compare_with);

@@ -98,7 +98,8 @@ static CURLcode set_authentication(CURL *curl, const struct http_client *client)
 									    : CURLAUTH_BASIC);
 }
 
-static int fill_form(curl_mime *form, const struct http_request *request, struct upload *upload)
+static int fill_form(curl_mime *form, const struct http_request *request,
+		     struct body_reader *upload)
 {
 	curl_mimepart *part;
 
@@ -111,16 +112,15 @@ static int fill_form(curl_mime *form, const struct http_request *request, struct
 	part = curl_mime_addpart(form);
 	if (!part || curl_mime_name(part, request->file.name) ||
 	    curl_mime_filename(part, request->file.value) || curl_mime_type(part, "image/jpeg") ||
-	    curl_mime_data_cb(part, (curl_off_t)upload->size, upload_read, upload_seek, NULL,
-			      upload))
+	    curl_mime_data_cb(part, (curl_off_t)upload->size, body_read, body_seek, NULL, upload))
 		return -ENOMEM;
 	return 0;
 }
 
-static int set_body(CURL *curl, const struct http_request *request, struct upload *upload,
+static int set_body(CURL *curl, const struct http_request *request, struct body_reader *upload,
 		    curl_mime **form)
 {
-	*upload = (struct upload){ .data = request->jpeg->data, .size = request->jpeg->size };
+	*upload = (struct body_reader){ .data = request->jpeg->data, .size = request->jpeg->size };
 	if (!request->file.name) {
 		transfer_set_upload(curl, upload);
 		return 0;
@@ -184,7 +184,7 @@ static int send_once(struct http_client *client, const struct http_request *requ
 {
 	CLEANUP(curl_slist_free_allp) struct curl_slist *headers = NULL;
 	CLEANUP(curl_mime_freep) curl_mime *form = NULL;
-	struct upload upload = { 0 };
+	struct body_reader upload = { 0 };
 	CURL *curl = session_handle(client->session);
 
 	*ret = (struct http_response){ .comparison.with = request->compare_with };

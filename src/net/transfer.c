@@ -109,9 +109,9 @@ void socket_disown(int fd)
 	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){ true, 0 }, sizeof(struct linger));
 }
 
-size_t upload_read(char *buffer, size_t size, size_t count, void *arg)
+size_t body_read(char *buffer, size_t size, size_t count, void *arg)
 {
-	struct upload *upload = arg;
+	struct body_reader *upload = arg;
 
 	count = MIN(size * count, upload->size - upload->sent);
 	memcpy(buffer, upload->data + upload->sent, count);
@@ -120,9 +120,9 @@ size_t upload_read(char *buffer, size_t size, size_t count, void *arg)
 }
 
 /* libcurl starts again when a kept connection turns out to be dead. */
-int upload_seek(void *arg, curl_off_t offset, int origin)
+int body_seek(void *arg, curl_off_t offset, int origin)
 {
-	struct upload *upload = arg;
+	struct body_reader *upload = arg;
 
 	if (origin != SEEK_SET || offset < 0 || (uint64_t)offset > upload->size)
 		return CURL_SEEKFUNC_FAIL;
@@ -131,13 +131,13 @@ int upload_seek(void *arg, curl_off_t offset, int origin)
 	return CURL_SEEKFUNC_OK;
 }
 
-void transfer_set_upload(CURL *curl, struct upload *upload)
+void transfer_set_upload(CURL *curl, struct body_reader *upload)
 {
 	curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
 	curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)upload->size);
-	curl_easy_setopt(curl, CURLOPT_READFUNCTION, upload_read);
+	curl_easy_setopt(curl, CURLOPT_READFUNCTION, body_read);
 	curl_easy_setopt(curl, CURLOPT_READDATA, upload);
-	curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, upload_seek);
+	curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, body_seek);
 	curl_easy_setopt(curl, CURLOPT_SEEKDATA, upload);
 }
 

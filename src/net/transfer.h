@@ -34,16 +34,16 @@ void socket_keep_shallow(int fd);
 void socket_disown(int fd);
 
 /* Bytes on their way out. */
-struct upload {
+struct body_reader {
 	const uint8_t *data;
 	size_t size;
 	size_t sent;
 	bool was_rewound;
 };
 
-size_t upload_read(char *buffer, size_t size, size_t count, void *arg);
-int upload_seek(void *arg, curl_off_t offset, int origin);
-void transfer_set_upload(CURL *curl, struct upload *upload);
+size_t body_read(char *buffer, size_t size, size_t count, void *arg);
+int body_seek(void *arg, curl_off_t offset, int origin);
+void transfer_set_upload(CURL *curl, struct body_reader *upload);
 
 /* A download that is compared with a picture as it comes, and ends at the first difference. */
 struct comparison {

@@ -30,12 +30,13 @@ struct checkup {
 
 static int try_camera(struct exam *exam, struct error *words)
 {
-	struct capture *capture = &exam->service->capture;
-	CLEANUP(image_clear) struct image image = { 0 };
-	struct picture picture = { 0 };
+	struct capture *capture = exam->service->capture;
+	CLEANUP(frame_clear) struct frame frame = { 0 };
 	msec_t began = task_now_ms();
 
-	TRY(capture_picture(capture, &picture, &image, words));
+	TRY(capture_frame(capture, &(struct frame_request){ .trigger = "schedule" }, &frame,
+			  words));
+	struct image image = frame.image;
 	struct camera_status camera = capture_status(capture);
 	const char *flaw = camera.problem ?: capture_flaw(capture);
 	if (flaw)

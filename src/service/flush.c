@@ -94,7 +94,7 @@ int service_flush(struct service *service, const struct flush *flush, struct err
 
 		int r = flush->progress && pending != told
 				? flush->progress(pending, flush->arg)
-				: task_event_wait(&service->news, "the uplinks");
+				: task_event_wait(store_changed(service->store), "the uplinks");
 		if (r < 0)
 			return FAIL(error, r, "%" PRId64 " picture%s still pending.", pending,
 				    pending == 1 ? " is" : "s are");

@@ -32,8 +32,8 @@ static PRINTF_LIKE(3, 4) int tell_more(const struct visitor *visitor, const char
 static int check_capture(struct service *service, const struct visitor *visitor)
 {
 	TRY(tell(visitor, service->shots.last.cause.text));
-	TRY(tell(visitor, capture_status(&service->capture).problem));
-	return tell(visitor, capture_flaw(&service->capture));
+	TRY(tell(visitor, capture_status(service->capture).problem));
+	return tell(visitor, capture_flaw(service->capture));
 }
 
 static int check_store(struct service *service, const struct visitor *visitor)
@@ -153,7 +153,7 @@ int service_list_problems(struct service *service, int (*visit)(const char *prob
 
 int service_await_news(struct service *service)
 {
-	return task_event_wait(&service->news, "news");
+	return task_event_wait(store_changed(service->store), "news");
 }
 
 static int64_t days_of_room(const struct ledger *ledger, const struct schedule_settings *schedule)
@@ -175,7 +175,7 @@ void service_status(struct service *service, struct status *ret)
 		.stopping = is_stopping(service),
 		.clock_is_wrong = store_clock_is_wrong(service->store),
 		.uptime = now - service->started_at,
-		.camera = capture_status(&service->capture),
+		.camera = capture_status(service->capture),
 		.snapshot_state = unit_state(&service->units[UNIT_SNAPSHOT]),
 		.next_due = service->timetable.next_due,
 		.overdue = now - MIN(service->timetable.overdue_since, now),

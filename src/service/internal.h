@@ -1,7 +1,7 @@
 /* What the service's files share. Nothing outside src/service includes this. */
 #pragma once
 
-#include "service/capture.h"
+#include "capture/capture.h"
 #include "service/notices.h"
 #include "service/outlet.h"
 #include "service/reload.h"
@@ -70,14 +70,12 @@ struct stop {
 struct service {
 	const struct service_settings *settings;
 	msec_t started_at;
-	struct task_event
-		news; /* of the store, an uplink, a unit or the schedule; and of problems */
 
 	/* Every task of the service is in one of these, or in a group of such a task. */
 	struct task_group running;  /* a stop cancels them */
 	struct task_group promised; /* they are shielded, and get the grace */
 
-	struct capture capture;
+	struct capture *capture;
 	struct store *store;
 	struct outlets outlets;
 	struct unit units[UNITS_MAX]; /* one that is not in use has no `run` */
@@ -126,9 +124,6 @@ static inline MUST_CHECK int refuse_if_stopping(const struct service *service, s
 int snapshot_loop(void *arg, struct error *error);
 int button_loop(void *arg, struct error *error);
 int led_loop(void *arg, struct error *error);
-
-/* Whether one more picture may wait in memory, or else the disk is stuck. `service` is that. */
-bool shots_may_grab(void *service);
 
 /* Gives an id to each picture that has none yet, if the store knows its ids by now. */
 void shots_number(struct service *service);

@@ -36,7 +36,8 @@ static int show_state(struct service *service, struct line *led, uint64_t shown,
 		if (!is_healthy(service))
 			TRY(pulse(led, BLINK, "the next blink", error));
 		else if (shown == service->shots.taken)
-			TRY(task_event_wait(&service->news, "a picture or a problem"));
+			TRY(task_event_wait(store_changed(service->store),
+					    "a picture or a problem"));
 	}
 }
 

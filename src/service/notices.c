@@ -69,7 +69,7 @@ void notice_post(struct service *service, enum notice_kind kind, int64_t id, con
 {
 	LIST_FOR_EACH (struct watcher, watcher, &service->watchers, link)
 		enqueue(watcher, kind, id, subject, text);
-	task_event_pulse(&service->news);
+	task_event_pulse(store_changed(service->store));
 }
 
 static struct told_problem *find_told(struct watcher *watcher, const char *topic)
@@ -160,7 +160,7 @@ static int await_notice(struct service *service, struct watcher *watcher, struct
 			break;
 		if (service->stop.ended.is_set)
 			return 0;
-		TRY(task_event_wait(&service->news, "something to happen"));
+		TRY(task_event_wait(store_changed(service->store), "something to happen"));
 	}
 	*ret = watcher->backlog[watcher->first];
 	watcher->first = (watcher->first + 1) % BACKLOG_MAX;

@@ -29,8 +29,8 @@ int parts_prepare(struct service *service, struct pending_settings *pending)
 
 		text_format(section, sizeof(section), "uplink:%s", settings->uplinks[i].name);
 		if (is_changed(pending, section))
-			TRY(uplink_new(&settings->uplinks[i], service->store, &service->news,
-				       &pending->uplinks[i]));
+			TRY(uplink_new(&settings->uplinks[i], service->store,
+				       store_changed(service->store), &pending->uplinks[i]));
 	}
 	TRY(prepare_worker(&settings->button.line, "camd-button", &service->button_worker));
 	return prepare_worker(&settings->led, "camd-led", &service->led_worker);
@@ -95,7 +95,7 @@ static void switch_unit(struct service *service, struct unit *unit, const char *
 		unit_clear(unit);
 	if (!is_on || unit->run)
 		return;
-	unit_init(unit, name, run, service, &service->news);
+	unit_init(unit, name, run, service, store_changed(service->store));
 	unit->says_when_ready = true;
 	unit->wanted = !is_stopping(service);
 }
@@ -137,7 +137,11 @@ void parts_install(struct service *service, struct pending_settings *pending)
 
 	settings_unref(service->settings);
 	service->settings = settings_ref(settings);
-	capture_configure(&service->capture, settings, TAKE(pending->camera));
+	capture_configure(service->capture,
+			  (struct capture_settings){ settings->name, &settings->develop,
+						     settings->schedule.interval });
+	if (pending->camera)
+		capture_set_camera(service->capture, TAKE(pending->camera), settings->edition);
 	snapshot_follow_reload(&service->timetable, is_changed(pending, "snapshot"));
 	install_uplinks(service, pending);
 

@@ -34,18 +34,16 @@ int service_new(const struct service_settings *settings, struct service **ret)
 	list_init(&service->snaps);
 	open_group(&service->running);
 	open_group(&service->promised);
+	TRY(store_new(&settings->store, &service->store));
 	for (size_t i = 0; i < UNITS_MAX; i++)
 		service->units[i].home = &service->running;
 	unit_init(&service->units[UNIT_SNAPSHOT], "snapshot", snapshot_loop, service,
-		  &service->news);
+		  store_changed(service->store));
 	unit_init_group(&service->units[UNIT_UPLINK], "uplink", &service->units[UNIT_FIRST_UPLINK],
-			UPLINKS_MAX, &service->news);
+			UPLINKS_MAX, store_changed(service->store));
 	outlets_init(&service->outlets, &service->units[UNIT_UPLINK]);
 
-	TRY(store_new(&settings->store, &service->news, &service->store));
-	TRY(capture_open(&service->capture,
-			 (struct capture_context){ &service->news, service->store, shots_may_grab,
-						   service }));
+	TRY(capture_new(&store_ledger(service->store)->clock, &service->capture));
 	TRY(parts_prepare(service, &pending));
 	parts_install(service, &pending);
 	*ret = TAKE(service);
@@ -67,7 +65,7 @@ void service_free(struct service *service)
 	task_worker_free(service->led_worker);
 	blob_unref(service->shots.unstored.jpeg);
 	store_free(service->store);
-	capture_close(&service->capture);
+	capture_free(service->capture);
 	settings_unref(service->settings);
 	free(service);
 }
@@ -187,7 +185,7 @@ int service_stop(struct service *service)
 		log_warning("Store %s: not waiting for the disk any longer.",
 			    service->settings->store.directory);
 	task_event_set(&service->stop.ended);
-	task_event_pulse(&service->news);
+	task_event_pulse(store_changed(service->store));
 	return r == -ETIME ? 0 : r;
 }
 

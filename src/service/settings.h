@@ -1,7 +1,7 @@
 /* What the service is to do. */
 #pragma once
 
-#include "camera/camera.h"
+#include "capture/capture.h"
 #include "gpio/button.h"
 #include "image/develop.h"
 #include "schedule/schedule.h"
@@ -36,15 +36,8 @@ struct door {
 	bool uses_name; /* so a new name for the camera restarts it */
 };
 
-/* One reading of the configuration. A part that a reload leaves alone keeps the one it began with.
- */
-struct edition {
-	unsigned references;
-	void (*release)(struct edition *edition);
-};
-
 struct service_settings {
-	struct edition *edition;
+	struct refcount *edition;
 	char *name;
 	char ascii_name[CAMERA_NAME_MAX + 1];
 	char file_name[CAMERA_NAME_MAX + 1]; /* the same, with a checksum if that loses too much */
@@ -68,13 +61,13 @@ struct service_settings {
 
 static inline const struct service_settings *settings_ref(const struct service_settings *settings)
 {
-	settings->edition->references++;
+	refcount_ref(settings->edition);
 	return settings;
 }
 
 static inline void settings_unref(const struct service_settings *settings)
 {
-	if (settings && --settings->edition->references == 0)
-		settings->edition->release(settings->edition);
+	if (settings)
+		refcount_unref(settings->edition);
 }
 DEFINE_CLEANUP(const struct service_settings *, settings_unref)

@@ -31,7 +31,7 @@ static void offer(struct shot *shot, struct blob *jpeg)
 	blob_unref(unstored->jpeg);
 	*unstored =
 		(struct unstored){ unstored->serial + 1, *picture, jpeg ? blob_ref(jpeg) : NULL };
-	task_event_pulse(&service->news);
+	task_event_pulse(store_changed(service->store));
 }
 
 static void offer_from_memory(struct shot *shot)
@@ -81,11 +81,14 @@ static bool would_crowd(const struct shots *shots, size_t bytes, unsigned share)
 	       shots->bytes_in_memory + bytes > BYTES_IN_MEMORY_MAX / share;
 }
 
-bool shots_may_grab(void *arg)
+static int await_room(void *arg)
 {
-	const struct service *service = arg;
+	struct service *service = arg;
 
-	return !would_crowd(&service->shots, 0, 1) || store_is_stuck(service->store);
+	while (would_crowd(&service->shots, 0, 1) && !store_is_stuck(service->store))
+		TRY(task_event_wait(store_changed(service->store),
+				    "earlier pictures to be stored"));
+	return 0;
 }
 
 void shot_drop_image(struct shot *shot)
@@ -100,7 +103,7 @@ void shot_drop_image(struct shot *shot)
 	shots->in_memory--;
 	shots->bytes_in_memory -= shot->bytes_in_memory;
 	shot->bytes_in_memory = 0;
-	task_event_pulse(&shot->service->news);
+	task_event_pulse(store_changed(shot->service->store));
 }
 
 void shot_spare_memory(struct shot *shot)
@@ -185,8 +188,15 @@ int shot_grab(struct shot *shot)
 	struct service *service = shot->service;
 	struct shots *shots = &service->shots;
 
-	TRY(shot_note_failure(shot, capture_picture(&service->capture, &shot->picture, &shot->image,
-						    &shot->error)));
+	struct frame_request request = { trigger_name(shot->picture.trigger), shot->picture.note,
+					 shot->picture.committed, await_room, service };
+	struct frame frame = { 0 };
+
+	TRY(shot_note_failure(shot,
+			      capture_frame(service->capture, &request, &frame, &shot->error)));
+	shot->image = frame.image;
+	shot->picture.taken = frame.exposed;
+	shot->picture.uptime = frame.uptime;
 	size_t bytes = shot->image.jpeg->size;
 	shot->picture.bytes = (int64_t)bytes;
 	picture_name(&shot->picture, service->settings->file_name);

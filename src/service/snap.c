@@ -73,5 +73,8 @@ void service_snap_soon(struct service *service, enum trigger trigger)
 int service_preview(struct service *service, struct image *ret, struct error *error)
 {
 	TRY(refuse_if_stopping(service, error));
-	return capture_preview(&service->capture, ret, error);
+	struct frame frame;
+	TRY(capture_preview(service->capture, &frame, error));
+	*ret = frame.image;
+	return 0;
 }

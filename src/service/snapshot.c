@@ -70,8 +70,8 @@ static int sleep_watching_clock(struct pace *pace, msec_t duration)
 static void announce(struct service *service, msec_t next_due)
 {
 	service->timetable.next_due = next_due;
-	capture_expect(&service->capture, next_due);
-	task_event_pulse(&service->news);
+	capture_expect(service->capture, next_due);
+	task_event_pulse(store_changed(service->store));
 }
 
 /* As above, up to the picture that is planned, with the camera warmed up in time. */
@@ -79,17 +79,8 @@ static int sleep_as_planned(struct pace *pace)
 {
 	struct service *service = pace->service;
 	msec_t remaining = pace->due - clock_wall();
-	msec_t lead = camera_lead_time(capture_camera(&service->capture));
 
 	announce(service, remaining > 0 && pace->due != FOREVER ? pace->due : 0);
-	if (lead > 0 && remaining > lead) {
-		int r = sleep_watching_clock(pace, remaining - lead);
-
-		if (r != 0)
-			return r;
-		remaining = MIN(lead, pace->due - clock_wall());
-	}
-	camera_prepare(capture_camera(&service->capture));
 	return sleep_watching_clock(pace, remaining);
 }
 

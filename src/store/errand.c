@@ -79,8 +79,7 @@ static void errand_done(struct job *job)
 		take_ledger(store, &errand->report.ledger);
 	judge(store, errand);
 	plan_chores(store, &errand->report);
-	if (store->news)
-		task_event_pulse(store->news);
+	task_event_pulse(&store->changed);
 }
 
 static void errand_release(struct job *job)
@@ -117,7 +116,7 @@ static void on_watch(struct task_timer *timer)
 		     "Store %s: the disk is stuck, with no answer for over %s. Check it.",
 		     store->settings.directory, duration_format(STORE_PATIENCE).text);
 		problem_raise(&store->silence, &silence);
-		task_event_pulse(store->news);
+		task_event_pulse(&store->changed);
 	}
 	if (worker_is_busy(store->worker))
 		task_timer_set(timer,

@@ -17,7 +17,7 @@ struct store {
 	struct disk disk;		/* the worker's alone */
 
 	struct task_worker *worker;
-	struct task_event *news;
+	struct task_event changed;
 	struct ledger ledger;
 	int64_t last_id;
 	int64_t last_id_used; /* a copy for the worker, once it is closing */

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
+#include "base/wall-clock.h"
 #include "store/picture.h"
-#include "store/wall.h"
 
 #define UPLINK_NAME_MAX 32
 #define UPLINKS_MAX 16

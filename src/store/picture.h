@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "image/exif.h"
 
-#define CAMERA_NAME_MAX 64
+#define CAMERA_NAME_MAX LABEL_CAMERA_MAX
 #define NOTE_MAX LABEL_NOTE_MAX
 
 #define PICTURES_FOLDER "pictures"

@@ -8,7 +8,7 @@
 #define MARKS_MAX 32
 
 /* Each uses the fields that it needs. */
-struct ticket {
+struct store_call {
 	struct errand errand;
 	char uplink[UPLINK_NAME_MAX + 1];
 	struct picture picture;
@@ -19,10 +19,10 @@ struct ticket {
 	struct mark marks[];
 };
 
-static struct ticket *ticket_new(struct store *store, disk_work_fn *work, const char *uplink,
-				 int64_t id)
+static struct store_call *ticket_new(struct store *store, disk_work_fn *work, const char *uplink,
+				     int64_t id)
 {
-	struct ticket *ticket = errand_new(store, work, sizeof(*ticket));
+	struct store_call *ticket = errand_new(store, work, sizeof(*ticket));
 
 	if (ticket) {
 		text_copy(ticket->uplink, sizeof(ticket->uplink), uplink);
@@ -31,7 +31,7 @@ static struct ticket *ticket_new(struct store *store, disk_work_fn *work, const 
 	return ticket;
 }
 
-void ticket_drop(struct ticket *ticket)
+void store_call_unref(struct store_call *ticket)
 {
 	if (ticket)
 		job_unref(&ticket->errand.job);
@@ -44,17 +44,17 @@ const char *store_directory(const struct store *store)
 
 static int run_read_owed(struct disk *disk, void *arg, struct error *error)
 {
-	struct ticket *ticket = arg;
+	struct store_call *ticket = arg;
 
 	(void)error;
 	return work_read_owed(disk, ticket->uplink, ticket->after, &ticket->picture,
 			      &ticket->errand.jpeg, &ticket->reason);
 }
 
-int store_begin_read(struct store *store, const char *uplink, int64_t after, struct ticket **ret,
-		     struct error *error)
+int store_begin_read(struct store *store, const char *uplink, int64_t after,
+		     struct store_call **ret, struct error *error)
 {
-	CLEANUP(job_unrefp) struct ticket *ticket = ticket_new(store, run_read_owed, uplink, 0);
+	CLEANUP(job_unrefp) struct store_call *ticket = ticket_new(store, run_read_owed, uplink, 0);
 
 	if (!ticket)
 		return -ENOMEM;
@@ -65,7 +65,7 @@ int store_begin_read(struct store *store, const char *uplink, int64_t after, str
 	return 0;
 }
 
-int store_finish_read(struct ticket *ticket, struct picture *picture, struct blob **jpeg,
+int store_finish_read(struct store_call *ticket, struct picture *picture, struct blob **jpeg,
 		      struct error *error)
 {
 	int owed = errand_finish(&ticket->errand, error);
@@ -82,16 +82,16 @@ int store_finish_read(struct ticket *ticket, struct picture *picture, struct blo
 
 static int run_marks(struct disk *disk, void *arg, struct error *error)
 {
-	struct ticket *ticket = arg;
+	struct store_call *ticket = arg;
 
 	(void)error;
 	return work_mark_delivered(disk, ticket->marks, ticket->mark_count);
 }
 
 /* Marks that come close together share a ticket, and so a transaction. */
-static int find_room_for_mark(struct store *store, struct ticket **ret, struct error *error)
+static int find_room_for_mark(struct store *store, struct store_call **ret, struct error *error)
 {
-	struct ticket *shared = (struct ticket *)store->deferred;
+	struct store_call *shared = (struct store_call *)store->deferred;
 
 	if (shared && shared->mark_count < MARKS_MAX) {
 		*ret = job_ref(&shared->errand.job);
@@ -99,7 +99,7 @@ static int find_room_for_mark(struct store *store, struct ticket **ret, struct e
 	}
 
 	CLEANUP(job_unrefp)
-	struct ticket *ticket =
+	struct store_call *ticket =
 		errand_new(store, run_marks, sizeof(*ticket) + MARKS_MAX * sizeof(struct mark));
 	if (!ticket)
 		return -ENOMEM;
@@ -109,7 +109,7 @@ static int find_room_for_mark(struct store *store, struct ticket **ret, struct e
 }
 
 int store_begin_mark(struct store *store, const char *uplink, int64_t id, bool was_shrunk,
-		     struct ticket **ret, struct error *error)
+		     struct store_call **ret, struct error *error)
 {
 	TRY(find_room_for_mark(store, ret, error));
 
@@ -119,7 +119,7 @@ int store_begin_mark(struct store *store, const char *uplink, int64_t id, bool w
 	return 0;
 }
 
-int store_finish_mark(struct ticket *ticket, struct error *error)
+int store_finish_mark(struct store_call *ticket, struct error *error)
 {
 	return errand_finish(&ticket->errand, error);
 }
@@ -131,7 +131,7 @@ void store_hasten_marks(struct store *store)
 
 static int run_expire(struct disk *disk, void *arg, struct error *error)
 {
-	struct ticket *ticket = arg;
+	struct store_call *ticket = arg;
 
 	(void)error;
 	return SQL_TRANSACTION(
@@ -141,7 +141,7 @@ static int run_expire(struct disk *disk, void *arg, struct error *error)
 
 int store_expire(struct store *store, const char *uplink, struct expiry *ret, struct error *error)
 {
-	CLEANUP(job_unrefp) struct ticket *ticket = ticket_new(store, run_expire, uplink, 0);
+	CLEANUP(job_unrefp) struct store_call *ticket = ticket_new(store, run_expire, uplink, 0);
 
 	if (!ticket)
 		return -ENOMEM;
@@ -152,7 +152,7 @@ int store_expire(struct store *store, const char *uplink, struct expiry *ret, st
 
 static int run_mark_rejected(struct disk *disk, void *arg, struct error *error)
 {
-	struct ticket *ticket = arg;
+	struct store_call *ticket = arg;
 
 	(void)error;
 	return SQL_TRANSACTION(
@@ -163,7 +163,7 @@ static int run_mark_rejected(struct disk *disk, void *arg, struct error *error)
 int store_mark_rejected(struct store *store, const char *uplink, int64_t id, struct error *error)
 {
 	CLEANUP(job_unrefp)
-	struct ticket *ticket = ticket_new(store, run_mark_rejected, uplink, id);
+	struct store_call *ticket = ticket_new(store, run_mark_rejected, uplink, id);
 
 	if (!ticket)
 		return -ENOMEM;
@@ -172,7 +172,7 @@ int store_mark_rejected(struct store *store, const char *uplink, int64_t id, str
 
 static int run_retry_rejected(struct disk *disk, void *arg, struct error *error)
 {
-	struct ticket *ticket = arg;
+	struct store_call *ticket = arg;
 
 	(void)error;
 	return SQL_TRANSACTION(&disk->index, SQL_LAZY,
@@ -182,7 +182,7 @@ static int run_retry_rejected(struct disk *disk, void *arg, struct error *error)
 int store_retry_rejected(struct store *store, const char *uplink, struct error *error)
 {
 	CLEANUP(job_unrefp)
-	struct ticket *ticket = ticket_new(store, run_retry_rejected, uplink, 0);
+	struct store_call *ticket = ticket_new(store, run_retry_rejected, uplink, 0);
 
 	return ticket ? errand_await(&ticket->errand, CARRY_ON, error) : -ENOMEM;
 }

@@ -28,7 +28,7 @@ static const struct job_type close_type = {
 	.release = close_release,
 };
 
-int store_new(const struct store_settings *settings, struct task_event *news, struct store **ret)
+int store_new(const struct store_settings *settings, struct store **ret)
 {
 	CLEANUP(job_unrefp) struct store *store = job_new(&close_type, sizeof(*store));
 	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
@@ -36,7 +36,6 @@ int store_new(const struct store_settings *settings, struct task_event *news, st
 
 	if (!store)
 		return -ENOMEM;
-	store->news = news;
 	store->settings = *settings;
 	store->settings.directory = strdup(settings->directory);
 	store->settings.require_mount = mount ? strdup(mount) : NULL;
@@ -69,7 +68,6 @@ void store_free(struct store *store)
 {
 	if (!store)
 		return;
-	store->news = NULL;
 	begin_closing(store);
 	task_worker_free(store->worker);
 	job_unref(&store->closing);
@@ -275,6 +273,11 @@ int store_put(struct store *store, const struct picture *picture, struct blob *j
 	put->picture = *picture;
 	put->errand.jpeg = blob_ref(jpeg);
 	return errand_await(&put->errand, WITHDRAW, error);
+}
+
+struct task_event *store_changed(struct store *store)
+{
+	return &store->changed;
 }
 
 const struct ledger *store_ledger(const struct store *store)

@@ -18,9 +18,7 @@
 
 struct store;
 
-/* `news` is pulsed whenever the ledger may have changed. It must outlive the store. */
-MUST_CHECK int store_new(const struct store_settings *settings, struct task_event *news,
-			 struct store **ret);
+MUST_CHECK int store_new(const struct store_settings *settings, struct store **ret);
 
 /* Does not wait: a store that is still open is closed behind the caller's back. */
 void store_free(struct store *store);
@@ -71,29 +69,29 @@ MUST_CHECK int store_put(struct store *store, const struct picture *picture, str
 /* Delivery */
 
 /* What the disk does while the caller does something else. Dropping it does not undo it. */
-struct ticket;
+struct store_call;
 
-void ticket_drop(struct ticket *ticket);
-DEFINE_CLEANUP(struct ticket *, ticket_drop)
+void store_call_unref(struct store_call *ticket);
+DEFINE_CLEANUP(struct store_call *, store_call_unref)
 
 /* Begins to read the first picture after that id that the uplink is owed, or OWED_OLDEST or
  * OWED_NEWEST. */
 MUST_CHECK int store_begin_read(struct store *store, const char *uplink, int64_t after,
-				struct ticket **ret, struct error *error);
+				struct store_call **ret, struct error *error);
 
 /* Waits for that picture. The caller owns *jpeg.
  * -ENODATA there is none; -ESTALE its file was gone, and it is now missing; -EBADMSG its file
  * cannot be read. In these last two cases *picture is filled in. */
-MUST_CHECK int store_finish_read(struct ticket *ticket, struct picture *picture, struct blob **jpeg,
-				 struct error *error);
+MUST_CHECK int store_finish_read(struct store_call *ticket, struct picture *picture,
+				 struct blob **jpeg, struct error *error);
 
 /* Marks a picture as delivered. One that was shrunk for it does not count as archived.
  *
  * Marks are gathered for a moment, to be written together. That ends when one is waited for or
  * hastened, and with any other request but a read after an id, which alone may overtake them. */
 MUST_CHECK int store_begin_mark(struct store *store, const char *uplink, int64_t id,
-				bool was_shrunk, struct ticket **ret, struct error *error);
-MUST_CHECK int store_finish_mark(struct ticket *ticket, struct error *error);
+				bool was_shrunk, struct store_call **ret, struct error *error);
+MUST_CHECK int store_finish_mark(struct store_call *ticket, struct error *error);
 void store_hasten_marks(struct store *store);
 
 /* Where the pictures' paths start from. */
@@ -125,6 +123,9 @@ MUST_CHECK int store_list(struct store *store, const struct query *query, struct
 			  struct error *error);
 
 /* From memory. These lend their result until the caller next waits. */
+
+/* Is pulsed whenever any of them may have changed. */
+struct task_event *store_changed(struct store *store);
 
 /* While the store is not open, it is the last that was known. */
 const struct ledger *store_ledger(const struct store *store);

@@ -100,7 +100,7 @@ static int timeout_error(const struct uplink_settings *settings, struct error *e
 static void on_stall_watch(struct task_timer *timer)
 {
 	struct uplink *uplink = CONTAINER_OF(timer, struct uplink, stall_watch);
-	msec_t left = (FLUSH_PATIENCE << uplink->stalls) - courier_quiet_for(&uplink->courier);
+	msec_t left = (FLUSH_PATIENCE << uplink->stalls) - transport_quiet_for(&uplink->transport);
 
 	if (left > 0) {
 		task_timer_set(timer, left);
@@ -123,7 +123,7 @@ struct attempt {
 	struct blob *jpeg; /* NULL until it is read from the store */
 	bool is_stored;
 
-	struct parcel parcel;
+	struct upload upload;
 	msec_t patience_ends; /* for min_interval to pass */
 	bool came_too_soon;
 	bool has_stalled;
@@ -157,16 +157,17 @@ static int pack(struct uplink *uplink, struct attempt *attempt, struct error *er
 	if (copy->is_stripped)
 		picture->note[0] = '\0';
 	if (copy_is_needed(copy, attempt->jpeg)) {
-		TRY(courier_open_worker(&uplink->courier));
-		TRY(copy_make(uplink->courier.worker, attempt->jpeg, copy, error));
+		TRY(transport_open_worker(&uplink->transport));
+		TRY(copy_make(uplink->transport.worker, attempt->jpeg, copy, error));
 	}
 	TRY(address_of(settings, picture, &attempt->url));
-	attempt->parcel = (struct parcel){
+	attempt->upload = (struct upload){
 		.picture = picture,
 		.directory =
 			attempt->is_stored && !copy->jpeg ? store_directory(uplink->store) : NULL,
 		.url = attempt->url,
-		.jpeg = copy->jpeg ?: attempt->jpeg,
+		.body = copy->jpeg ?: attempt->jpeg,
+		.media_type = "image/jpeg",
 	};
 	return 0;
 }
@@ -183,14 +184,14 @@ static int transfer(struct uplink *uplink, struct attempt *attempt, struct error
 		return -EAGAIN;
 	if (rest > 0)
 		TRY(task_sleep_ms(rest, "min_interval"));
-	if (!attempt->parcel.picture)
+	if (!attempt->upload.picture)
 		TRY(pack(uplink, attempt, error));
 
-	uplink->courier.took_body = false;
-	uplink->courier.refused_logins = 0;
+	uplink->transport.took_body = false;
+	uplink->transport.refused_logins = 0;
 	uplink->is_transferring = true;
 	int r = WAIT_UNLESS(&uplink->stalled,
-			    courier_deliver(&uplink->courier, &attempt->parcel, error));
+			    transport_deliver(&uplink->transport, &attempt->upload, error));
 	task_timer_set(&uplink->stall_watch, FOREVER);
 	uplink->is_transferring = false;
 	attempt->has_stalled = r == -EINTR;
@@ -199,13 +200,13 @@ static int transfer(struct uplink *uplink, struct attempt *attempt, struct error
 	return r;
 }
 
-static void note_delivery(struct uplink *uplink, const struct parcel *parcel)
+static void note_delivery(struct uplink *uplink, const struct upload *upload)
 {
 	const char *name = uplink->settings->name;
-	const char *file = picture_file_name(parcel->picture);
+	const char *file = picture_file_name(upload->picture);
 
 	log_debug("Uplink %s: delivered %s.", name, file);
-	if (parcel->was_tagged && uplink->counts.renamed++ == 0)
+	if (upload->was_tagged && uplink->counts.renamed++ == 0)
 		log_warning(
 			"Uplink %s: the name for %s is taken on the server. It has gone there with a "
 			"checksum added to its name, as any others will. If two cameras share that "
@@ -214,9 +215,9 @@ static void note_delivery(struct uplink *uplink, const struct parcel *parcel)
 	uplink->refusals = uplink->stalls = uplink->refused_logins = uplink->wasted = 0;
 	uplink->requeued -= uplink->requeued > 0;
 	uplink->counts.delivered++;
-	uplink->counts.bytes += parcel->jpeg->size;
+	uplink->counts.bytes += upload->body->size;
 	if (uplink->delivered)
-		uplink->delivered(name, parcel->picture, uplink->observer);
+		uplink->delivered(name, upload->picture, uplink->observer);
 }
 
 /* The least pause after an attempt that has failed so. */
@@ -232,10 +233,10 @@ static msec_t pause_for(struct uplink *uplink, int code, struct error *error)
 		     "%.*s To avoid a ban, camd tries every %s, and at a flush or a reload.%s",
 		     (int)(quote - cause.text), cause.text, duration_format(LOGIN_PAUSE).text,
 		     quote);
-		uplink->refused_logins += MAX(uplink->courier.refused_logins, 1);
+		uplink->refused_logins += MAX(uplink->transport.refused_logins, 1);
 		return uplink->refused_logins >= LOGINS_BEFORE_PAUSE ? LOGIN_PAUSE : 0;
 	}
-	if (!uplink->courier.took_body || has_broken || code == -ECANCELED ||
+	if (!uplink->transport.took_body || has_broken || code == -ECANCELED ||
 	    ++uplink->wasted <= WASTED_AT_NO_COST)
 		return 0;
 	return FIRST_WASTE_PAUSE << 2 * MIN(uplink->wasted - WASTED_AT_NO_COST - 1, 4);
@@ -263,11 +264,11 @@ static int make_attempt(struct uplink *uplink, struct attempt *attempt, struct e
 	if (r == -ETIME)
 		r = timeout_error(settings, error);
 	msec_t pause = r < 0 ? pause_for(uplink, r, error) : 0;
-	attempt->pause = MAX(pause, attempt->parcel.retry_after);
+	attempt->pause = MAX(pause, attempt->upload.retry_after);
 	if (r == -EBADMSG)
 		return r;
 	TRY(note_outcome(uplink, r, attempt->pause, error));
-	note_delivery(uplink, &attempt->parcel);
+	note_delivery(uplink, &attempt->upload);
 	return 0;
 }
 
@@ -279,7 +280,7 @@ static bool is_outdated(const struct uplink *uplink, const struct picture *pictu
 }
 
 int uplink_send(struct uplink *uplink, const struct picture *picture, struct blob *jpeg,
-		struct ticket **ret, struct error *error)
+		struct store_call **ret, struct error *error)
 {
 	CLEANUP(attempt_clear)
 	struct attempt attempt = { *picture, jpeg ? blob_ref(jpeg) : NULL, .is_stored = true };
@@ -307,7 +308,7 @@ static void note_recovery(struct uplink *uplink)
 int uplink_deliver(struct uplink *uplink, const struct picture *picture, const struct blob *jpeg,
 		   struct error *error)
 {
-	CLEANUP(ticket_dropp) struct ticket *mark = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *mark = NULL;
 
 	if (uplink->refused_logins >= LOGINS_BEFORE_PAUSE && task_now_ms() < uplink->retry_at &&
 	    problem_is_present(&uplink->failure))

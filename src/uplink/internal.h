@@ -4,7 +4,7 @@
 #include "base/backoff.h"
 #include "base/problem.h"
 #include "base/tasks.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 #include "uplink/uplink.h"
 
 /* A server that refuses more pictures than this in a row is at fault itself. */
@@ -19,8 +19,8 @@ struct uplink {
 	struct store *store;
 	struct task_event *news;
 
-	struct courier courier;
-	struct task_lock turn; /* at the courier */
+	struct transport transport;
+	struct task_lock turn; /* at the transport */
 	unsigned holds;
 	bool is_transferring;
 	struct task_event held;	       /* pulsed to make the queue give way */
@@ -73,7 +73,7 @@ int uplink_reject(struct uplink *uplink, const struct picture *picture, msec_t p
 /* As uplink_deliver(), but it does not wait for the mark, whose ticket is *ret. That is NULL if the
  * mark could not be begun. */
 MUST_CHECK int uplink_send(struct uplink *uplink, const struct picture *picture, struct blob *jpeg,
-			   struct ticket **ret, struct error *error);
+			   struct store_call **ret, struct error *error);
 
 /* Makes one attempt with the picture that is not stored, and drops it unless another is to follow.
  */

@@ -39,7 +39,7 @@ static int drop_expired(struct uplink *uplink)
 	return 0;
 }
 
-static int begin_read(struct uplink *uplink, int64_t after, struct ticket **ret)
+static int begin_read(struct uplink *uplink, int64_t after, struct store_call **ret)
 {
 	struct error error = { 0 };
 
@@ -48,13 +48,13 @@ static int begin_read(struct uplink *uplink, int64_t after, struct ticket **ret)
 }
 
 /* Takes over the ticket. Whatever keeps it from giving a picture has been dealt with. */
-static int finish_read(struct uplink *uplink, struct ticket *ticket, struct picture *picture,
+static int finish_read(struct uplink *uplink, struct store_call *ticket, struct picture *picture,
 		       struct blob **jpeg)
 {
 	struct error error = { 0 };
 
 	int r = store_finish_read(ticket, picture, jpeg, &error);
-	ticket_drop(ticket);
+	store_call_unref(ticket);
 	if (r == -ESTALE)
 		log_line(uplink->skipping ? LEVEL_DEBUG : LEVEL_WARNING,
 			 "Uplink %s: %s is gone. It is skipped, and so are missing ones after it.",
@@ -72,7 +72,7 @@ static int finish_read(struct uplink *uplink, struct ticket *ticket, struct pict
 static int deliver_one(struct uplink *uplink)
 {
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
-	struct ticket *reading;
+	struct store_call *reading;
 	struct picture picture;
 	struct error error = { 0 };
 
@@ -87,12 +87,12 @@ static int deliver_one(struct uplink *uplink)
 /* While one picture is sent, the disk reads the next, and now and then marks those before. */
 static int drain_backlog(struct uplink *uplink)
 {
-	CLEANUP(ticket_dropp) struct ticket *reading = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *reading = NULL;
 
 	TRY(begin_read(uplink, OWED_OLDEST, &reading));
 	while (count_pending(uplink) > 0 && uplink->retry_at == 0) {
 		CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
-		CLEANUP(ticket_dropp) struct ticket *mark = NULL;
+		CLEANUP(store_call_unrefp) struct store_call *mark = NULL;
 		struct picture picture;
 		struct error error = { 0 };
 

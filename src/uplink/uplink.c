@@ -15,7 +15,7 @@ int uplink_new(const struct uplink_settings *settings, struct store *store, stru
 		.settings = settings,
 		.store = store,
 		.news = news,
-		.courier.settings = settings,
+		.transport.settings = settings,
 		.backoff = { .first = SECOND, .cap = MINUTE },
 	};
 	*ret = uplink;
@@ -26,7 +26,7 @@ void uplink_free(struct uplink *uplink)
 {
 	if (!uplink)
 		return;
-	courier_clear(&uplink->courier);
+	transport_clear(&uplink->transport);
 	blob_unref(uplink->unstored.jpeg);
 	free(uplink);
 }
@@ -106,7 +106,7 @@ void uplink_release(struct uplink *uplink)
 
 int uplink_probe(const struct uplink_settings *settings, struct error *finding)
 {
-	CLEANUP(courier_clear) struct courier courier = { .settings = settings };
+	CLEANUP(transport_clear) struct transport transport = { .settings = settings };
 	CLEANUP(freep) char *url = NULL;
 	msec_t timeout = settings->timeout ?: BASE_TIMEOUT;
 
@@ -116,7 +116,7 @@ int uplink_probe(const struct uplink_settings *settings, struct error *finding)
 	if (r == -ENODATA)
 		return FAIL(finding, 0, "its host depends on the picture, so only one can try it.");
 	TRY(r);
-	r = WAIT_FOR_MS(timeout, transport_of(settings)->probe(&courier, url, finding));
+	r = WAIT_FOR_MS(timeout, transport_type_of(settings)->probe(&transport, url, finding));
 	if (r == -ETIME)
 		return FAIL(finding, -ETIMEDOUT, "no answer within %s. Check the server.",
 			    duration_format(timeout).text);

@@ -12,7 +12,7 @@ static void start_with(struct uplink_account uplink_account)
 
 static void mark_shrunk(int64_t id)
 {
-	CLEANUP(ticket_dropp) struct ticket *ticket = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *ticket = NULL;
 
 	assert_ok(store_begin_mark(rig.store, "nas", id, true, &ticket, &rig.error));
 	assert_ok(store_finish_mark(ticket, &rig.error));

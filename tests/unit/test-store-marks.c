@@ -5,7 +5,7 @@
 
 static void mark(const char *uplink, int64_t id, bool was_shrunk)
 {
-	CLEANUP(ticket_dropp) struct ticket *ticket = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *ticket = NULL;
 
 	assert_ok(store_begin_mark(rig.store, uplink, id, was_shrunk, &ticket, &rig.error));
 }

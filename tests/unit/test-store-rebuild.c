@@ -247,9 +247,13 @@ TEST(status_names_a_rebuild_with_its_progress)
 	make_large_store();
 	open_halfway();
 	service.store = rig.store;
-	assert_ok(camera_new(&settings.camera, &service.capture.present.camera));
+	struct refcount config = { .count = 1 };
+	struct camera *camera;
+	assert_ok(capture_new(&store_ledger(rig.store)->clock, &service.capture));
+	assert_ok(camera_new(&settings.camera, &camera));
+	capture_set_camera(service.capture, camera, &config);
 	assert_fails(service_list_problems(&service, keep_first, &problem), ECANCELED);
-	camera_free(service.capture.present.camera);
+	capture_free(service.capture);
 	text_format(expected, sizeof(expected),
 		    "Store /pictures: rebuilding its index, at %d of 2600 pictures.",
 		    (int)progress().done);

@@ -30,7 +30,6 @@
 #define store_test(test) cmocka_unit_test_setup_teardown(test, enter, leave)
 
 static struct store *store;
-static struct task_event news;
 static struct error error;
 
 static struct store *new_store(void)
@@ -38,7 +37,7 @@ static struct store *new_store(void)
 	struct scratch_path directory = scratch_path("var/store");
 	struct store *made = NULL;
 
-	assert_ok(store_new(&(struct store_settings){ .directory = directory.text }, &news, &made));
+	assert_ok(store_new(&(struct store_settings){ .directory = directory.text }, &made));
 	return made;
 }
 
@@ -65,7 +64,6 @@ static int enter(void **state)
 {
 	scratch_enter(state);
 	fake_disk_reset();
-	news = (struct task_event){ 0 };
 	RESTART(ARCHIVE("nas"));
 	return 0;
 }
@@ -424,7 +422,7 @@ static int await_debt(void *arg)
 {
 	(void)arg;
 	while (store_account(store, "nas").pending == 0)
-		TRY(task_event_wait(&news, "a debt"));
+		TRY(task_event_wait(store_changed(store), "a debt"));
 	return 0;
 }
 

@@ -8,7 +8,7 @@ WRAP(store_retry_rejected);
 static msec_t mark_time;
 static int retry_failure;
 
-int wrap_store_finish_mark(struct ticket *ticket, struct error *error)
+int wrap_store_finish_mark(struct store_call *ticket, struct error *error)
 {
 	return task_sleep_ms(mark_time, "a slow disk") ?: real_store_finish_mark(ticket, error);
 }

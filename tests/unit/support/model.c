@@ -141,7 +141,7 @@ static int read_owed(enum model_uplink uplink, int64_t after, struct entry **ret
 
 struct delivery {
 	struct entry *entry;
-	struct ticket *mark;
+	struct store_call *mark;
 };
 
 static int begin_delivery(enum model_uplink uplink, int64_t after, struct delivery *ret)
@@ -159,7 +159,7 @@ static int finish_delivery(enum model_uplink uplink, struct delivery *delivery)
 {
 	int r = store_finish_mark(delivery->mark, &rig.error);
 
-	ticket_drop(delivery->mark);
+	store_call_unref(delivery->mark);
 	delivery->entry->may_be_owed[uplink] &= !is_promise(r) || (uplink == NAS && is_latest(NAS));
 	return r;
 }

@@ -6,7 +6,7 @@
 static inline int store_read_after(struct store *store, const char *uplink, int64_t after,
 				   struct picture *picture, struct blob **jpeg, struct error *error)
 {
-	CLEANUP(ticket_dropp) struct ticket *ticket = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *ticket = NULL;
 
 	TRY(store_begin_read(store, uplink, after, &ticket, error));
 	return store_finish_read(ticket, picture, jpeg, error);
@@ -21,7 +21,7 @@ static inline int store_read_owed(struct store *store, const char *uplink, struc
 static inline int store_mark_delivered(struct store *store, const char *uplink, int64_t id,
 				       struct error *error)
 {
-	CLEANUP(ticket_dropp) struct ticket *ticket = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *ticket = NULL;
 
 	TRY(store_begin_mark(store, uplink, id, false, &ticket, error));
 	return store_finish_mark(ticket, error);

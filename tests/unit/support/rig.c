@@ -15,7 +15,6 @@ WRAP(log_line);
 struct rig rig;
 
 static struct scratch_path directory;
-static struct task_event news;
 static pthread_mutex_t log_mutex = PTHREAD_MUTEX_INITIALIZER;
 static char log_text[16384];
 
@@ -73,7 +72,6 @@ void rig_reset(void)
 int rig_enter(void **state)
 {
 	scratch_enter(state);
-	news = (struct task_event){ 0 };
 	rig_reset();
 	return 0;
 }
@@ -116,7 +114,7 @@ void rig_stop(void)
 void rig_kill(void)
 {
 	while (worker_is_busy(rig.store->worker))
-		assert_ok(task_event_wait(&news, "the disk"));
+		assert_ok(task_event_wait(store_changed(rig.store), "the disk"));
 	fake_disk_watch_all();
 	fake_disk_fail_from(1, EIO);
 	rig_stop();
@@ -137,7 +135,7 @@ void rig_open(void)
 		*strchrnul(next->name, ':') = '\0';
 	}
 	rig_stop();
-	assert_ok(store_new(&rig.settings, &news, &rig.store));
+	assert_ok(store_new(&rig.settings, &rig.store));
 	assert_ok(store_open(rig.store, uplink_accounts, (size_t)(next - uplink_accounts),
 			     &rig.error));
 }

@@ -5,11 +5,11 @@
 
 #include "base/log.h"
 #include "daemon/reread.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 #include "wrap.h"
 
 WRAP(camera_grab);
-WRAP(transport_of);
+WRAP(transport_type_of);
 WRAP(log_line);
 
 struct world world;
@@ -57,26 +57,26 @@ static int converse(struct error *error)
 	return FAIL(error, world.answer, "the server has answered.");
 }
 
-static int send_parcel(struct courier *courier, struct parcel *parcel, struct error *error)
+static int send_upload(struct transport *transport, struct upload *upload, struct error *error)
 {
 	world.attempts++;
-	courier->took_body = world.takes_body;
+	transport->took_body = world.takes_body;
 	TRY(converse(error));
-	text_append(received, sizeof(received), "<%s %" PRId64 ">", courier->settings->name,
-		    parcel->picture->id);
+	text_append(received, sizeof(received), "<%s %" PRId64 ">", transport->settings->name,
+		    upload->picture->id);
 	return 0;
 }
 
-static int probe(struct courier *courier, const char *url, struct error *finding)
+static int probe(struct transport *transport, const char *url, struct error *finding)
 {
-	(void)courier;
+	(void)transport;
 	(void)url;
 	return converse(finding);
 }
 
-const struct transport *wrap_transport_of(const struct uplink_settings *settings)
+const struct transport_type *wrap_transport_type_of(const struct uplink_settings *settings)
 {
-	static const struct transport transport = { send_parcel, probe };
+	static const struct transport_type transport = { send_upload, probe };
 
 	(void)settings;
 	return &transport;

@@ -1,6 +1,5 @@
-#include "service/darkroom.h"
+#include "capture/editor.h"
 
-#include "base/tasks.h"
 #include "base/units.h"
 
 /* Meant for a font on a disk that hangs. The work itself takes a fraction of it. */
@@ -9,8 +8,8 @@
 /* It has its own copy of each text, since it may outlive the settings. */
 struct develop_call {
 	struct development development;
-	char camera[CAMERA_NAME_MAX + 1];
-	char note[NOTE_MAX + 1];
+	char camera[LABEL_CAMERA_MAX + 1];
+	char note[LABEL_NOTE_MAX + 1];
 	atomic_bool withdrawn;
 	struct image input;
 	struct image output;
@@ -44,16 +43,6 @@ static void develop_call_clear(void *arg)
 	image_clear(&call->output);
 }
 
-int darkroom_open(struct darkroom *darkroom)
-{
-	return task_worker_new("camd-darkroom", &darkroom->worker);
-}
-
-void darkroom_close(struct darkroom *darkroom)
-{
-	task_worker_freep(&darkroom->worker);
-}
-
 /* Half of the board's. Asking for more would end with the kernel killing camd, each time anew. */
 static size_t spare_memory(void)
 {
@@ -62,37 +51,31 @@ static size_t spare_memory(void)
 	return (size_t)MIN(total / 2, SIZE_MAX);
 }
 
-static int describe(struct develop_call *call, const struct service_settings *settings,
-		    const struct picture *picture)
+static int describe(struct develop_call *call, const struct develop_settings *settings,
+		    const struct label *label)
 {
-	const struct overlay_settings *from = &settings->develop.overlay;
+	const struct overlay_settings *from = &settings->overlay;
 	struct overlay_settings *to = &call->development.settings.overlay;
 
-	text_copy(call->camera, sizeof(call->camera), settings->name);
-	text_copy(call->note, sizeof(call->note), picture->note);
-	call->development = (struct development){
-		.settings = settings->develop,
-		.label = { picture->taken, .trigger = trigger_name(picture->trigger),
-			   .is_commit = picture->committed },
-		.allowance.memory = spare_memory(),
-	};
+	text_copy(call->camera, sizeof(call->camera), label->camera);
+	text_copy(call->note, sizeof(call->note), label->note);
+	call->development =
+		(struct development){ *settings, *label, .allowance.memory = spare_memory() };
 	to->text = from->text ? strdup(from->text) : NULL;
 	to->font = from->font ? strdup(from->font) : NULL;
 	return (from->text && !to->text) || (from->font && !to->font) ? -ENOMEM : 0;
 }
 
-int darkroom_develop(struct darkroom *darkroom, const struct service_settings *settings,
-		     const struct picture *picture, bool is_time_wrong, struct image *image,
-		     struct error *error)
+int editor_apply(struct editor *editor, const struct develop_settings *settings,
+		 const struct label *label, struct image *image, struct error *error)
 {
 	CLEANUP(develop_call_clear) struct develop_call call = { 0 };
 
-	TRY(describe(&call, settings, picture));
-	call.development.label.is_time_wrong = is_time_wrong;
+	TRY(describe(&call, settings, label));
 	call.input = (struct image){ TAKE(image->jpeg), image->size };
 
 	int r = WAIT_FOR_MS(DEVELOP_LIMIT,
-			    TASK_CALL(darkroom->worker, &call, .what = "the picture's development",
+			    TASK_CALL(editor->worker, &call, .what = "the picture's development",
 				      .run = develop, .abort = withdraw,
 				      .release = develop_call_clear));
 	if (r == -ECANCELED || r == -EBADMSG)
@@ -106,10 +89,10 @@ int darkroom_develop(struct darkroom *darkroom, const struct service_settings *s
 		return FAIL(error, r, "Cannot finish a picture: %s", error_text(&call.error, r));
 
 	if (call.flaw.text[0])
-		problem_raise(&darkroom->flaw, &call.flaw);
+		problem_raise(&editor->flaw, &call.flaw);
 	else
-		problem_resolve(&darkroom->flaw, "Pictures look as they should again.");
+		problem_resolve(&editor->flaw, "Pictures look as they should again.");
 	*image = (struct image){ TAKE(call.output.jpeg), call.output.size };
-	darkroom->size = image->size;
+	editor->size = image->size;
 	return 0;
 }

@@ -7,7 +7,7 @@
 #include "uplink/settings.h"
 
 /* What lasts from one attempt to the next. A protocol opens the parts that it needs. */
-struct courier {
+struct transport {
 	const struct uplink_settings *settings;
 	struct http_client http;
 	struct dialogue *dialogue;
@@ -33,22 +33,23 @@ struct courier {
 };
 
 /* Does not wait. */
-void courier_clear(struct courier *courier);
+void transport_clear(struct transport *transport);
 
-MUST_CHECK int courier_open_worker(struct courier *courier);
-MUST_CHECK int courier_request(struct courier *courier, const struct http_request *request,
-			       struct http_response *ret, struct error *error);
-MUST_CHECK int courier_converse(struct courier *courier, struct exchange *exchange,
-				struct transcript *ret, struct error *error);
+MUST_CHECK int transport_open_worker(struct transport *transport);
+MUST_CHECK int transport_request(struct transport *transport, const struct http_request *request,
+				 struct http_response *ret, struct error *error);
+MUST_CHECK int transport_converse(struct transport *transport, struct exchange *exchange,
+				  struct transcript *ret, struct error *error);
 
 /* For how long nothing has moved in the transfer under way, or 0. */
-msec_t courier_quiet_for(const struct courier *courier);
+msec_t transport_quiet_for(const struct transport *transport);
 
-struct parcel {
+struct upload {
 	const struct picture *picture;
 	const char *directory; /* the store's; NULL if its file there is not what is to be sent */
 	const char *url;
-	struct blob *jpeg;
+	struct blob *body;
+	const char *media_type;
 	/* If set, nothing else at `url` may be replaced, and this name is the picture's alone. */
 	const char *tagged_url;
 
@@ -69,7 +70,7 @@ enum occupant {
 
 enum occupant occupant_by(const struct comparison *comparison);
 
-/* What `send` returns if the parcel's name is another picture's, or may be. */
+/* What `send` returns if the upload's name is another picture's, or may be. */
 enum {
 	NAME_IS_TAKEN = 1,
 	NAME_MAY_BE_TAKEN
@@ -89,26 +90,27 @@ static inline int occupant_outcome(int occupant)
 	return occupant == OCCUPANT_SAME ? 0 : occupant < 0 ? occupant : NAME_MAY_BE_TAKEN;
 }
 
-/* Sends the parcel by the uplink's transport. On an archive, it replaces no other picture. */
-MUST_CHECK int courier_deliver(struct courier *courier, struct parcel *parcel, struct error *error);
+/* Sends the upload by the uplink's transport. On an archive, it replaces no other picture. */
+MUST_CHECK int transport_deliver(struct transport *transport, struct upload *upload,
+				 struct error *error);
 
 /* Where to upload it before it gets its name. The caller frees that; NULL if memory ran out. */
-char *parcel_temporary_url(const struct parcel *parcel);
+char *upload_temporary_url(const struct upload *upload);
 
 /* After that temporary name, it names a file that has been moved out of the way. */
 #define ASIDE_ENDING "-old"
 
-struct transport {
+struct transport_type {
 	/* Succeeds only if the server confirmed it. -EBADMSG if it refused this very picture. */
-	int (*send)(struct courier *courier, struct parcel *parcel, struct error *error);
+	int (*send)(struct transport *transport, struct upload *upload, struct error *error);
 	/* As uplink_probe(). `url` is the deepest folder that all pictures share. */
-	int (*probe)(struct courier *courier, const char *url, struct error *finding);
+	int (*probe)(struct transport *transport, const char *url, struct error *finding);
 };
 
-extern const struct transport http_transport, webdav_transport, s3_transport, ftp_transport,
+extern const struct transport_type http_transport, webdav_transport, s3_transport, ftp_transport,
 	sftp_transport, prusa_transport, command_transport;
 
-const struct transport *transport_of(const struct uplink_settings *settings);
+const struct transport_type *transport_type_of(const struct uplink_settings *settings);
 
 /* For the protocols on top of HTTP */
 
@@ -125,23 +127,24 @@ struct header_text http_describe(const struct picture *picture, const char *pref
 struct header_text http_describe_with_note(const struct picture *picture);
 
 /* Turns an answer into what `send` returns. */
-MUST_CHECK int http_judge(const struct http_response *response, struct parcel *parcel,
+MUST_CHECK int http_judge(const struct http_response *response, struct upload *upload,
 			  struct error *error);
 
 /* The same for the answer to a PUT or a MOVE, where a page for people confirms nothing. */
-MUST_CHECK int http_judge_put(const struct http_response *response, struct parcel *parcel,
+MUST_CHECK int http_judge_put(const struct http_response *response, struct upload *upload,
 			      struct error *error);
 MUST_CHECK int http_page_error(struct error *error);
 
-/* Downloads as much as it takes to return the occupant of the parcel's name. */
-MUST_CHECK int http_compare(struct courier *courier, struct parcel *parcel, struct error *error);
+/* Downloads as much as it takes to return the occupant of the upload's name. */
+MUST_CHECK int http_compare(struct transport *transport, struct upload *upload,
+			    struct error *error);
 
 /* What http_put() returns if the server has the picture already. */
 #define ALREADY_THERE (NAME_MAY_BE_TAKEN + 1)
 
-/* PUTs the parcel under its name, and returns 0 with the answer in *ret. With `tagged_url` it
+/* PUTs the upload under its name, and returns 0 with the answer in *ret. With `tagged_url` it
  * replaces no other picture, and may return NAME_IS_TAKEN, NAME_MAY_BE_TAKEN or ALREADY_THERE. */
-MUST_CHECK int http_put(struct courier *courier, struct parcel *parcel, const char *headers,
+MUST_CHECK int http_put(struct transport *transport, struct upload *upload, const char *headers,
 			struct http_response *ret, struct error *error);
 
 /* What `send` returns where that gave anything but 0. */
@@ -151,5 +154,5 @@ static inline int http_put_outcome(int result)
 }
 
 /* Probes without a request, for a server that might act on any. */
-MUST_CHECK int http_probe_connection(struct courier *courier, const char *url,
+MUST_CHECK int http_probe_connection(struct transport *transport, const char *url,
 				     struct error *finding);

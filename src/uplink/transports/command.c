@@ -8,7 +8,7 @@
 #include "base/io.h"
 #include "base/job.h"
 #include "base/path.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 
 /* Nobody reads it. This only ends a program that prints for ever. */
 #define OUTPUT_LIMIT ((size_t)4 * 1024 * 1024)
@@ -16,9 +16,9 @@
 #define VARIABLES_MAX 12
 
 static int list_variables(struct curl_slist **list, const struct credentials *credentials,
-			  const struct parcel *parcel, const char *path)
+			  const struct upload *upload, const char *path)
 {
-	const struct picture *picture = parcel->picture;
+	const struct picture *picture = upload->picture;
 	struct date_text time = date_rfc3339(picture->taken);
 
 	TRY(slist_add(list, "CAMD_PATH=%s", path));
@@ -26,7 +26,7 @@ static int list_variables(struct curl_slist **list, const struct credentials *cr
 	TRY(slist_add(list, "CAMD_ID=%" PRId64, picture->id));
 	TRY(slist_add(list, "CAMD_DATE=%.10s", time.text));
 	TRY(slist_add(list, "CAMD_TIME=%s", time.text));
-	TRY(slist_add(list, "CAMD_BYTES=%zu", parcel->jpeg->size));
+	TRY(slist_add(list, "CAMD_BYTES=%zu", upload->body->size));
 	TRY(slist_add(list, "CAMD_CAMERA=%s", picture->camera));
 	TRY(slist_add(list, "CAMD_TRIGGER=%s", trigger_name(picture->trigger)));
 	TRY(slist_add(list, "CAMD_NOTE=%s", picture->note));
@@ -35,10 +35,10 @@ static int list_variables(struct curl_slist **list, const struct credentials *cr
 	return slist_add(list, "CAMD_TOKEN=%s", credentials->token ?: "");
 }
 
-static int run_shell(struct courier *courier, const char *option, const char *const *variables,
+static int run_shell(struct transport *transport, const char *option, const char *const *variables,
 		     struct error *error)
 {
-	const struct uplink_settings *settings = courier->settings;
+	const struct uplink_settings *settings = transport->settings;
 	CLEANUP(child_result_clear) struct child_result result = { 0 };
 	struct child_spec spec = {
 		.name = "the command",
@@ -48,21 +48,21 @@ static int run_shell(struct courier *courier, const char *option, const char *co
 		.output_limit = OUTPUT_LIMIT,
 	};
 
-	TRY(courier_open_worker(courier));
-	return child_run(courier->worker, &spec, &result, error);
+	TRY(transport_open_worker(transport));
+	return child_run(transport->worker, &spec, &result, error);
 }
 
-static int run_with(struct courier *courier, const struct parcel *parcel, const char *path,
+static int run_with(struct transport *transport, const struct upload *upload, const char *path,
 		    struct error *error)
 {
 	CLEANUP(curl_slist_free_allp) struct curl_slist *list = NULL;
 	const char *variables[VARIABLES_MAX + 1] = { NULL };
 	size_t count = 0;
 
-	TRY(list_variables(&list, &courier->settings->credentials, parcel, path));
+	TRY(list_variables(&list, &transport->settings->credentials, upload, path));
 	for (const struct curl_slist *each = list; each && count < VARIABLES_MAX; each = each->next)
 		variables[count++] = each->data;
-	return run_shell(courier, "-c", variables, error);
+	return run_shell(transport, "-c", variables, error);
 }
 
 /* Clears away the folder for copies, and with a `jpeg` makes it anew with just that file. */
@@ -107,45 +107,46 @@ static struct laying *laying_new(const char *folder)
 	return laying;
 }
 
-static int run_with_copy(struct courier *courier, const struct parcel *parcel, struct error *error)
+static int run_with_copy(struct transport *transport, const struct upload *upload,
+			 struct error *error)
 {
-	const char *folder = courier->settings->copy_folder;
+	const char *folder = transport->settings->copy_folder;
 	CLEANUP(job_unrefp) struct laying *copy = laying_new(folder);
 	CLEANUP(job_unrefp) struct laying *clearing = laying_new(folder);
 
 	if (!copy || !clearing)
 		return -ENOMEM;
-	TRY(courier_open_worker(courier));
+	TRY(transport_open_worker(transport));
 	text_format(copy->path, sizeof(copy->path), "%s/%s", folder,
-		    picture_file_name(parcel->picture));
-	copy->jpeg = blob_ref(parcel->jpeg);
+		    picture_file_name(upload->picture));
+	copy->jpeg = blob_ref(upload->body);
 
-	int r = job_run(courier->worker, &copy->job);
+	int r = job_run(transport->worker, &copy->job);
 	if (r >= 0)
-		r = run_with(courier, parcel, copy->path, error);
+		r = run_with(transport, upload, copy->path, error);
 	else if (r != -ECANCELED)
 		FAIL(error, r, "cannot put a copy for the command into %s: %s. Check that folder.",
 		     folder, strerror(-r));
-	job_post(courier->worker, &clearing->job);
+	job_post(transport->worker, &clearing->job);
 	return r;
 }
 
-static int command_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int command_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
-	if (!parcel->directory)
-		return run_with_copy(courier, parcel, error);
+	if (!upload->directory)
+		return run_with_copy(transport, upload, error);
 
-	CLEANUP(freep) char *path = path_join(parcel->directory, parcel->picture->path);
-	return path ? run_with(courier, parcel, path, error) : -ENOMEM;
+	CLEANUP(freep) char *path = path_join(upload->directory, upload->picture->path);
+	return path ? run_with(transport, upload, path, error) : -ENOMEM;
 }
 
-static int command_probe(struct courier *courier, const char *url, struct error *finding)
+static int command_probe(struct transport *transport, const char *url, struct error *finding)
 {
 	(void)url;
-	TRY(run_shell(courier, "-nc", NULL, finding));
+	TRY(run_shell(transport, "-nc", NULL, finding));
 	return FAIL(finding, 0,
 		    "the shell can read the command. It was not run, so only a picture can show "
 		    "that it works.");
 }
 
-const struct transport command_transport = { command_deliver, command_probe };
+const struct transport_type command_transport = { command_deliver, command_probe };

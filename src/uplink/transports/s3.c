@@ -3,7 +3,7 @@
 #include <openssl/md5.h>
 
 #include "net/digest.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 
 struct hashing {
 	struct blob *jpeg;
@@ -27,12 +27,12 @@ static void hashing_clear(void *arg)
 	blob_unref(((struct hashing *)arg)->jpeg);
 }
 
-static int add_hash(struct courier *courier, struct blob *jpeg, struct header_text *headers)
+static int add_hash(struct transport *transport, struct blob *jpeg, struct header_text *headers)
 {
 	CLEANUP(hashing_clear) struct hashing hashing = { .jpeg = blob_ref(jpeg) };
 
-	TRY(courier_open_worker(courier));
-	TRY(TASK_CALL(courier->worker, &hashing, .what = "the picture's hash", .run = hash_run,
+	TRY(transport_open_worker(transport));
+	TRY(TASK_CALL(transport->worker, &hashing, .what = "the picture's hash", .run = hash_run,
 		      .release = hashing_clear));
 	/* Amazon and Backblaze want the second for a bucket with Object Lock. */
 	text_append(headers->text, sizeof(headers->text), S3_HASH_HEADER "%s\nContent-MD5: %s",
@@ -104,24 +104,24 @@ static int check_origin(const struct http_response *response, struct error *erro
 		    "the answer has no ETag, so it is not S3's. Check the URL, and any proxy.");
 }
 
-static int s3_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int s3_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
 	/* The note stays out: escaped, it could pass the limit for metadata. */
-	struct header_text headers = http_describe(parcel->picture, "x-amz-meta-");
+	struct header_text headers = http_describe(upload->picture, "x-amz-meta-");
 	struct http_response response;
 
-	TRY(add_hash(courier, parcel->jpeg, &headers));
-	int r = http_put(courier, parcel, headers.text, &response, error);
+	TRY(add_hash(transport, upload->body, &headers));
+	int r = http_put(transport, upload, headers.text, &response, error);
 	if (r != 0)
 		return http_put_outcome(r);
-	r = http_judge(&response, parcel, error);
+	r = http_judge(&response, upload, error);
 	if (r < 0)
 		return r == -EPROTO || r == -ELOGIN ? refusal(&response, error) : r;
 	return check_origin(&response, error);
 }
 
 /* It asks for an object that is not there, because the answer to a HEAD has no code. */
-static int s3_probe(struct courier *courier, const char *url, struct error *finding)
+static int s3_probe(struct transport *transport, const char *url, struct error *finding)
 {
 	CLEANUP(freep) char *object = text_new("%scamd-probe", url);
 	struct http_request request = { "GET", object, .headers = S3_NO_BODY };
@@ -129,7 +129,7 @@ static int s3_probe(struct courier *courier, const char *url, struct error *find
 
 	if (!object)
 		return -ENOMEM;
-	TRY(courier_request(courier, &request, &response, finding));
+	TRY(transport_request(transport, &request, &response, finding));
 	if (response.status == 200)
 		TRY(check_origin(&response, finding));
 	if (response.status == 200 || text_equal(code_of(&response).text, "NoSuchKey"))
@@ -145,4 +145,4 @@ static int s3_probe(struct courier *courier, const char *url, struct error *find
 	return refusal(&response, finding);
 }
 
-const struct transport s3_transport = { s3_deliver, s3_probe };
+const struct transport_type s3_transport = { s3_deliver, s3_probe };

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 
 /* Whatever the note holds, this stays one line of ASCII. */
 static void append_escaped(char *buffer, size_t size, const char *note)
@@ -32,13 +32,13 @@ struct header_text http_describe_with_note(const struct picture *picture)
 	return out;
 }
 
-int http_judge(const struct http_response *response, struct parcel *parcel, struct error *error)
+int http_judge(const struct http_response *response, struct upload *upload, struct error *error)
 {
 	long status = response->status;
 
 	if (status / 100 == 2)
 		return 0;
-	parcel->retry_after = response->retry_after;
+	upload->retry_after = response->retry_after;
 	int r = http_status_error(response, error);
 	return status == 413 || status == 415 || status == 422 ? -EBADMSG : r;
 }
@@ -51,38 +51,38 @@ int http_page_error(struct error *error)
 }
 
 /* Apache sends a little page with its 201. */
-int http_judge_put(const struct http_response *response, struct parcel *parcel, struct error *error)
+int http_judge_put(const struct http_response *response, struct upload *upload, struct error *error)
 {
-	TRY(http_judge(response, parcel, error));
+	TRY(http_judge(response, upload, error));
 	return response->status != 201 && http_is_page(response) ? http_page_error(error) : 0;
 }
 
-static int put_picture(struct courier *courier, struct parcel *parcel, struct error *error)
+static int put_picture(struct transport *transport, struct upload *upload, struct error *error)
 {
 	struct http_response response;
 
-	int r = http_put(courier, parcel, http_describe_with_note(parcel->picture).text, &response,
-			 error);
-	return r != 0 ? http_put_outcome(r) : http_judge_put(&response, parcel, error);
+	int r = http_put(transport, upload, http_describe_with_note(upload->picture).text,
+			 &response, error);
+	return r != 0 ? http_put_outcome(r) : http_judge_put(&response, upload, error);
 }
 
-static int http_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int http_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
-	const struct uplink_settings *settings = courier->settings;
-	const struct picture *picture = parcel->picture;
+	const struct uplink_settings *settings = transport->settings;
+	const struct picture *picture = upload->picture;
 	struct header_text headers = http_describe_with_note(picture);
 	struct date_text time = date_rfc3339(picture->taken);
 	struct http_response response;
 	char id[24];
 
 	if (settings->method == METHOD_PUT && !settings->form_field)
-		return put_picture(courier, parcel, error);
+		return put_picture(transport, upload, error);
 	text_format(id, sizeof(id), "%" PRId64, picture->id);
 	struct http_request request = {
 		.method = settings->method == METHOD_POST ? "POST" : "PUT",
-		.url = parcel->url,
+		.url = upload->url,
 		.headers = headers.text,
-		.jpeg = parcel->jpeg,
+		.jpeg = upload->body,
 		.file = { settings->form_field, picture_file_name(picture) },
 		.fields =
 			(const struct form_field[]){ { "id", id },
@@ -92,29 +92,29 @@ static int http_deliver(struct courier *courier, struct parcel *parcel, struct e
 						     { "note", picture->note },
 						     { 0 } },
 	};
-	TRY(courier_request(courier, &request, &response, error));
-	return (settings->method == METHOD_PUT ? http_judge_put : http_judge)(&response, parcel,
+	TRY(transport_request(transport, &request, &response, error));
+	return (settings->method == METHOD_PUT ? http_judge_put : http_judge)(&response, upload,
 									      error);
 }
 
-int http_probe_connection(struct courier *courier, const char *url, struct error *finding)
+int http_probe_connection(struct transport *transport, const char *url, struct error *finding)
 {
 	struct http_response response;
 
-	TRY(courier_request(courier, &(struct http_request){ .url = url }, &response, finding));
+	TRY(transport_request(transport, &(struct http_request){ .url = url }, &response, finding));
 	return FAIL(finding, 0,
 		    "the server takes a connection. Nothing was asked of it, so only a picture can "
 		    "show that the URL and the credentials are right.");
 }
 
-static int http_probe(struct courier *courier, const char *url, struct error *finding)
+static int http_probe(struct transport *transport, const char *url, struct error *finding)
 {
 	struct http_response response;
 
-	if (courier->settings->method == METHOD_POST)
-		return http_probe_connection(courier, url, finding);
-	TRY(courier_request(courier, &(struct http_request){ "OPTIONS", .url = url }, &response,
-			    finding));
+	if (transport->settings->method == METHOD_POST)
+		return http_probe_connection(transport, url, finding);
+	TRY(transport_request(transport, &(struct http_request){ "OPTIONS", .url = url }, &response,
+			      finding));
 	/* Many a server that takes a PUT knows no OPTIONS, or has nothing at the folder. */
 	if (response.status == 401 || response.status > 501)
 		return http_status_error(&response, finding);
@@ -123,4 +123,4 @@ static int http_probe(struct courier *courier, const char *url, struct error *fi
 		    "that it takes one.");
 }
 
-const struct transport http_transport = { http_deliver, http_probe };
+const struct transport_type http_transport = { http_deliver, http_probe };

@@ -1,7 +1,7 @@
 /* Prusa Connect: a PUT with the camera's token, and a fingerprint that is tied to it for good. */
 #include "buildinfo.h"
 #include "net/digest.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 
 #define TOKEN_LENGTH 20
 #define SNAPSHOT_PATH "/v1/snapshot"
@@ -11,10 +11,10 @@ static bool is_older_service(const char *url)
 	return strstr(url, "/c/snapshot") != NULL;
 }
 
-static int put(struct courier *courier, const char *url, const char *type, const struct blob *body,
-	       struct http_response *ret, struct error *error)
+static int put(struct transport *transport, const char *url, const char *type,
+	       const struct blob *body, struct http_response *ret, struct error *error)
 {
-	const char *token = courier->settings->credentials.token;
+	const char *token = transport->settings->credentials.token;
 	struct digest digest;
 	char headers[128];
 
@@ -22,15 +22,15 @@ static int put(struct courier *courier, const char *url, const char *type, const
 	TRY(digest_sha256(token, strlen(token), &digest));
 	text_format(headers, sizeof(headers), "Fingerprint: %.32s\nContent-Type: %s", digest.hex,
 		    type);
-	return courier_request(courier, &(struct http_request){ "PUT", url, headers, .jpeg = body },
-			       ret, error);
+	return transport_request(
+		transport, &(struct http_request){ "PUT", url, headers, .jpeg = body }, ret, error);
 }
 
 /* The service answers 422 to a token of the wrong length, and not to a picture. */
-static int check_token(const struct courier *courier, const struct http_response *response,
+static int check_token(const struct transport *transport, const struct http_response *response,
 		       struct error *error)
 {
-	size_t length = strlen(courier->settings->credentials.token);
+	size_t length = strlen(transport->settings->credentials.token);
 	long status = response->status;
 
 	if (status != 401 && status != 403 && (status != 422 || length == TOKEN_LENGTH))
@@ -51,13 +51,13 @@ static int check_token(const struct courier *courier, const struct http_response
 
 /* Prusa's own cameras say what they are before their first picture. Only the token can make that
  * fail here, since the picture may be taken without it. */
-static int send_info(struct courier *courier, const struct parcel *parcel, struct error *error)
+static int send_info(struct transport *transport, const struct upload *upload, struct error *error)
 {
-	const char *path = strstr(parcel->url, SNAPSHOT_PATH);
+	const char *path = strstr(upload->url, SNAPSHOT_PATH);
 	struct http_response response;
 	char json[320];
 
-	if (!path || courier->has_sent_info)
+	if (!path || transport->has_sent_info)
 		return 0;
 	/* That form of the camera's name needs no escapes. */
 	text_format(
@@ -65,27 +65,27 @@ static int send_info(struct courier *courier, const struct parcel *parcel, struc
 		"{\"config\":{\"name\":\"%s\"},\"features\":[\"snapshot\"],\"device\":{\"type\":"
 		"\"WEB\",\"firmware_version\":\"" PACKAGE_VERSION
 		"\",\"hardware_version\":\"" PACKAGE_NAME "\"}}",
-		parcel->picture->camera);
+		upload->picture->camera);
 
 	CLEANUP(freep)
-	char *url = text_new("%.*s/v1/camera-info", (int)(path - parcel->url), parcel->url);
+	char *url = text_new("%.*s/v1/camera-info", (int)(path - upload->url), upload->url);
 	if (!url)
 		return -ENOMEM;
-	TRY(put(courier, url, "application/json",
+	TRY(put(transport, url, "application/json",
 		&(struct blob){ .data = (uint8_t *)json, .size = strlen(json) }, &response, error));
-	TRY(check_token(courier, &response, error));
-	courier->has_sent_info = response.status < 500;
+	TRY(check_token(transport, &response, error));
+	transport->has_sent_info = response.status < 500;
 	return 0;
 }
 
-static int prusa_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int prusa_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
 	struct http_response response;
 
-	TRY(send_info(courier, parcel, error));
-	TRY(put(courier, parcel->url, is_older_service(parcel->url) ? "image/jpg" : "image/jpeg",
-		parcel->jpeg, &response, error));
-	return check_token(courier, &response, error) ?: http_judge_put(&response, parcel, error);
+	TRY(send_info(transport, upload, error));
+	TRY(put(transport, upload->url, is_older_service(upload->url) ? "image/jpg" : "image/jpeg",
+		upload->body, &response, error));
+	return check_token(transport, &response, error) ?: http_judge_put(&response, upload, error);
 }
 
-const struct transport prusa_transport = { prusa_deliver, http_probe_connection };
+const struct transport_type prusa_transport = { prusa_deliver, http_probe_connection };

@@ -5,7 +5,7 @@
 
 #include "uplink/address.h"
 #include "uplink/template.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 
 /* The end of the coded data tells pictures apart, and the loop has no time for all of it. */
 #define TAIL 4096
@@ -17,23 +17,23 @@ enum occupant occupant_by(const struct comparison *comparison)
 	return comparison->same == comparison->with->size ? OCCUPANT_SAME : OCCUPANT_PART;
 }
 
-static char *tag_url(const struct parcel *parcel)
+static char *tag_url(const struct upload *upload)
 {
-	const struct blob *jpeg = parcel->jpeg;
+	const struct blob *jpeg = upload->body;
 	size_t tail = MIN(jpeg->size, TAIL);
 	char text[48];
 
-	text_format(text, sizeof(text), "%" PRId64 " %zu", parcel->picture->taken.unix_ms,
+	text_format(text, sizeof(text), "%" PRId64 " %zu", upload->picture->taken.unix_ms,
 		    jpeg->size);
 	uint32_t sum = checksum_add(text_checksum(text), jpeg->data + jpeg->size - tail, tail);
 	text_format(text, sizeof(text), "%08" PRIx32, sum);
-	return address_tagged(parcel->url, text);
+	return address_tagged(upload->url, text);
 }
 
 /* With the tag, two cameras do not write into one file. */
-char *parcel_temporary_url(const struct parcel *parcel)
+char *upload_temporary_url(const struct upload *upload)
 {
-	return address_temporary(parcel->tagged_url ?: parcel->url);
+	return address_temporary(upload->tagged_url ?: upload->url);
 }
 
 /* Most servers cannot look at a name and take it in one step. So once another camera is seen to
@@ -43,26 +43,26 @@ static bool shows_rival(const struct uplink_settings *settings, int outcome)
 	return outcome == NAME_IS_TAKEN && template_naming(settings->url) == NAMING_BY_BOTH;
 }
 
-int courier_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+int transport_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
-	const struct transport *transport = transport_of(courier->settings);
+	const struct transport_type *type = transport_type_of(transport->settings);
 
-	if (!uplink_files_pictures(courier->settings))
-		return transport->send(courier, parcel, error);
+	if (!uplink_files_pictures(transport->settings))
+		return type->send(transport, upload, error);
 
-	CLEANUP(freep) char *tagged_url = tag_url(parcel);
-	struct parcel own = *parcel;
+	CLEANUP(freep) char *tagged_url = tag_url(upload);
+	struct upload own = *upload;
 	int r = tagged_url ? NAME_MAY_BE_TAKEN : -ENOMEM;
 
 	own.tagged_url = tagged_url;
-	if (r > 0 && !courier->has_rival)
-		r = transport->send(courier, &own, error);
-	courier->has_rival |= shows_rival(courier->settings, r);
-	parcel->was_tagged = r > 0;
-	if (parcel->was_tagged) {
+	if (r > 0 && !transport->has_rival)
+		r = type->send(transport, &own, error);
+	transport->has_rival |= shows_rival(transport->settings, r);
+	upload->was_tagged = r > 0;
+	if (upload->was_tagged) {
 		own.url = TAKE(own.tagged_url);
-		r = transport->send(courier, &own, error);
+		r = type->send(transport, &own, error);
 	}
-	parcel->retry_after = own.retry_after;
+	upload->retry_after = own.retry_after;
 	return r;
 }

@@ -1,7 +1,7 @@
 /* FTP and FTPS: upload under a temporary name, check the size, and rename. */
 #include "net/url.h"
 #include "uplink/address.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 
 static const char *remedy_for(const struct transcript *heard, bool has_tls)
 {
@@ -37,11 +37,13 @@ static bool refuses_login(const struct transcript *heard)
 	       !strcasestr(reply, "maximum number") && !strcasestr(reply, "too many conn");
 }
 
-static int judge(const struct courier *courier, const struct transcript *heard, struct error *error)
+static int judge(const struct transport *transport, const struct transcript *heard,
+		 struct error *error)
 {
-	const char *remedy = remedy_for(heard, courier->settings->tls);
+	const char *remedy = remedy_for(heard, transport->settings->tls);
 	const char *complaint = heard->complaint.text;
-	struct secrets secrets = { &courier->settings->credentials, .url = courier->settings->url };
+	struct secrets secrets = { &transport->settings->credentials,
+				   .url = transport->settings->url };
 	struct explanation shown = explanation_of_line(complaint, &secrets);
 
 	if (heard->outcome == CURLE_OK)
@@ -79,26 +81,26 @@ static int check_size(const struct transcript *heard, size_t size, struct error 
 		    "room.");
 }
 
-static int upload(struct courier *courier, const char *url, const char *name, struct blob *jpeg,
-		  struct error *error)
+static int put_file(struct transport *transport, const char *url, const char *name,
+		    struct blob *jpeg, struct error *error)
 {
 	CLEANUP(exchange_clear) struct exchange exchange = { url, .upload = jpeg };
 	struct transcript heard;
 
 	/* The server's end of a broken attempt may still have that file open, or locked. */
-	if (courier->settings->rename && !courier->is_tidy)
+	if (transport->settings->rename && !transport->is_tidy)
 		TRY(slist_add(&exchange.before, "*DELE %s", name));
 	TRY(slist_add(&exchange.after, "*SIZE %s", name));
-	courier->is_tidy = false;
-	TRY(courier_converse(courier, &exchange, &heard, error));
-	TRY(judge(courier, &heard, error));
-	courier->hides_sizes = !text_starts_with(heard.success.text, "213 ");
+	transport->is_tidy = false;
+	TRY(transport_converse(transport, &exchange, &heard, error));
+	TRY(judge(transport, &heard, error));
+	transport->hides_sizes = !text_starts_with(heard.success.text, "213 ");
 	return check_size(&heard, jpeg->size, error);
 }
 
 /* Gives a command whose refusal is no failure, in the folder of that URL. */
-static int try_command(struct courier *courier, const char *url, const char *verb, const char *name,
-		       struct transcript *heard, struct error *error)
+static int try_command(struct transport *transport, const char *url, const char *verb,
+		       const char *name, struct transcript *heard, struct error *error)
 {
 	CLEANUP(freep) char *folder = address_folder(url);
 	CLEANUP(exchange_clear) struct exchange exchange = { .url = folder };
@@ -108,13 +110,13 @@ static int try_command(struct courier *courier, const char *url, const char *ver
 	/* ProFTPD tells no size in ASCII mode. */
 	TRY(slist_add(&exchange.after, "*TYPE I"));
 	TRY(slist_add(&exchange.after, "*%s %s", verb, name));
-	TRY(courier_converse(courier, &exchange, heard, error));
-	return judge(courier, heard, error);
+	TRY(transport_converse(transport, &exchange, heard, error));
+	return judge(transport, heard, error);
 }
 
 /* Returns 1 if it is renamed, and 0 if the server refuses. */
-static int try_rename(struct courier *courier, const char *url, const char *from, const char *to,
-		      struct transcript *heard, struct error *error)
+static int try_rename(struct transport *transport, const char *url, const char *from,
+		      const char *to, struct transcript *heard, struct error *error)
 {
 	CLEANUP(freep) char *folder = address_folder(url);
 	CLEANUP(exchange_clear) struct exchange exchange = { .url = folder };
@@ -123,13 +125,13 @@ static int try_rename(struct courier *courier, const char *url, const char *from
 		return -ENOMEM;
 	TRY(slist_add(&exchange.after, "RNFR %s", from));
 	TRY(slist_add(&exchange.after, "RNTO %s", to));
-	TRY(courier_converse(courier, &exchange, heard, error));
-	return heard->outcome == CURLE_QUOTE_ERROR ? 0 : judge(courier, heard, error) ?: 1;
+	TRY(transport_converse(transport, &exchange, heard, error));
+	return heard->outcome == CURLE_QUOTE_ERROR ? 0 : judge(transport, heard, error) ?: 1;
 }
 
 /* IIS and FileZilla Server will not rename onto a file. It is moved aside and not deleted, so that
  * the site has a picture whichever step is refused. Returns as try_rename(). */
-static int replace(struct courier *courier, const struct parcel *parcel, const char *from,
+static int replace(struct transport *transport, const struct upload *upload, const char *from,
 		   const char *to, struct error *error)
 {
 	CLEANUP(freep) char *aside = text_new("%s" ASIDE_ENDING, from);
@@ -138,29 +140,29 @@ static int replace(struct courier *courier, const struct parcel *parcel, const c
 	if (!aside)
 		return -ENOMEM;
 	/* What a broken attempt has left aside goes only while there is a picture in place. */
-	int is_aside = try_rename(courier, parcel->url, to, aside, &heard, error);
+	int is_aside = try_rename(transport, upload->url, to, aside, &heard, error);
 	if (is_aside == 0 && text_starts_with(heard.interim.text, "350"))
-		is_aside = try_command(courier, parcel->url, "DELE", aside, &heard, error)
-				   ?: try_rename(courier, parcel->url, to, aside, &heard, error);
+		is_aside = try_command(transport, upload->url, "DELE", aside, &heard, error)
+				   ?: try_rename(transport, upload->url, to, aside, &heard, error);
 	if (is_aside <= 0)
 		return is_aside;
 
-	int is_renamed = try_rename(courier, parcel->url, from, to, &heard, error);
-	int is_back = is_renamed ?: try_rename(courier, parcel->url, aside, to, &heard, error);
-	TRY(is_back ?: upload(courier, parcel->url, to, parcel->jpeg, error));
-	TRY(try_command(courier, parcel->url, "DELE", aside, &heard, error));
+	int is_renamed = try_rename(transport, upload->url, from, to, &heard, error);
+	int is_back = is_renamed ?: try_rename(transport, upload->url, aside, to, &heard, error);
+	TRY(is_back ?: put_file(transport, upload->url, to, upload->body, error));
+	TRY(try_command(transport, upload->url, "DELE", aside, &heard, error));
 	return is_renamed;
 }
 
-static int give_name(struct courier *courier, const struct parcel *parcel, const char *from,
+static int give_name(struct transport *transport, const struct upload *upload, const char *from,
 		     const char *to, bool may_replace, struct error *error)
 {
 	struct transcript heard;
 
-	int is_renamed = try_rename(courier, parcel->url, from, to, &heard, error);
+	int is_renamed = try_rename(transport, upload->url, from, to, &heard, error);
 	if (is_renamed == 0 && may_replace && text_starts_with(heard.interim.text, "350"))
-		is_renamed = replace(courier, parcel, from, to, error);
-	return is_renamed == 0 ? judge(courier, &heard, error) : MIN(is_renamed, 0);
+		is_renamed = replace(transport, upload, from, to, error);
+	return is_renamed == 0 ? judge(transport, &heard, error) : MIN(is_renamed, 0);
 }
 
 /* vsftpd answers a command that it forbids with 550, as it does for a file that is not there. */
@@ -171,77 +173,79 @@ static bool says_absent(const struct transcript *heard)
 	return text_starts_with(reply, "550") && !strcasestr(reply, "denied");
 }
 
-/* Returns the occupant of the parcel's name. Asking for its size needs no data connection. */
-static int look(struct courier *courier, const struct parcel *parcel, const char *name,
+/* Returns the occupant of the upload's name. Asking for its size needs no data connection. */
+static int look(struct transport *transport, const struct upload *upload, const char *name,
 		struct error *error)
 {
-	struct exchange download = { parcel->url, .compare_with = parcel->jpeg };
+	struct exchange download = { upload->url, .compare_with = upload->body };
 	struct transcript heard;
 
-	TRY(try_command(courier, parcel->url, "SIZE", name, &heard, error));
+	TRY(try_command(transport, upload->url, "SIZE", name, &heard, error));
 	bool is_there = text_starts_with(heard.success.text, "213 ");
 	if (!is_there && text_starts_with(heard.complaint.text, "550"))
-		return says_absent(&heard) && !courier->hides_sizes ? OCCUPANT_NONE
-								    : OCCUPANT_UNKNOWN;
+		return says_absent(&heard) && !transport->hides_sizes ? OCCUPANT_NONE
+								      : OCCUPANT_UNKNOWN;
 
-	TRY(courier_converse(courier, &download, &heard, error));
+	TRY(transport_converse(transport, &download, &heard, error));
 	if (heard.outcome == CURLE_OK || heard.comparison.differs)
 		return (int)occupant_by(&heard.comparison);
 	if (heard.outcome == CURLE_REMOTE_FILE_NOT_FOUND ||
 	    heard.outcome == CURLE_FTP_COULDNT_RETR_FILE)
 		return is_there || !says_absent(&heard) ? OCCUPANT_UNKNOWN : OCCUPANT_NONE;
-	return judge(courier, &heard, error);
+	return judge(transport, &heard, error);
 }
 
 /* The look comes after the upload, so that another camera has little time to take the name. */
-static int upload_and_rename(struct courier *courier, struct parcel *parcel, const char *name,
+static int upload_and_rename(struct transport *transport, struct upload *upload, const char *name,
 			     struct error *error)
 {
-	CLEANUP(freep) char *url = parcel_temporary_url(parcel);
+	CLEANUP(freep) char *url = upload_temporary_url(upload);
 	CLEANUP(freep) char *path = NULL;
 
 	TRY(url ? url_get(url, URL_FILE_PATH, &path) : -ENOMEM);
 	const char *temporary = strrchr(path, '/') + 1;
-	TRY(upload(courier, url, temporary, parcel->jpeg, error));
+	TRY(put_file(transport, url, temporary, upload->body, error));
 
-	int occupant = parcel->tagged_url ? look(courier, parcel, name, error) : OCCUPANT_PART;
+	int occupant = upload->tagged_url ? look(transport, upload, name, error) : OCCUPANT_PART;
 	if (occupant == OCCUPANT_SAME)
-		TRY(try_command(courier, url, "DELE", temporary, &(struct transcript){ 0 }, error));
+		TRY(try_command(transport, url, "DELE", temporary, &(struct transcript){ 0 },
+				error));
 	else if (occupant_gives_way(occupant))
-		TRY(give_name(courier, parcel, temporary, name, occupant == OCCUPANT_PART, error));
+		TRY(give_name(transport, upload, temporary, name, occupant == OCCUPANT_PART,
+			      error));
 	else
 		return occupant_outcome(occupant);
-	courier->is_tidy = true;
+	transport->is_tidy = true;
 	return 0;
 }
 
-static int ftp_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int ftp_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
 	CLEANUP(freep) char *path = NULL;
 
-	TRY(url_get(parcel->url, URL_FILE_PATH, &path));
+	TRY(url_get(upload->url, URL_FILE_PATH, &path));
 	const char *name = strrchr(path, '/') + 1;
-	if (courier->settings->rename)
-		return upload_and_rename(courier, parcel, name, error);
+	if (transport->settings->rename)
+		return upload_and_rename(transport, upload, name, error);
 
-	int occupant = parcel->tagged_url ? look(courier, parcel, name, error) : OCCUPANT_PART;
+	int occupant = upload->tagged_url ? look(transport, upload, name, error) : OCCUPANT_PART;
 	if (!occupant_gives_way(occupant))
 		return occupant_outcome(occupant);
-	return upload(courier, parcel->url, name, parcel->jpeg, error);
+	return put_file(transport, upload->url, name, upload->body, error);
 }
 
-static int ftp_probe(struct courier *courier, const char *url, struct error *finding)
+static int ftp_probe(struct transport *transport, const char *url, struct error *finding)
 {
 	CLEANUP(freep) char *home = strndup(url, (size_t)(url_path(url) - url) + 1);
 	struct transcript heard;
 
 	if (!home)
 		return -ENOMEM;
-	TRY(courier_converse(courier, &(struct exchange){ .url = home }, &heard, finding));
-	TRY(judge(courier, &heard, finding));
+	TRY(transport_converse(transport, &(struct exchange){ .url = home }, &heard, finding));
+	TRY(judge(transport, &heard, finding));
 	return FAIL(finding, 0,
 		    "the login works. Only a picture can show that the data connection does, and "
 		    "that the folder may be written to.");
 }
 
-const struct transport ftp_transport = { ftp_deliver, ftp_probe };
+const struct transport_type ftp_transport = { ftp_deliver, ftp_probe };

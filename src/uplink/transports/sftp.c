@@ -1,6 +1,6 @@
 /* SFTP: upload under a temporary name, and rename. The host's key is always checked. */
 #include "net/url.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 
 #define HOME "/~/"
 
@@ -65,28 +65,28 @@ static int judge(const struct uplink_settings *settings, const char *url,
 		    words_for(heard->outcome, settings->key_file) ?: heard->cause.text);
 }
 
-static int converse(struct courier *courier, struct exchange *exchange, struct error *error)
+static int converse(struct transport *transport, struct exchange *exchange, struct error *error)
 {
 	struct transcript heard;
 
-	TRY(courier_converse(courier, exchange, &heard, error));
-	return judge(courier->settings, exchange->url, &heard, error);
+	TRY(transport_converse(transport, exchange, &heard, error));
+	return judge(transport->settings, exchange->url, &heard, error);
 }
 
-/* Returns the occupant of the parcel's name. */
-static int look(struct courier *courier, const struct parcel *parcel, struct error *error)
+/* Returns the occupant of the upload's name. */
+static int look(struct transport *transport, const struct upload *upload, struct error *error)
 {
-	struct exchange download = { parcel->url, .compare_with = parcel->jpeg };
+	struct exchange download = { upload->url, .compare_with = upload->body };
 	struct transcript heard;
 
-	TRY(courier_converse(courier, &download, &heard, error));
+	TRY(transport_converse(transport, &download, &heard, error));
 	if (heard.outcome == CURLE_OK || heard.comparison.differs)
 		return (int)occupant_by(&heard.comparison);
 	if (heard.outcome == CURLE_REMOTE_FILE_NOT_FOUND)
 		return OCCUPANT_NONE;
 	if (heard.outcome == CURLE_REMOTE_ACCESS_DENIED)
 		return OCCUPANT_UNKNOWN;
-	return judge(courier->settings, parcel->url, &heard, error);
+	return judge(transport->settings, upload->url, &heard, error);
 }
 
 /* The path as libcurl reads it between double quotes. The caller frees *ret. */
@@ -135,64 +135,65 @@ static int add_rename(struct exchange *exchange, const struct paths *paths, bool
 
 /* After a rename that was refused. If the old picture cannot come back, the new one goes straight
  * to its place. */
-static int restore(struct courier *courier, struct parcel *parcel, const struct paths *paths)
+static int restore(struct transport *transport, struct upload *upload, const struct paths *paths)
 {
-	CLEANUP(exchange_clear) struct exchange exchange = { .url = parcel->url };
+	CLEANUP(exchange_clear) struct exchange exchange = { .url = upload->url };
 	struct error ignored = { 0 };
 
 	TRY(slist_add(&exchange.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths->from,
 		      paths->to));
-	TRY(converse(courier, &exchange, &ignored));
+	TRY(converse(transport, &exchange, &ignored));
 	/* This fails, and nothing is uploaded, unless the old picture is still aside. */
 	TRY(slist_add(&exchange.before, "rm \"%s" ASIDE_ENDING "\"", paths->from));
-	exchange.upload = parcel->jpeg;
-	return converse(courier, &exchange, &ignored);
+	exchange.upload = upload->body;
+	return converse(transport, &exchange, &ignored);
 }
 
-static int upload_and_rename(struct courier *courier, struct parcel *parcel, bool may_replace,
+static int upload_and_rename(struct transport *transport, struct upload *upload, bool may_replace,
 			     struct error *error)
 {
-	CLEANUP(freep) char *url = parcel_temporary_url(parcel);
-	CLEANUP(exchange_clear) struct exchange exchange = { url, .upload = parcel->jpeg };
+	CLEANUP(freep) char *url = upload_temporary_url(upload);
+	CLEANUP(exchange_clear) struct exchange exchange = { url, .upload = upload->body };
 	CLEANUP(paths_clear) struct paths paths = { 0 };
 	struct transcript heard;
 
 	TRY(url ? escape_path(url, &paths.from) : -ENOMEM);
-	TRY(escape_path(parcel->url, &paths.to));
+	TRY(escape_path(upload->url, &paths.to));
 	/* The server's end of a broken attempt may still have that file open. */
-	if (!courier->is_tidy)
+	if (!transport->is_tidy)
 		TRY(slist_add(&exchange.before, "*rm \"%s\"", paths.from));
 	/* It may have left the site's only picture aside. */
-	if (!courier->is_tidy && may_replace)
+	if (!transport->is_tidy && may_replace)
 		TRY(slist_add(&exchange.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths.from,
 			      paths.to));
 	TRY(add_rename(&exchange, &paths, may_replace));
-	courier->is_tidy = false;
-	TRY(courier_converse(courier, &exchange, &heard, error));
+	transport->is_tidy = false;
+	TRY(transport_converse(transport, &exchange, &heard, error));
 	if (heard.outcome == CURLE_QUOTE_ERROR && may_replace &&
-	    restore(courier, parcel, &paths) == -ECANCELED)
+	    restore(transport, upload, &paths) == -ECANCELED)
 		return -ECANCELED;
-	courier->is_tidy = heard.outcome == CURLE_OK;
-	return judge(courier->settings, url, &heard, error);
+	transport->is_tidy = heard.outcome == CURLE_OK;
+	return judge(transport->settings, url, &heard, error);
 }
 
-static int sftp_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int sftp_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
-	int occupant = parcel->tagged_url ? look(courier, parcel, error) : OCCUPANT_PART;
+	int occupant = upload->tagged_url ? look(transport, upload, error) : OCCUPANT_PART;
 
 	if (!occupant_gives_way(occupant))
 		return occupant_outcome(occupant);
-	if (courier->settings->rename)
-		return upload_and_rename(courier, parcel, occupant == OCCUPANT_PART, error);
-	return converse(courier, &(struct exchange){ parcel->url, .upload = parcel->jpeg }, error);
+	if (transport->settings->rename)
+		return upload_and_rename(transport, upload, occupant == OCCUPANT_PART, error);
+	return converse(transport, &(struct exchange){ upload->url, .upload = upload->body },
+			error);
 }
 
-static int sftp_probe(struct courier *courier, const char *url, struct error *finding)
+static int sftp_probe(struct transport *transport, const char *url, struct error *finding)
 {
-	TRY(converse(courier, &(struct exchange){ .url = url }, finding));
+	TRY(converse(transport, &(struct exchange){ .url = url }, finding));
 	return FAIL(finding, 0,
 		    "the host key is known and the login works. Only a picture can show that the "
 		    "folder may be written to.");
 }
 
-const struct transport sftp_transport = { sftp_deliver, sftp_probe };
+const struct transport_type sftp_transport = { sftp_deliver, sftp_probe };

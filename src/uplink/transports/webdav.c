@@ -3,7 +3,7 @@
 
 #include "net/url.h"
 #include "uplink/address.h"
-#include "uplink/transport.h"
+#include "uplink/transports/transport.h"
 
 /* Nextcloud says 404 where the standard has 409. */
 static bool lacks_parent(long status)
@@ -12,7 +12,7 @@ static bool lacks_parent(long status)
 }
 
 /* `url` ends in a slash, and `length` is where the folder's own ends. Returns the status. */
-static int ask_for_folder(struct courier *courier, const char *url, size_t length,
+static int ask_for_folder(struct transport *transport, const char *url, size_t length,
 			  struct error *error)
 {
 	CLEANUP(freep) char *folder = strndup(url, length);
@@ -20,21 +20,21 @@ static int ask_for_folder(struct courier *courier, const char *url, size_t lengt
 
 	if (!folder)
 		return -ENOMEM;
-	TRY(courier_request(courier, &(struct http_request){ "MKCOL", .url = folder }, &response,
-			    error));
+	TRY(transport_request(transport, &(struct http_request){ "MKCOL", .url = folder },
+			      &response, error));
 	/* The PUT would be one more failed login. */
 	return response.status == 401 ? http_status_error(&response, error) : (int)response.status;
 }
 
 /* MKCOL makes one level, so this goes up until one works, and down again. Whether the folder is
  * there in the end, as after a 405, is for the PUT to show. */
-static int make_folder(struct courier *courier, const char *folder, struct error *error)
+static int make_folder(struct transport *transport, const char *folder, struct error *error)
 {
 	size_t root = (size_t)(url_path(folder) - folder) + 1;
 	size_t length = strlen(folder);
 
 	while (length > root) {
-		int status = ask_for_folder(courier, folder, length, error);
+		int status = ask_for_folder(transport, folder, length, error);
 
 		TRY(status);
 		if (!lacks_parent(status))
@@ -44,7 +44,7 @@ static int make_folder(struct courier *courier, const char *folder, struct error
 	}
 	while (folder[length]) {
 		length += strcspn(folder + length, "/") + 1;
-		TRY(ask_for_folder(courier, folder, length, error));
+		TRY(ask_for_folder(transport, folder, length, error));
 	}
 	return 0;
 }
@@ -76,37 +76,37 @@ static void add_file_time(struct header_text *headers, const struct picture *pic
 }
 
 /* As http_put(), into a folder that is made if need be. */
-static int put(struct courier *courier, struct parcel *parcel, struct error *error)
+static int put(struct transport *transport, struct upload *upload, struct error *error)
 {
-	CLEANUP(freep) char *known = TAKE(courier->folder);
-	CLEANUP(freep) char *folder = address_folder(parcel->url);
-	struct header_text headers = http_describe_with_note(parcel->picture);
+	CLEANUP(freep) char *known = TAKE(transport->folder);
+	CLEANUP(freep) char *folder = address_folder(upload->url);
+	struct header_text headers = http_describe_with_note(upload->picture);
 	struct http_response response;
 
 	if (!folder)
 		return -ENOMEM;
-	add_file_time(&headers, parcel->picture);
+	add_file_time(&headers, upload->picture);
 	if (!known || !text_equal(known, folder))
-		TRY(make_folder(courier, folder, error));
-	int r = http_put(courier, parcel, headers.text, &response, error);
-	TRY(r ?: http_judge(&response, parcel, error) ?: check_confirmed(&response, error));
-	courier->folder = TAKE(folder);
+		TRY(make_folder(transport, folder, error));
+	int r = http_put(transport, upload, headers.text, &response, error);
+	TRY(r ?: http_judge(&response, upload, error) ?: check_confirmed(&response, error));
+	transport->folder = TAKE(folder);
 	return http_put_outcome(r);
 }
 
 /* What move() returns if the server does not find the place, in either form. */
 #define NO_SUCH_PLACE (ALREADY_THERE + 1)
 
-static int ask_to_move(struct courier *courier, const char *from, const char *to, bool may_replace,
-		       struct http_response *ret, struct error *error)
+static int ask_to_move(struct transport *transport, const char *from, const char *to,
+		       bool may_replace, struct http_response *ret, struct error *error)
 {
 	CLEANUP(freep)
 	char *headers = text_new("Destination: %s\nOverwrite: %s", to, may_replace ? "T" : "F");
 
 	if (!headers)
 		return -ENOMEM;
-	return courier_request(courier, &(struct http_request){ "MOVE", from, .headers = headers },
-			       ret, error);
+	return transport_request(
+		transport, &(struct http_request){ "MOVE", from, .headers = headers }, ret, error);
 }
 
 static bool misses_place(long status)
@@ -115,32 +115,32 @@ static bool misses_place(long status)
 }
 
 /* Behind a proxy that takes a prefix off, a bare path names another place, which may exist. */
-static int check_arrival(struct courier *courier, struct parcel *parcel, struct error *error)
+static int check_arrival(struct transport *transport, struct upload *upload, struct error *error)
 {
-	if (!courier->wants_path || courier->is_path_proven)
+	if (!transport->wants_path || transport->is_path_proven)
 		return 0;
 
-	int occupant = http_compare(courier, parcel, error);
+	int occupant = http_compare(transport, upload, error);
 	TRY(occupant);
-	courier->is_path_proven = occupant == OCCUPANT_SAME;
-	return courier->is_path_proven ? 0 : NO_SUCH_PLACE;
+	transport->is_path_proven = occupant == OCCUPANT_SAME;
+	return transport->is_path_proven ? 0 : NO_SUCH_PLACE;
 }
 
 /* Behind a reverse proxy, Seafile, rclone and Apache take the URL for another server's. Most then
  * take a bare path, which Apache does not. */
-static int move(struct courier *courier, const char *from, struct parcel *parcel, bool may_replace,
-		struct error *error)
+static int move(struct transport *transport, const char *from, struct upload *upload,
+		bool may_replace, struct error *error)
 {
 	CLEANUP(freep) char *url = NULL;
 	struct http_response response;
 
-	TRY(url_get(parcel->url, URL_BARE, &url));
+	TRY(url_get(upload->url, URL_BARE, &url));
 	for (int tries = 0; tries < 2; tries++) {
-		TRY(ask_to_move(courier, from, courier->wants_path ? url_path(url) : url,
+		TRY(ask_to_move(transport, from, transport->wants_path ? url_path(url) : url,
 				may_replace, &response, error));
 		if (!misses_place(response.status))
 			break;
-		courier->wants_path = !courier->wants_path;
+		transport->wants_path = !transport->wants_path;
 	}
 	if (misses_place(response.status))
 		return NO_SUCH_PLACE;
@@ -148,9 +148,9 @@ static int move(struct courier *courier, const char *from, struct parcel *parcel
 		return NAME_MAY_BE_TAKEN;
 	/* A 207 is a list of failures. A 200 will do after the PUT's own evidence. */
 	if (response.status / 100 == 2 && response.status != 207)
-		return http_judge_put(&response, parcel, error)
-			       ?: check_arrival(courier, parcel, error);
-	parcel->retry_after = response.retry_after;
+		return http_judge_put(&response, upload, error)
+			       ?: check_arrival(transport, upload, error);
+	upload->retry_after = response.retry_after;
 	FAIL(error, 0,
 	     "the server took the picture, but answers %ld to giving it its name. Check what "
 	     "this account may do there, or set rename = no.",
@@ -160,41 +160,41 @@ static int move(struct courier *courier, const char *from, struct parcel *parcel
 
 /* Where the name holds another picture, the next upload replaces the temporary file. Where it holds
  * this one, moving onto it clears that file away, and needs no right to delete. */
-static int give_name(struct courier *courier, const char *from, struct parcel *parcel,
+static int give_name(struct transport *transport, const char *from, struct upload *upload,
 		     struct error *error)
 {
-	int r = move(courier, from, parcel, !parcel->tagged_url, error);
+	int r = move(transport, from, upload, !upload->tagged_url, error);
 
 	if (r != NAME_MAY_BE_TAKEN)
 		return r;
-	int occupant = http_compare(courier, parcel, error);
+	int occupant = http_compare(transport, upload, error);
 	if (occupant == OCCUPANT_SAME || occupant == OCCUPANT_PART)
-		return move(courier, from, parcel, true, error);
+		return move(transport, from, upload, true, error);
 	return occupant_outcome(occupant);
 }
 
 /* A MOVE onto a file deletes that first, and may fail afterwards. */
-static int restore(struct courier *courier, struct parcel *parcel)
+static int restore(struct transport *transport, struct upload *upload)
 {
 	struct http_response response;
 	struct error ignored = { 0 };
 
-	TRY(courier_request(courier, &(struct http_request){ "HEAD", .url = parcel->url },
-			    &response, &ignored));
-	return response.status == 404 ? put(courier, parcel, &ignored) : 0;
+	TRY(transport_request(transport, &(struct http_request){ "HEAD", .url = upload->url },
+			      &response, &ignored));
+	return response.status == 404 ? put(transport, upload, &ignored) : 0;
 }
 
 /* Behind a proxy that changes the path too, no MOVE can name the place. */
-static int put_in_place_of_move(struct courier *courier, const char *temporary,
-				struct parcel *parcel, struct error *error)
+static int put_in_place_of_move(struct transport *transport, const char *temporary,
+				struct upload *upload, struct error *error)
 {
 	struct http_response response;
 
-	int r = put(courier, parcel, error);
+	int r = put(transport, upload, error);
 	TRY(r);
-	courier->cannot_move = true;
-	return courier_request(courier, &(struct http_request){ "DELETE", .url = temporary },
-			       &response, error)
+	transport->cannot_move = true;
+	return transport_request(transport, &(struct http_request){ "DELETE", .url = temporary },
+				 &response, error)
 		       ?: r;
 }
 
@@ -204,32 +204,33 @@ static bool is_nextcloud(const char *url)
 	return strstr(url, "/remote.php/") || strstr(url, "/public.php/");
 }
 
-static int webdav_deliver(struct courier *courier, struct parcel *parcel, struct error *error)
+static int webdav_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
-	if (!courier->settings->rename || courier->cannot_move || is_nextcloud(parcel->url))
-		return put(courier, parcel, error);
+	if (!transport->settings->rename || transport->cannot_move || is_nextcloud(upload->url))
+		return put(transport, upload, error);
 
-	CLEANUP(freep) char *url = parcel_temporary_url(parcel);
-	struct parcel temporary = { parcel->picture, .url = url, .jpeg = parcel->jpeg };
+	CLEANUP(freep) char *url = upload_temporary_url(upload);
+	struct upload temporary = { upload->picture, .url = url, .body = upload->body,
+				    .media_type = upload->media_type };
 
-	int r = url ? put(courier, &temporary, error) : -ENOMEM;
-	parcel->retry_after = temporary.retry_after;
+	int r = url ? put(transport, &temporary, error) : -ENOMEM;
+	upload->retry_after = temporary.retry_after;
 	TRY(r);
-	r = give_name(courier, url, parcel, error);
+	r = give_name(transport, url, upload, error);
 	if (r == NO_SUCH_PLACE)
-		return put_in_place_of_move(courier, url, parcel, error);
-	if (r == -EPROTO && courier->settings->mode == MODE_LATEST &&
-	    restore(courier, parcel) == -ECANCELED)
+		return put_in_place_of_move(transport, url, upload, error);
+	if (r == -EPROTO && transport->settings->mode == MODE_LATEST &&
+	    restore(transport, upload) == -ECANCELED)
 		return -ECANCELED;
 	return r;
 }
 
-static int webdav_probe(struct courier *courier, const char *url, struct error *finding)
+static int webdav_probe(struct transport *transport, const char *url, struct error *finding)
 {
 	struct http_request request = { "PROPFIND", url, .headers = "Depth: 0" };
 	struct http_response response;
 
-	TRY(courier_request(courier, &request, &response, finding));
+	TRY(transport_request(transport, &request, &response, finding));
 	if (response.status == 207)
 		return FAIL(finding, 0,
 			    "the login works and the folder is there. Only a picture can show that "
@@ -249,4 +250,4 @@ static int webdav_probe(struct courier *courier, const char *url, struct error *
 	return http_status_error(&response, finding);
 }
 
-const struct transport webdav_transport = { webdav_deliver, webdav_probe };
+const struct transport_type webdav_transport = { webdav_deliver, webdav_probe };

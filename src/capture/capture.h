@@ -1,0 +1,74 @@
+/* The camera's only user. It gives out frames one at a time, each turned and captioned, and those
+ * that will be stored go before those for the live view. */
+#pragma once
+
+#include "base/refcount.h"
+#include "base/tasks.h"
+#include "base/wall-clock.h"
+#include "camera/camera.h"
+#include "image/develop.h"
+
+/* Its bytes are counted by references, so several tasks can share one exposure. */
+struct frame {
+	struct image image;
+	struct date exposed;
+	msec_t uptime; /* that moment by clock_since_boot(), if the wall clock may be wrong; or 0 */
+};
+
+static inline void frame_clear(struct frame *frame)
+{
+	image_clear(&frame->image);
+}
+
+struct capture_settings {
+	const char *camera_name;
+	const struct develop_settings *develop;
+	msec_t interval; /* of the schedule */
+};
+
+struct capture;
+
+/* `clock` tells whether the wall clock is wrong, and must outlive the capture. */
+MUST_CHECK int capture_new(const struct wall_clock *clock, struct capture **ret);
+
+/* Does not wait. */
+void capture_free(struct capture *capture);
+
+/* What the settings point to must last until the next call. */
+void capture_configure(struct capture *capture, struct capture_settings settings);
+
+/* Takes over a camera, and a reference to the configuration that holds the camera's settings. A
+ * grab under way ends on the old camera. */
+void capture_set_camera(struct capture *capture, struct camera *camera, struct refcount *config);
+
+struct frame_request {
+	/* For the caption and the EXIF data. `note` may be NULL. */
+	const char *trigger;
+	const char *note;
+	bool is_commit;
+	/* If set, is called when the request's turn has come, and may wait until there is memory
+	 * for one more frame. */
+	int (*await_room)(void *arg);
+	void *arg;
+};
+
+/* Waits for its turn, and then for a frame, within the camera's `timeout`. The caller owns *ret. */
+MUST_CHECK int capture_frame(struct capture *capture, const struct frame_request *request,
+			     struct frame *ret, struct error *error);
+
+/* The same for the live view. It gives way to every other request, and so may wait long. */
+MUST_CHECK int capture_preview(struct capture *capture, struct frame *ret, struct error *error);
+
+/* Says when the next picture is due by the wall clock, or 0 for never. The camera is warmed up by
+ * then, and previews keep out of its way. */
+void capture_expect(struct capture *capture, msec_t due);
+
+/* Its size is that of the last frame, as edited. */
+struct camera_status capture_status(const struct capture *capture);
+
+/* Why the last frame was not turned or has no caption, or NULL. */
+const char *capture_flaw(const struct capture *capture);
+
+/* Is pulsed after each capture_frame(), when those two may have changed, and by capture_expect().
+ */
+struct task_event *capture_changed(struct capture *capture);

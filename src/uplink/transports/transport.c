@@ -1,0 +1,91 @@
+#include "uplink/transports/transport.h"
+
+const struct transport_type *transport_type_of(const struct uplink_settings *settings)
+{
+	static const struct transport_type *const transports[] = {
+		[UPLINK_HTTP] = &http_transport,       [UPLINK_WEBDAV] = &webdav_transport,
+		[UPLINK_S3] = &s3_transport,	       [UPLINK_FTP] = &ftp_transport,
+		[UPLINK_SFTP] = &sftp_transport,       [UPLINK_PRUSA] = &prusa_transport,
+		[UPLINK_COMMAND] = &command_transport,
+	};
+
+	return transports[settings->type];
+}
+
+void transport_clear(struct transport *transport)
+{
+	session_free(transport->http.session);
+	dialogue_free(transport->dialogue);
+	task_worker_free(transport->worker);
+	free(transport->folder);
+}
+
+int transport_open_worker(struct transport *transport)
+{
+	return transport->worker ? 0 : task_worker_new("camd-uplink", &transport->worker);
+}
+
+static int open_http(struct transport *transport)
+{
+	const struct uplink_settings *settings = transport->settings;
+
+	transport->http = (struct http_client){
+		.credentials = &settings->credentials,
+		.headers = settings->headers,
+		.region = settings->type == UPLINK_S3 ? settings->region : NULL,
+		.stall = settings->stall_timeout,
+		.token_header = settings->type == UPLINK_PRUSA ? "Token" : NULL,
+		.shuns_basic = settings->auth == AUTH_DIGEST,
+	};
+	return session_new(&transport->http.session);
+}
+
+int transport_request(struct transport *transport, const struct http_request *request,
+		      struct http_response *ret, struct error *error)
+{
+	if (!transport->http.session)
+		TRY(open_http(transport));
+	TRY(http_send(&transport->http, request, ret, error));
+	transport->refused_logins += ret->status == 401;
+	transport->took_body |= ret->took_body;
+	return 0;
+}
+
+static int open_dialogue(struct transport *transport, struct error *error)
+{
+	const struct uplink_settings *settings = transport->settings;
+	bool is_ssh = settings->type == UPLINK_SFTP;
+	struct dialogue_settings wanted = {
+		.credentials = &settings->credentials,
+		.stall = settings->stall_timeout,
+		.needs_tls = settings->tls,
+		.key_file = settings->key_file,
+		.known_hosts = is_ssh ? settings->known_hosts : NULL,
+	};
+
+	int r = dialogue_new(&wanted, &transport->dialogue);
+	if (r == -EPROTONOSUPPORT)
+		return FAIL(error, r, "this libcurl was built without %s. Install one that has it.",
+			    is_ssh ? "SFTP" : "FTP");
+	return r;
+}
+
+int transport_converse(struct transport *transport, struct exchange *exchange,
+		       struct transcript *ret, struct error *error)
+{
+	if (!transport->dialogue)
+		TRY(open_dialogue(transport, error));
+	TRY(dialogue_run(transport->dialogue, exchange, ret, error));
+	/* SSH has two ways of giving a password, and libcurl tries both. */
+	if (ret->outcome == CURLE_LOGIN_DENIED)
+		transport->refused_logins += transport->settings->type == UPLINK_SFTP ? 2 : 1;
+	transport->took_body |= ret->took_body;
+	return 0;
+}
+
+msec_t transport_quiet_for(const struct transport *transport)
+{
+	if (transport->dialogue)
+		return dialogue_quiet_for(transport->dialogue);
+	return transport->http.session ? session_quiet_for(transport->http.session) : 0;
+}
