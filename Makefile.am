@@ -83,6 +83,7 @@ libbase_a_SOURCES = \
 libcamd_a_SOURCES = \
 	src/schedule/calendar.c src/schedule/calendar.h \
 	src/schedule/parse.c src/schedule/parse.h \
+	src/schedule/plan.c src/schedule/plan.h \
 	src/schedule/schedule.c src/schedule/schedule.h \
 	src/schedule/sun.c src/schedule/sun.h \
 	src/gpio/button.c src/gpio/button.h \
@@ -91,28 +92,28 @@ libcamd_a_SOURCES = \
 	src/gpio/gesture.c src/gpio/gesture.h \
 	src/gpio/line.c src/gpio/line.h \
 	src/gpio/lookup.c src/gpio/lookup.h \
-	src/service/button.c \
-	src/service/commit.c \
-	src/service/doctor.c src/service/doctor.h \
-	src/service/flush.c \
-	src/service/health.c \
-	src/service/internal.h \
-	src/service/led.c \
-	src/service/notices.c src/service/notices.h \
-	src/service/outlet.c src/service/outlet.h \
-	src/service/parts.c src/service/parts.h \
-	src/service/pictures.c \
-	src/service/reload.c src/service/reload.h \
-	src/service/service.c src/service/service.h \
-	src/service/settings.h \
-	src/service/shot.c src/service/shot.h \
-	src/service/snap.c \
-	src/service/snapshot.c \
-	src/service/tasks.c \
-	src/service/unit.c src/service/unit.h \
-	src/api/days.c src/api/days.h \
+	src/store/item.h \
+	src/supervise/internal.h \
+	src/supervise/job.c src/supervise/job.h \
+	src/supervise/reload.c src/supervise/reload.h \
+	src/supervise/stop.h \
+	src/supervise/supervisor.c src/supervise/supervisor.h \
+	src/supervise/tasks.c \
+	src/status/doctor.c src/status/doctor.h \
+	src/status/events.c src/status/events.h \
+	src/status/figures.h \
+	src/status/health.c src/status/health.h \
+	src/jobs/button.c src/jobs/button.h \
+	src/jobs/commit.c src/jobs/commit.h \
+	src/jobs/led.c src/jobs/led.h \
+	src/jobs/pipeline.c src/jobs/pipeline.h \
+	src/jobs/snap.c src/jobs/snap.h \
+	src/jobs/snapshot.c src/jobs/snapshot.h \
+	src/api/api.h \
 	src/api/methods.c src/api/methods.h \
 	src/api/params.c src/api/params.h \
+	src/api/pictures.c src/api/pictures.h \
+	src/api/queues.c \
 	src/api/views.c src/api/views.h \
 	src/config/camera-values.c src/config/camera-values.h \
 	src/config/compare.c src/config/compare.h \
@@ -128,7 +129,15 @@ libcamd_a_SOURCES = \
 	src/config/slips.c src/config/slips.h \
 	src/config/syntax.c src/config/syntax.h \
 	src/config/values.c src/config/values.h \
-	src/config/web.c
+	src/config/web.c \
+	src/daemon/daemon.c src/daemon/daemon.h \
+	src/daemon/jobs.c \
+	src/daemon/notify.c src/daemon/notify.h \
+	src/daemon/parts.c \
+	src/daemon/reload.c \
+	src/daemon/reread.c src/daemon/reread.h \
+	src/daemon/signals.c src/daemon/signals.h \
+	src/daemon/summary.c src/daemon/summary.h
 
 include src/camera/sources.am
 include src/net/sources.am
@@ -158,14 +167,7 @@ camd_libs = libcamd.a $(task_libs) $(DAEMON_LIBS) $(RAQM_LIBS) $(MHD_LIBS) $(MOS
 
 bin_PROGRAMS = camd camctl
 
-camd_SOURCES = \
-	src/daemon/check.c src/daemon/check.h \
-	src/daemon/daemon.c src/daemon/daemon.h \
-	src/daemon/main.c \
-	src/daemon/notify.c src/daemon/notify.h \
-	src/daemon/reread.c src/daemon/reread.h \
-	src/daemon/signals.c src/daemon/signals.h \
-	src/daemon/summary.c src/daemon/summary.h
+camd_SOURCES = src/daemon/check.c src/daemon/check.h src/daemon/main.c
 camd_LDADD = $(camd_libs)
 
 include cli/sources.am
@@ -192,7 +194,7 @@ include tests/soak/tests.am
 include tests/runtime/tests.am
 include tests/unit/tests.am
 include tests/unit/store.am
-include tests/unit/service.am
+include tests/unit/daemon.am
 include tests/unit/camctl.am
 include tests/fuzz/tests.am
 include tests/sweep/tests.am

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "api/params.h"
-#include "service/service.h"
+
+struct api;
 
 /* Zero it, and fill in the first fields. */
 struct api_call {
-	struct service *service;
+	struct api *api;
 	struct params params;
 	/* Sends the caller a notification, and takes over `news`. It may wait. Only for a door that
 	 * offers `watch` or the parameter `progress`. */
@@ -20,12 +21,17 @@ struct api_call {
 
 void api_call_clear(struct api_call *call);
 
+enum {
+	METHOD_IS_ALWAYS_THERE = 1 << 0, /* however many clients wait */
+	METHOD_ENDS_CAMD = 1 << 1,
+};
+
 struct api_method {
 	const char *name;
 	int (*run)(struct api_call *call);
 	unsigned required; /* sets of enum param */
 	unsigned optional;
-	bool is_always_there; /* however many clients wait */
+	unsigned flags;
 };
 
 /* NULL if there is none of that name. */
@@ -33,3 +39,7 @@ const struct api_method *api_find(const char *name);
 
 /* Waits for the method, and sets the call's `result`. -ETIME after the parameter timeout_ms. */
 MUST_CHECK int api_run(const struct api_method *method, struct api_call *call);
+
+/* The same by name, for a door that has no JSON to read and no use for the result. */
+MUST_CHECK int api_invoke(struct api *api, const char *name, struct params params,
+			  struct error *error);

@@ -25,30 +25,25 @@ static json_t *view_time(struct date date)
 	return json_string(date_rfc3339(date).text);
 }
 
-static json_t *view_path(const struct service *service, const char *below_store)
+static json_t *view_path(const char *directory, const char *below_store)
 {
-	const char *directory = service_settings(service)->store.directory;
 	CLEANUP(freep) char *path = path_join(directory, below_store);
 
 	return path ? rpc_text(path) : NULL;
 }
 
-json_t *view_picture(const struct service *service, const struct picture *picture)
+json_t *view_picture(const char *directory, const struct picture *picture)
 {
 	return json_pack("{sI so so sI ss so}", "id", (json_int_t)picture->id, "path",
-			 view_path(service, picture->path), "time", view_time(picture->taken),
+			 view_path(directory, picture->path), "time", view_time(picture->taken),
 			 "bytes", (json_int_t)picture->bytes, "trigger",
 			 trigger_name(picture->trigger), "note",
 			 picture->note[0] ? rpc_text(picture->note) : json_null());
 }
 
-json_t *view_outcome(const struct service *service, const char *task,
-		     const struct commit_outcome *outcome)
+json_t *view_outcome(const char *directory, const char *task, const struct commit_outcome *outcome)
 {
-	if (outcome->record.picture.id == 0)
-		return json_pack("{ss}", "task", task);
-
-	CLEANUP(json_decrefp) json_t *view = view_picture(service, &outcome->record.picture);
+	CLEANUP(json_decrefp) json_t *view = view_picture(directory, &outcome->record.picture);
 	CLEANUP(json_decrefp)
 	json_t *more =
 		json_pack("{ss s[] s[] s[]}", "task", task, "delivered", "pending", "causes");
@@ -66,9 +61,9 @@ json_t *view_outcome(const struct service *service, const char *task,
 	return json_object_update(view, more) < 0 ? NULL : TAKE(view);
 }
 
-static json_t *view_record(const struct service *service, const struct record *record)
+static json_t *view_record(const char *directory, const struct record *record)
 {
-	CLEANUP(json_decrefp) json_t *view = view_picture(service, &record->picture);
+	CLEANUP(json_decrefp) json_t *view = view_picture(directory, &record->picture);
 	CLEANUP(json_decrefp) json_t *debts = json_pack("{s[] s[]}", "pending", "rejected");
 
 	for (size_t i = 0; i < record->receipts.count; i++) {
@@ -82,21 +77,15 @@ static json_t *view_record(const struct service *service, const struct record *r
 	return json_object_update(view, debts) < 0 ? NULL : TAKE(view);
 }
 
-json_t *view_page(const struct service *service, const struct page *page)
+json_t *view_page(const char *directory, const struct page *page)
 {
 	CLEANUP(json_decrefp) json_t *pictures = json_array();
 
 	for (size_t i = 0; i < page->count; i++)
-		if (append(pictures, view_record(service, &page->records[i])) < 0)
+		if (append(pictures, view_record(directory, &page->records[i])) < 0)
 			return NULL;
 	return json_pack("{sO so}", "pictures", pictures, "next",
 			 page->next ? json_integer(page->next) : json_null());
-}
-
-json_t *view_tally(const struct tally *tally, const char *verb)
-{
-	return json_pack("{so sI}", "uplink", rpc_text(tally->account.name), verb,
-			 (json_int_t)tally->count);
 }
 
 json_t *view_ending(const struct ending *ending)
@@ -104,7 +93,7 @@ json_t *view_ending(const struct ending *ending)
 	const char *names[ARRAY_SIZE(ending->cut)];
 
 	for (size_t i = 0; i < ending->cut_count; i++)
-		names[i] = ending->cut[i];
+		names[i] = ending->cut[i].text;
 	return json_pack("{so sb}", "cut", view_names(names, ending->cut_count), "picture_lost",
 			 ending->picture_lost);
 }
@@ -115,42 +104,42 @@ json_t *view_finding(const struct finding *finding)
 			 finding->is_problem, "text", rpc_text(finding->words.text));
 }
 
-static json_t *view_particulars(const struct service *service, const struct notice *notice)
+static json_t *view_particulars(const char *directory, const struct event *event)
 {
-	json_int_t id = notice->id;
+	json_int_t id = event->id;
 
-	switch (notice->kind) {
-	case NOTICE_STORED:
-		return json_pack("{sI ss so}", "id", id, "trigger", notice->subject, "path",
-				 view_path(service, notice->text));
-	case NOTICE_FAILED:
-		return json_pack("{sI so}", "id", id, "cause", rpc_text(notice->text));
-	case NOTICE_DELIVERED:
-		return json_pack("{sI ss}", "id", id, "uplink", notice->subject);
-	case NOTICE_PROBLEM:
-	case NOTICE_RESOLVED:
-		return json_pack("{so}", "problem", rpc_text(notice->text));
-	case NOTICE_TASK:
-		return json_pack("{ss ss}", "task", notice->subject, "state", notice->text);
-	case NOTICE_BUTTON:
-		return json_pack("{ss}", "gesture", notice->subject);
-	case NOTICE_STOPPING:
-		return json_pack("{so}", "reason", rpc_text(notice->text));
-	case NOTICE_GAP:
+	switch (event->kind) {
+	case EVENT_STORED:
+		return json_pack("{sI ss so}", "id", id, "trigger", event->subject, "path",
+				 view_path(directory, event->text));
+	case EVENT_FAILED:
+		return json_pack("{sI so}", "id", id, "cause", rpc_text(event->text));
+	case EVENT_DELIVERED:
+		return json_pack("{sI ss}", "id", id, "uplink", event->subject);
+	case EVENT_PROBLEM:
+	case EVENT_RESOLVED:
+		return json_pack("{so}", "problem", rpc_text(event->text));
+	case EVENT_TASK:
+		return json_pack("{ss ss}", "task", event->subject, "state", event->text);
+	case EVENT_BUTTON:
+		return json_pack("{ss}", "gesture", event->subject);
+	case EVENT_STOPPING:
+		return json_pack("{so}", "reason", rpc_text(event->text));
+	case EVENT_GAP:
 		return json_pack("{sI}", "missed", id);
-	case NOTICE_WATCHING:
-	case NOTICE_RELOADED:
+	case EVENT_WATCHING:
+	case EVENT_RELOADED:
 		break;
 	}
 	return json_object();
 }
 
-json_t *view_notice(const struct service *service, const struct notice *notice)
+json_t *view_event(const char *directory, const struct event *event)
 {
-	CLEANUP(json_decrefp) json_t *particulars = view_particulars(service, notice);
+	CLEANUP(json_decrefp) json_t *particulars = view_particulars(directory, event);
 	CLEANUP(json_decrefp)
-	json_t *view = json_pack("{ss so}", "event", notice_name(notice->kind), "time",
-				 view_time(notice->time));
+	json_t *view = json_pack("{ss so}", "event", event_name(event->kind), "time",
+				 view_time(event->time));
 
 	return json_object_update(view, particulars) < 0 ? NULL : TAKE(view);
 }
@@ -201,11 +190,11 @@ static int add_task(const struct task_info *task, void *tasks)
 				task->waiting_on ? json_integer(task->waited) : json_null()));
 }
 
-json_t *view_tasks(struct service *service)
+json_t *view_tasks(struct supervisor *supervisor)
 {
 	CLEANUP(json_decrefp) json_t *tasks = json_array();
 
-	if (service_list_tasks(service, add_task, tasks) < 0)
+	if (supervisor_list_tasks(supervisor, add_task, tasks) < 0)
 		return NULL;
 	return json_pack("{sO}", "tasks", tasks);
 }
@@ -219,7 +208,7 @@ static json_t *view_camera(const struct camera_status *camera)
 
 static json_t *view_snapshot(const struct status *status)
 {
-	msec_t interval = status->settings->schedule.interval;
+	msec_t interval = status->interval;
 	msec_t next = status->next_due;
 
 	return json_pack("{ss so so sI sI}", "state", tasks_state_name(status->snapshot_state),
@@ -237,20 +226,20 @@ static json_t *view_rebuild(const struct rebuild_progress *rebuild)
 			 (json_int_t)rebuild->total);
 }
 
-static json_t *view_store(const struct service *service, const struct status *status)
+static json_t *view_store(const struct status *status)
 {
 	const struct ledger *ledger = status->ledger;
 	int64_t days = status->days_of_room;
 
 	return json_pack(
-		"{so sI sI sI so sI sI so so}", "directory",
-		rpc_text(status->settings->store.directory), "pictures",
-		(json_int_t)ledger->totals.pictures, "bytes", (json_int_t)ledger->totals.bytes,
-		"free_bytes", (json_int_t)ledger->free_bytes, "days_left",
-		days < 0 ? json_null() : json_integer(days), "overwritten",
+		"{so sI sI sI so sI sI so so}", "directory", rpc_text(status->directory),
+		"pictures", (json_int_t)ledger->totals.pictures, "bytes",
+		(json_int_t)ledger->totals.bytes, "free_bytes", (json_int_t)ledger->free_bytes,
+		"days_left", days < 0 ? json_null() : json_integer(days), "overwritten",
 		(json_int_t)ledger->overwritten, "only_copies_deleted",
 		(json_int_t)ledger->only_copies_deleted, "rebuild", view_rebuild(&ledger->rebuild),
-		"newest", status->newest ? view_picture(service, status->newest) : json_null());
+		"newest",
+		status->newest ? view_picture(status->directory, status->newest) : json_null());
 }
 
 static json_t *view_uplink(const struct uplink_status *uplink, enum task_state state)
@@ -275,32 +264,33 @@ static json_t *view_uplinks(const struct status *status)
 {
 	CLEANUP(json_decrefp) json_t *uplinks = json_array();
 
-	for (size_t i = 0; i < status->settings->uplink_count; i++)
+	for (size_t i = 0; i < status->uplink_count; i++)
 		if (append(uplinks, view_uplink(&status->uplinks[i], status->uplink_states[i])) < 0)
 			return NULL;
 	return TAKE(uplinks);
 }
 
-static int add_problem(const char *problem, void *problems)
+static int add_problem(const char *problem, size_t topic_length, void *problems)
 {
+	(void)topic_length;
 	return append(problems, rpc_text(problem));
 }
 
-json_t *view_status(struct service *service)
+json_t *view_status(const struct health *health)
 {
 	CLEANUP(json_decrefp) json_t *problems = json_array();
 	struct status status;
 
-	if (service_list_problems(service, add_problem, problems) < 0)
+	if (health_list_problems(health, add_problem, problems) < 0)
 		return NULL;
-	service_status(service, &status);
+	health_read_status(health, &status);
 	return json_pack("{sb sO so ss sI sb sI sI sI sI so so so so}", "healthy",
 			 json_array_size(problems) == 0, "problems", problems, "name",
-			 rpc_text(status.settings->name), "version", PACKAGE_VERSION, "uptime_ms",
+			 rpc_text(status.name), "version", PACKAGE_VERSION, "uptime_ms",
 			 (json_int_t)status.uptime, "stopping", status.stopping, "taken",
 			 (json_int_t)status.taken, "failed", (json_int_t)status.failed, "restarts",
 			 (json_int_t)status.restarts, "longest_stall_ms",
 			 (json_int_t)(status.longest_stall / NSEC_PER_MSEC), "camera",
 			 view_camera(&status.camera), "snapshot", view_snapshot(&status), "store",
-			 view_store(service, &status), "uplinks", view_uplinks(&status));
+			 view_store(&status), "uplinks", view_uplinks(&status));
 }

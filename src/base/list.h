@@ -10,6 +10,12 @@ struct list {
 	struct list *previous;
 };
 
+/* Initializes the head that it is assigned to. */
+#define LIST_EMPTY_AT(head)      \
+	{                        \
+		&(head), &(head) \
+	}
+
 static inline void list_init(struct list *head)
 {
 	head->next = head;

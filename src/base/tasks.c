@@ -51,6 +51,15 @@ int tasks_run(int (*run)(void *arg), void *arg)
 			run_measured, &(struct program){ run, arg });
 }
 
+int tasks_wait_any(struct task_event *const *events, const char *what)
+{
+	if (!events[1])
+		return task_event_wait(events[0], what);
+
+	int r = WAIT_UNLESS(events[0], tasks_wait_any(events + 1, what));
+	return r == -EINTR ? 0 : r;
+}
+
 static struct task *first_shielded(void)
 {
 	FOR_EACH_TASK (task)

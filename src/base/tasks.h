@@ -8,6 +8,10 @@
 
 DEFINE_CLEANUP(struct task_worker *, task_worker_free)
 
+struct task_name {
+	char text[TASK_NAME_SIZE];
+};
+
 /* As task_run(), with the runtime's warnings in the log, and no grace. */
 MUST_CHECK int tasks_run(int (*run)(void *arg), void *arg);
 
@@ -18,6 +22,11 @@ static inline void tasks_ignore_failure(struct task_group *group, const char *na
 	(void)name;
 	(void)failure;
 }
+
+/* Waits until any of the events is pulsed or set. */
+#define WAIT_FOR_ANY(what, ...) \
+	tasks_wait_any((struct task_event *const[]){ __VA_ARGS__, NULL }, what)
+MUST_CHECK int tasks_wait_any(struct task_event *const *events, const char *what);
 
 /* Waits until no shielded task is left. */
 MUST_CHECK int tasks_drain(void);

@@ -25,7 +25,7 @@ static void note(struct changes *changes, const char *section, const char *uplin
 		changes->sections[changes->count++] = name;
 }
 
-static bool has_same(const struct service_settings *settings, const struct uplink_settings *uplink)
+static bool has_same(const struct config *settings, const struct uplink_settings *uplink)
 {
 	for (size_t i = 0; i < settings->uplink_count; i++) {
 		if (!text_equal(settings->uplinks[i].name, uplink->name))
@@ -38,8 +38,8 @@ static bool has_same(const struct service_settings *settings, const struct uplin
 	return false;
 }
 
-static void note_uplinks(struct changes *changes, const struct service_settings *of,
-			 const struct service_settings *other)
+static void note_uplinks(struct changes *changes, const struct config *of,
+			 const struct config *other)
 {
 	for (size_t i = 0; i < of->uplink_count; i++)
 		if (!has_same(other, &of->uplinks[i]))
@@ -74,7 +74,7 @@ int config_compare(const struct config *old, const struct config *new,
 		if (key->needs_restart)
 			r = refuse(key, new, sources);
 	}
-	note_uplinks(ret, &new->service, &old->service);
-	note_uplinks(ret, &old->service, &new->service);
+	note_uplinks(ret, new, old);
+	note_uplinks(ret, old, new);
 	return r;
 }

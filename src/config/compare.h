@@ -2,7 +2,6 @@
 #pragma once
 
 #include "config/config.h"
-#include "service/reload.h"
 
 /* Lists the sections that differ. A key that only a restart can change is reported as a mistake of
  * the new configuration, and gives -EINVAL. */

@@ -163,13 +163,13 @@ static void free_strings(void *target, bool of_uplink)
 			free(TAKE(*(char **)(void *)((char *)target + key->offset)));
 }
 
-static void release(struct refcount *edition)
+static void release(struct refcount *refcount)
 {
-	struct config *config = CONTAINER_OF(edition, struct config, edition);
+	struct config *config = CONTAINER_OF(refcount, struct config, refcount);
 
 	free_strings(config, false);
-	for (size_t i = 0; i < config->service.uplink_count; i++)
-		free_strings(&config->service.uplinks[i], true);
+	for (size_t i = 0; i < config->uplink_count; i++)
+		free_strings(&config->uplinks[i], true);
 	origins_clear(&config->origins);
 	free(config);
 }
@@ -184,13 +184,12 @@ static bool may_be_missing(const struct config_sources *sources)
 
 int config_load(const struct config_sources *sources, struct config **ret)
 {
-	CLEANUP(config_freep) struct config *config = calloc(1, sizeof(*config));
+	CLEANUP(config_unrefp) struct config *config = calloc(1, sizeof(*config));
 	struct loader loader = { .sources = sources, .config = config };
 
 	if (!config)
 		return -ENOMEM;
-	config->edition = (struct refcount){ 1, release };
-	config->service.edition = &config->edition;
+	config->refcount = (struct refcount){ 1, release };
 	list_init(&config->origins);
 	loader_begin(&loader);
 
@@ -211,8 +210,8 @@ int config_load(const struct config_sources *sources, struct config **ret)
 	return 0;
 }
 
-void config_free(struct config *config)
+void config_unref(struct config *config)
 {
 	if (config)
-		settings_unref(&config->service);
+		refcount_unref(&config->refcount);
 }

@@ -1,14 +1,30 @@
 /* Turns the configuration files and --set into each module's settings. It blocks. */
 #pragma once
 
+#include "jobs/button.h"
 #include "mqtt/mqtt.h"
-#include "service/service.h"
 #include "web/web.h"
 
+/* One reading of the configuration. A part that a reload leaves alone keeps a reference to the
+ * reading that it began with. */
 struct config {
-	struct refcount edition;
+	struct refcount refcount;
 	char *socket;
-	struct service_settings service;
+	char *name;
+	char ascii_name[CAMERA_NAME_MAX + 1];
+	char file_name[CAMERA_NAME_MAX + 1]; /* the same, with a checksum if that loses too much */
+	msec_t grace;
+	struct camera_settings camera;
+	struct develop_settings develop;
+	struct schedule_settings schedule;
+	struct store_settings store;
+	struct limit_origins limit_origins;
+	struct button_settings button;
+	enum action actions[GESTURE_COUNT];
+	struct line_settings led;
+	size_t uplink_count;
+	struct uplink_settings uplinks[UPLINKS_MAX];
+	struct held_back held_back;
 	struct web_settings web;
 	struct mqtt_settings mqtt;
 	struct list origins;
@@ -32,6 +48,5 @@ struct config_sources {
 /* -EINVAL if any mistake was reported; -ENOMEM is none. The caller owns *ret. */
 MUST_CHECK int config_load(const struct config_sources *sources, struct config **ret);
 
-/* It lasts for as long as somebody has a reference to its `service`. */
-void config_free(struct config *config);
-DEFINE_CLEANUP(struct config *, config_free)
+void config_unref(struct config *config);
+DEFINE_CLEANUP(struct config *, config_unref)

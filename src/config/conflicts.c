@@ -62,7 +62,7 @@ static void check_limit(struct loader *loader, enum limit limit, const struct ke
 	loader->limits[limit].drop_in = loader->drop_in;
 	if (!is_other_file && (loader->is_assignment || !loader->limits[limit].is_disputed))
 		return;
-	if (!reconcile(&config->service.store, before) || !is_other_file)
+	if (!reconcile(&config->store, before) || !is_other_file)
 		return;
 	loader->limits[limit].is_disputed = true;
 	loader_unsafe(loader, "the value that deletes less holds",
@@ -74,7 +74,7 @@ static void check_limit(struct loader *loader, enum limit limit, const struct ke
 static struct earlier_uplink *earlier_of(struct loader *loader,
 					 const struct uplink_settings *uplink)
 {
-	return &loader->uplinks[uplink - loader->config->service.uplinks];
+	return &loader->uplinks[uplink - loader->config->uplinks];
 }
 
 void conflicts_enter_uplink(struct loader *loader, const struct uplink_settings *uplink)
@@ -149,19 +149,18 @@ static void owe_both(struct uplink_settings *uplink, const struct owed_pictures 
 void conflicts_finish(struct loader *loader)
 {
 	struct config *config = loader->config;
-	struct service_settings *service = &config->service;
 
-	for (size_t i = 0; i < service->uplink_count; i++)
-		if (service->uplinks[i].is_held_back)
-			owe_both(&service->uplinks[i], &loader->uplinks[i].owed_at_conflict);
+	for (size_t i = 0; i < config->uplink_count; i++)
+		if (config->uplinks[i].is_held_back)
+			owe_both(&config->uplinks[i], &loader->uplinks[i].owed_at_conflict);
 
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
 		const struct key *key = key_find("store", limit_keys[limit], &(struct error){ 0 });
 		const struct origin *origin = origin_find(&config->origins, key_field(key, config));
 
 		if (origin && origin->text[0])
-			text_format(service->limit_origins.text[limit],
-				    sizeof(service->limit_origins.text[limit]), "%s = %.32s (%s)",
+			text_format(config->limit_origins.text[limit],
+				    sizeof(config->limit_origins.text[limit]), "%s = %.32s (%s)",
 				    key->name, origin->text, origin->place.text);
 	}
 }

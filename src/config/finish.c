@@ -20,24 +20,23 @@ static char *host_name(void)
 static int fill_in_defaults(struct loader *loader)
 {
 	struct config *config = loader->config;
-	struct service_settings *service = &config->service;
 	const char *instance = loader->sources->instance;
 	bool system = user_is_system();
 
 	errno = 0;
-	if (!service->name)
-		service->name = instance ? strdup(instance) : host_name();
+	if (!config->name)
+		config->name = instance ? strdup(instance) : host_name();
 	if (!config->socket)
 		config->socket = system ? system_socket(instance) : user_socket(instance);
-	if (!service->store.directory)
-		service->store.directory = system ? system_store(instance) : user_store(instance);
+	if (!config->store.directory)
+		config->store.directory = system ? system_store(instance) : user_store(instance);
 	if (errno == ENOMEM)
 		return -ENOMEM;
 
 	loader_point_at_file(loader, loader->sources->file);
 	if (!config->socket)
 		loader_mistake(loader, "this user has no HOME; set socket in [daemon]");
-	if (!service->store.directory)
+	if (!config->store.directory)
 		loader_mistake(loader, "this user has no HOME; set directory in [store]");
 	return 0;
 }
@@ -79,18 +78,18 @@ static bool is_latin(const char *name)
 }
 
 /* Two names that lose their letters in ASCII must not come to the same. */
-static int spell_name(struct service_settings *service)
+static int spell_name(struct config *config)
 {
-	const char *name = service->name;
+	const char *name = config->name;
 	struct picture sample = { 0 };
 
-	TRY(transliterate(service->name, service->ascii_name, sizeof(service->ascii_name)));
-	picture_name(&sample, service->ascii_name);
-	bool has_lost = strchr(service->ascii_name, '?') && !strchr(name, '?');
-	if (is_latin(name) && !has_lost && strpbrk(service->ascii_name, LOWER UPPER "0123456789-"))
-		text_copy(service->file_name, sizeof(service->file_name), sample.camera);
+	TRY(transliterate(config->name, config->ascii_name, sizeof(config->ascii_name)));
+	picture_name(&sample, config->ascii_name);
+	bool has_lost = strchr(config->ascii_name, '?') && !strchr(name, '?');
+	if (is_latin(name) && !has_lost && strpbrk(config->ascii_name, LOWER UPPER "0123456789-"))
+		text_copy(config->file_name, sizeof(config->file_name), sample.camera);
 	else
-		text_format(service->file_name, sizeof(service->file_name), "%.*s-%08" PRIx32,
+		text_format(config->file_name, sizeof(config->file_name), "%.*s-%08" PRIx32,
 			    CAMERA_NAME_MAX - (int)strlen("-01234567"), sample.camera,
 			    text_checksum(name));
 	return 0;
@@ -124,37 +123,37 @@ static void check_camera(struct loader *loader, const struct camera_settings *ca
 static void check_gesture(struct loader *loader, enum gesture gesture, const msec_t *time,
 			  const char *complaint)
 {
-	const struct service_settings *service = &loader->config->service;
+	const struct config *config = loader->config;
 
-	if (service->actions[gesture] == ACTION_NONE || *time > service->button.debounce)
+	if (config->actions[gesture] == ACTION_NONE || *time > config->button.debounce)
 		return;
 	if (!loader_point_at(loader, time))
-		loader_point_at(loader, &service->button.debounce);
+		loader_point_at(loader, &config->button.debounce);
 	loader_mistake(loader, "%s longer than debounce", complaint);
 }
 
 int loader_finish(struct loader *loader)
 {
-	struct service_settings *service = &loader->config->service;
+	struct config *config = loader->config;
 	bool all_read = loader->mistakes == 0;
 
 	TRY(fill_in_defaults(loader));
-	TRY(spell_name(service));
+	TRY(spell_name(config));
 	if (all_read) {
 		TRY(overlay_check(loader));
 		loader_check_hours(loader);
-		check_gesture(loader, GESTURE_DOUBLE, &service->button.double_time,
+		check_gesture(loader, GESTURE_DOUBLE, &config->button.double_time,
 			      "no double press could count; make double_time");
-		check_gesture(loader, GESTURE_HOLD, &service->button.hold_time,
+		check_gesture(loader, GESTURE_HOLD, &config->button.hold_time,
 			      "every press would be a hold; make hold_time");
-		loader_point_at(loader, &service->camera.credentials.password);
-		loader_check_credentials(loader, &service->camera.credentials);
-		check_camera(loader, &service->camera);
+		loader_point_at(loader, &config->camera.credentials.password);
+		loader_check_credentials(loader, &config->camera.credentials);
+		check_camera(loader, &config->camera);
 		loader_check_web(loader);
 		loader_check_mqtt(loader);
 	}
-	for (size_t i = 0; i < service->uplink_count; i++)
-		loader_check_uplink(loader, &service->uplinks[i], all_read);
+	for (size_t i = 0; i < config->uplink_count; i++)
+		loader_check_uplink(loader, &config->uplinks[i], all_read);
 	conflicts_finish(loader);
 	return loader->out_of_memory ? -ENOMEM : 0;
 }

@@ -43,7 +43,7 @@ void loader_warning(struct loader *loader, const char *format, ...)
 
 void loader_unsafe(struct loader *loader, const char *held_back, const char *format, ...)
 {
-	struct service_settings *service = &loader->config->service;
+	struct config *config = loader->config;
 	char mistake[1024];
 	va_list arguments;
 
@@ -55,10 +55,10 @@ void loader_unsafe(struct loader *loader, const char *held_back, const char *for
 		return;
 	}
 	loader_warning(loader, "%s. Until then, %s.", mistake, held_back);
-	if (service->held_back_count == HELD_BACK_MAX)
+	if (config->held_back.count == HELD_BACK_MAX)
 		return;
 	/* Long paths may cut it short, so what matters most comes first. */
-	struct error *problem = &service->held_back[service->held_back_count++];
+	struct error *problem = &config->held_back.mistakes[config->held_back.count++];
 	FAIL(problem, 0, "The configuration has a mistake, so %s. %s: %s.", held_back,
 	     loader->place.text, mistake);
 }
@@ -105,7 +105,7 @@ static bool is_uplink_name(const char *name)
 
 static struct uplink_settings *enter_uplink(struct loader *loader, char *name)
 {
-	struct service_settings *service = &loader->config->service;
+	struct config *config = loader->config;
 
 	if (!name[0]) {
 		loader_mistake(loader, "an uplink needs a name, as in [uplink nas]");
@@ -119,15 +119,15 @@ static struct uplink_settings *enter_uplink(struct loader *loader, char *name)
 	for (char *c = name; *c; c++)
 		*c = (char)tolower((unsigned char)*c);
 
-	for (size_t i = 0; i < service->uplink_count; i++)
-		if (text_equal(service->uplinks[i].name, name))
-			return &service->uplinks[i];
-	if (service->uplink_count == UPLINKS_MAX) {
+	for (size_t i = 0; i < config->uplink_count; i++)
+		if (text_equal(config->uplinks[i].name, name))
+			return &config->uplinks[i];
+	if (config->uplink_count == UPLINKS_MAX) {
 		loader_mistake(loader, "there may be %d uplinks at most", UPLINKS_MAX);
 		return NULL;
 	}
 
-	struct uplink_settings *uplink = &service->uplinks[service->uplink_count++];
+	struct uplink_settings *uplink = &config->uplinks[config->uplink_count++];
 	text_copy(uplink->name, sizeof(uplink->name), name);
 	assign_defaults(loader, uplink, true);
 	if (origin_note(&loader->config->origins, uplink->name, NULL, "", "", &loader->place) < 0)
@@ -234,7 +234,7 @@ static void set(struct loader *loader, const struct key *key, const char *name, 
 		enum cut cut)
 {
 	const void *field = key_field(key, loader->target);
-	struct store_settings limits = loader->config->service.store;
+	struct store_settings limits = loader->config->store;
 	unsigned mistakes = loader->mistakes;
 
 	assign(loader, key, loader->target, name, text);

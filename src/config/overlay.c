@@ -29,18 +29,18 @@ const struct value_kind value_text_size = { .parse = parse_text_size };
 
 int overlay_check(struct loader *loader)
 {
-	const struct service_settings *service = &loader->config->service;
-	struct label label = { date_from_unix(clock_wall()), service->name, .note = "" };
+	const struct config *config = loader->config;
+	struct label label = { date_from_unix(clock_wall()), config->name, .note = "" };
 	CLEANUP(caption_clear) struct caption caption = { 0 };
 	struct error error = { 0 };
 
-	if (!service->develop.overlay.text)
+	if (!config->develop.overlay.text)
 		return 0;
-	int r = caption_make(&service->develop.overlay, &label, (struct resolution){ 640, 480 },
+	int r = caption_make(&config->develop.overlay, &label, (struct resolution){ 640, 480 },
 			     &caption, &error);
 	if (r == -ENOMEM)
 		return r;
-	loader_point_at(loader, &service->develop.overlay.text);
+	loader_point_at(loader, &config->develop.overlay.text);
 	if (r < 0)
 		loader_mistake(loader, "text: %s", error.text);
 	return 0;

@@ -89,9 +89,9 @@ void config_print(const struct config *config, FILE *output)
 		section = key->section;
 		print_key(&printer, key, config);
 	}
-	for (size_t i = 0; i < config->service.uplink_count; i++) {
-		fprintf(output, "\n[" UPLINK_SECTION " %s]\n", config->service.uplinks[i].name);
+	for (size_t i = 0; i < config->uplink_count; i++) {
+		fprintf(output, "\n[" UPLINK_SECTION " %s]\n", config->uplinks[i].name);
 		for (const struct key *key = uplink_keys; key->name; key++)
-			print_key(&printer, key, &config->service.uplinks[i]);
+			print_key(&printer, key, &config->uplinks[i]);
 	}
 }

@@ -38,7 +38,7 @@ const struct value_kind value_longitude = { .parse = parse_longitude };
 
 void loader_check_hours(struct loader *loader)
 {
-	const struct calendar *calendar = &loader->config->service.schedule.calendar;
+	const struct calendar *calendar = &loader->config->schedule.calendar;
 
 	loader_point_at(loader, &calendar->hours);
 	if (hours_follow_sun(&calendar->hours) &&

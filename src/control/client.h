@@ -1,13 +1,13 @@
 /* One client's connection. Its requests are answered one after the other. */
 #pragma once
 
+#include "api/methods.h"
 #include "base/tasks.h"
 #include "protocol/rpc.h"
-#include "service/service.h"
 
 struct client {
 	int fd;
-	struct service *service;
+	struct api *api;
 	struct task_lock *turn; /* shared by all clients */
 	/* Since when camd has waited for it to ask or to read. FOREVER while it waits for camd. */
 	msec_t idle_since;

@@ -42,7 +42,7 @@ struct control {
 	int listener;
 	int epoll;
 	int spare; /* holds a descriptor's place */
-	struct service *service;
+	struct api *api;
 	struct task *task;
 	struct task_group *clients;
 	unsigned long last_number;
@@ -89,7 +89,7 @@ static int admit(struct control *control, struct slot *slot, int fd, const char 
 	char name[TASK_NAME_SIZE];
 
 	*slot = (struct slot){ .control = control,
-			       .client = { fd, control->service, &control->turn, FOREVER,
+			       .client = { fd, control->api, &control->turn, FOREVER,
 					   .crowding = crowding },
 			       .admitted_at = task_now_ms() };
 	if (epoll_ctl(control->epoll, EPOLL_CTL_ADD, fd, &hangup) < 0) {
@@ -262,7 +262,7 @@ static int run_control(void *arg)
 	return FINALLY(accept_clients(control), let_clients_finish(control));
 }
 
-int control_start(int listener, struct service *service, struct control **ret)
+int control_start(int listener, struct api *api, struct control **ret)
 {
 	CLEANUP(control_endp) struct control *control = calloc(1, sizeof(*control));
 	struct epoll_event caller = { .events = EPOLLIN, .data.u32 = LISTENER };
@@ -270,7 +270,7 @@ int control_start(int listener, struct service *service, struct control **ret)
 	if (!control)
 		return -ENOMEM;
 	control->listener = listener;
-	control->service = service;
+	control->api = api;
 	control->spare = -1;
 	control->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (control->epoll < 0 || epoll_ctl(control->epoll, EPOLL_CTL_ADD, listener, &caller) < 0)

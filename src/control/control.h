@@ -1,7 +1,7 @@
 /* The control socket: the task "control", and a child of it for each client. */
 #pragma once
 
-#include "service/service.h"
+#include "api/methods.h"
 
 #define CLIENTS_MAX 64
 
@@ -10,8 +10,8 @@
 
 struct control;
 
-/* The listening socket and the service must outlive it. */
-MUST_CHECK int control_start(int listener, struct service *service, struct control **ret);
+/* The listening socket and the api must outlive it. */
+MUST_CHECK int control_start(int listener, struct api *api, struct control **ret);
 
 /* Gives the clients a moment to take their last answers, ends all the tasks, and frees it. */
 void control_end(struct control *control);

@@ -41,7 +41,7 @@ static json_t *answer(struct client *client, struct api_call *call,
 		FAIL(&call->error, 0, "There is no method \"%.64s\".", request->method);
 		return rpc_error(request->id, RPC_METHOD_NOT_FOUND, call->error.text, NULL);
 	}
-	if (client->crowding && !method->is_always_there) {
+	if (client->crowding && !(method->flags & METHOD_IS_ALWAYS_THERE)) {
 		client->must_leave = true;
 		return rpc_error(request->id, OUTCOME_FAILED, client->crowding, NULL);
 	}
@@ -53,14 +53,14 @@ static json_t *answer(struct client *client, struct api_call *call,
 	if (r < 0)
 		return failure_for(call, request->id, r);
 	/* This copy is never closed, so the client sees the end of the stream when camd is gone. */
-	if (text_equal(method->name, "shutdown"))
+	if (method->flags & METHOD_ENDS_CAMD)
 		fcntl(client->fd, F_DUPFD_CLOEXEC, 0);
 	return rpc_result(request->id, TAKE(call->result));
 }
 
 int method_call(struct client *client, const struct rpc_request *request, json_t **ret)
 {
-	struct client_call own = { { .service = client->service, .notify = notify }, client };
+	struct client_call own = { { .api = client->api, .notify = notify }, client };
 	CLEANUP(json_decrefp) json_t *message = answer(client, &own.call, request);
 
 	api_call_clear(&own.call);

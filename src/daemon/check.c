@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 #include "net/url.h"
-#include "service/parts.h"
 #include "uplink/address.h"
 
 static void print_hours(const struct calendar *calendar, msec_t now)
@@ -38,17 +37,18 @@ static void print_line(const char *title, const struct line_settings *line)
 		       line->chip ?: "the board's header");
 }
 
-static void print_retention(const struct service_settings *service)
+static void print_retention(const struct config *config)
 {
-	const struct store_settings *store = &service->store;
+	const struct store_settings *store = &config->store;
 	struct proposal proposal = { .settings = *store };
 	struct forecast_lines lines;
 	struct forecast forecast;
 	struct error error = { 0 };
 
-	proposal.uplink_count = parts_list_accounts(service, proposal.uplink_accounts);
+	proposal.uplink_count = config->uplink_count;
+	uplinks_describe_accounts(config->uplinks, config->uplink_count, proposal.uplink_accounts);
 	int r = forecast_peek(&proposal, &forecast, &error);
-	forecast_describe(&forecast, store, &service->limit_origins, true, &lines);
+	forecast_describe(&forecast, store, &config->limit_origins, true, &lines);
 	for (size_t i = 0; i < lines.count; i++)
 		printf("%-10s%s\n", i == 0 ? "Retention" : "", lines.text[i]);
 	if (store->when_full != WHEN_FULL_OVERWRITE)
@@ -75,21 +75,20 @@ static int print_uplink(struct uplink_settings uplink, const struct picture *sam
 
 int check_print(const struct config *config)
 {
-	const struct service_settings *service = &config->service;
-	const char *source = service->camera.source;
+	const char *source = config->camera.source;
 	struct picture sample = { .id = 42, .taken = date_from_unix(clock_wall()) };
 
-	picture_name(&sample, service->file_name);
+	picture_name(&sample, config->file_name);
 	printf("The configuration is sound.\n\n");
 	printf("Camera    %s\n", url_is_http(source) ? url_public(source).text : source);
-	print_schedule(&service->schedule);
-	printf("Store     %s/%s\n", service->store.directory, sample.path);
+	print_schedule(&config->schedule);
+	printf("Store     %s/%s\n", config->store.directory, sample.path);
 
-	print_retention(service);
-	for (size_t i = 0; i < service->uplink_count; i++)
-		TRY(print_uplink(service->uplinks[i], &sample));
-	print_line("Button", &service->button.line);
-	print_line("LED", &service->led);
+	print_retention(config);
+	for (size_t i = 0; i < config->uplink_count; i++)
+		TRY(print_uplink(config->uplinks[i], &sample));
+	print_line("Button", &config->button.line);
+	print_line("LED", &config->led);
 	printf("Socket    %s\n", config->socket);
 	return 0;
 }

@@ -1,95 +1,157 @@
-/* The main task: start, wait for a reason to stop, stop in order. */
+/* The main task: start, wait for a reason to stop, and stop in order. */
 #include "daemon/daemon.h"
 
 #include "base/log.h"
-#include "base/tasks.h"
 #include "base/units.h"
 #include "buildinfo.h"
 #include "control/control.h"
-#include "control/listener.h"
-#include "daemon/notify.h"
-#include "daemon/reread.h"
-#include "daemon/signals.h"
 #include "daemon/summary.h"
+
+/* Cancelled tasks end at once. This is only so that a bug cannot keep camd from exiting. */
+#define CLEANUP_LIMIT (2 * SECOND)
 
 /* Beyond the grace, what systemd is asked to allow for the rest of a stop. */
 #define STOP_MARGIN (10 * SECOND)
 
-struct daemon {
-	const struct config *config; /* as it was at the start */
-	struct rereader rereader;
-	struct listener listener;
-	struct notifier notifier;
-	struct signals signals;
-	struct service *service;
-	struct control *control;
-	struct error error;
-};
+static int serve(struct daemon *daemon);
+static msec_t announce_grace(struct daemon *daemon);
+static void cut_promised(struct daemon *daemon);
+static int close_store(struct daemon *daemon, msec_t grace_ends);
 
-static void announce(struct daemon *daemon)
+static int run_camd(struct daemon *daemon)
 {
-	const struct service_settings *settings = &daemon->config->service;
-	msec_t interval = settings->schedule.interval;
+	TRY(signals_start(&daemon->signals, &daemon->stop, &daemon->pipeline, &daemon->reloader));
+	int r = FINALLY(serve(daemon), daemon_stop(daemon));
+
+	/* The control socket goes last, because a commit's client is still waiting there. */
+	control_end(daemon->control);
+	signals_stop(&daemon->signals);
+	return r;
+}
+
+/* The tasks that run are cancelled. Those that are shielded get the grace, and then a cancel too.
+ * Nothing that a task can touch is closed before all have ended. */
+int daemon_stop(struct daemon *daemon)
+{
+	msec_t grace_ends = task_now_ms() + daemon->config->grace;
+
+	task_event_set(&daemon->stop.requested);
+	supervisor_cancel_jobs(daemon->supervisor);
+	task_group_cancel(&daemon->running);
+
+	ignore_result(WAIT_WITHIN(&daemon->stop.grace, announce_grace(daemon), tasks_drain()));
+	cut_promised(daemon);
+
+	task_timer_set(&daemon->cleanup_limit, CLEANUP_LIMIT);
+	task_group_end(&daemon->running);
+	task_group_end(&daemon->promised);
+	task_timer_set(&daemon->cleanup_limit, FOREVER);
+	return close_store(daemon, grace_ends);
+}
+
+int daemon_start(struct daemon *daemon)
+{
+	struct uplink_account accounts[UPLINKS_MAX];
+	size_t count = daemon->config->uplink_count;
+
+	/* A press must not go unseen while the disk is slow. */
+	TRY(supervisor_resume(daemon->supervisor, "button"));
+	uplinks_describe_accounts(daemon->config->uplinks, count, accounts);
+	int r = WAIT_UNLESS_STOPPING(&daemon->stop, DISK_PATIENCE, &daemon->error,
+				     store_open(daemon->store, accounts, count, &daemon->error));
+	if (r != -ETIME)
+		TRY(r);
+	return supervisor_resume(daemon->supervisor, NULL);
+}
+
+static void announce_ready(struct daemon *daemon)
+{
+	const struct config *config = daemon->config;
+	msec_t interval = config->schedule.interval;
 	char rhythm[64] = "pictures on request";
-	struct status status;
 
 	if (interval != INTERVAL_OFF)
 		text_format(rhythm, sizeof(rhythm), "a picture every %s",
 			    duration_format(interval).text);
-	service_status(daemon->service, &status);
 	log_info("%s is ready: camera %s, %s, stored in %s, %zu uplink%s.", PACKAGE_STRING,
-		 status.camera.name, rhythm, settings->store.directory, settings->uplink_count,
-		 plural((int64_t)settings->uplink_count));
+		 capture_status(daemon->capture).name, rhythm, config->store.directory,
+		 config->uplink_count, plural((int64_t)config->uplink_count));
 	notifier_ready(&daemon->notifier);
-}
-
-/* A reload that a stop cuts short must not make camd pass for ready again. */
-static void announce_reload(bool is_under_way, void *arg)
-{
-	struct daemon *daemon = arg;
-	struct status status;
-
-	service_status(daemon->service, &status);
-	if (status.stopping)
-		return;
-	if (is_under_way)
-		notifier_reloading(&daemon->notifier);
-	else
-		notifier_ready(&daemon->notifier);
 }
 
 static int run_summary(void *arg)
 {
 	struct daemon *daemon = arg;
 
-	return summary_loop(daemon->service, &daemon->notifier);
+	return summary_loop(&daemon->health, &daemon->notifier);
 }
 
 static int serve(struct daemon *daemon)
 {
 	CLEANUP(task_endp) struct task *summary = NULL;
 
-	int r = service_start(daemon->service, &daemon->error);
+	int r = daemon_start(daemon);
 	if (r < 0)
 		return r == -ESHUTDOWN ? 0 : r;
-	TRY(control_start(daemon->listener.fd, daemon->service, &daemon->control));
+	TRY(control_start(daemon->listener.fd, &daemon->api, &daemon->control));
 	if (daemon->notifier.fd >= 0)
-		TRY(task_spawn(
-			&(struct task_spec){ .name = "systemd", .run = run_summary, .arg = daemon },
-			&summary));
+		TRY(task_spawn(&(struct task_spec){ "systemd", run_summary, .arg = daemon },
+			       &summary));
 	signals_serve(&daemon->signals);
-	announce(daemon);
-	return service_await_stop_request(daemon->service);
+	announce_ready(daemon);
+	return task_event_wait(&daemon->stop.requested, "a reason to stop");
 }
 
-/* The control socket goes last, because a commit's client is still waiting there. */
-static int stop(struct daemon *daemon)
+/* Names the shielded tasks in `ending`, and returns how many there are. */
+static size_t list_shielded(struct ending *ending)
 {
-	notifier_stopping(&daemon->notifier,
-			  service_settings(daemon->service)->grace + STOP_MARGIN);
-	int r = service_stop(daemon->service);
-	control_end(TAKE(daemon->control));
-	return r;
+	ending->cut_count = 0;
+	FOR_EACH_TASK (task) {
+		struct task_info info = task_inspect(task);
+
+		if (info.shielded && ending->cut_count < ARRAY_SIZE(ending->cut))
+			text_copy(ending->cut[ending->cut_count++].text, TASK_NAME_SIZE, info.name);
+	}
+	return ending->cut_count;
+}
+
+/* Returns the grace. */
+static msec_t announce_grace(struct daemon *daemon)
+{
+	struct ending *ending = &daemon->stop.ending;
+	msec_t grace = daemon->stop.skips_grace ? 0 : daemon->config->grace;
+
+	notifier_stopping(&daemon->notifier, daemon->config->grace + STOP_MARGIN);
+	if (list_shielded(ending) > 0 && grace > 0)
+		log_info("Waiting up to %s for %s%s.", duration_format(grace).text,
+			 ending->cut[0].text, ending->cut_count > 1 ? " and others" : "");
+	return grace;
+}
+
+static void cut_promised(struct daemon *daemon)
+{
+	if (list_shielded(&daemon->stop.ending) == 0)
+		return;
+	daemon->stop.skips_grace = true;
+	daemon->stop.ending.picture_lost = daemon->pipeline.promises > 0;
+	tasks_cut_shielded();
+}
+
+/* What the store is given to close in when no grace is left. */
+#define CLOSE_MINIMUM 250
+
+/* What was stored is safe already. Closing only spares the next start some work. */
+static int close_store(struct daemon *daemon, msec_t grace_ends)
+{
+	msec_t left = daemon->stop.skips_grace ? 0 : grace_ends - task_now_ms();
+
+	int r = WAIT_WITHIN(&daemon->stop.grace, MAX(left, CLOSE_MINIMUM),
+			    store_close(daemon->store));
+	if (r == -ETIME)
+		log_warning("Store %s: not waiting for the disk any longer.",
+			    store_directory(daemon->store));
+	task_event_set(&daemon->stop.ended);
+	return r == -ETIME ? 0 : r;
 }
 
 static enum exit_status status_for(const struct ending *ending)
@@ -103,31 +165,22 @@ static enum exit_status status_for(const struct ending *ending)
 
 /* The task has been named already, a second after its cancel. What is stored is safe as after a
  * kill. */
-static void exit_regardless(const struct ending *ending)
+static void exit_regardless(struct task_timer *timer)
 {
 	log_error("A task would not stop. camd exits without it.");
-	_exit((int)status_for(ending) ?: EXIT_FAILED);
+	_exit((int)status_for(&CONTAINER_OF(timer, struct daemon, cleanup_limit)->stop.ending)
+		      ?: EXIT_FAILED);
 }
 
 static int run_main(void *arg)
 {
 	struct daemon *daemon = arg;
-	CLEANUP(service_freep) struct service *service = NULL;
 
-	TRY(service_new(&daemon->config->service, &service));
-	daemon->service = service;
-	service_on_stuck(service, exit_regardless);
-	service_set_reread(service, reread, &daemon->rereader);
-	service_observe_reloads(service, announce_reload, daemon);
-	TRY(signals_start(&daemon->signals, service));
 	notifier_open(&daemon->notifier);
-
-	int r = FINALLY(serve(daemon), stop(daemon));
-
-	signals_stop(&daemon->signals);
+	int r = parts_make(daemon, TAKE(daemon->config)) ?: run_camd(daemon);
 	notifier_close(&daemon->notifier);
-	rereader_close(&daemon->rereader);
-	return r < 0 ? r : (int)status_for(service_ending(service));
+	parts_free(daemon);
+	return r;
 }
 
 enum exit_status daemon_run(struct config *config, const struct config_sources *sources)
@@ -136,21 +189,20 @@ enum exit_status daemon_run(struct config *config, const struct config_sources *
 		.config = config,
 		.rereader.sources = sources,
 		.listener = LISTENER_CLOSED,
+		.cleanup_limit.fire = exit_regardless,
 	};
 
-	attach_doors(config);
 	log_name_tasks(tasks_current_name);
 	signals_hold();
 	int r = listener_open(&daemon.listener, config->socket, &daemon.error);
 	if (r >= 0 && curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
 		r = FAIL(&daemon.error, -EIO, "libcurl does not start.");
-	/* The service gives shielded tasks their grace itself, while it can still serve them. */
 	if (r >= 0)
 		r = tasks_run(run_main, &daemon);
 	listener_close(&daemon.listener);
 
 	if (r >= 0)
-		return (enum exit_status)r;
+		return status_for(&daemon.stop.ending);
 	log_error("%s", error_text(&daemon.error, r));
 	return EXIT_FAILED;
 }

@@ -1,6 +1,12 @@
+/* All of camd's parts, in their one owner. Only the files of daemon/ see it: each part is given the
+ * handles that it needs, in parts.c and jobs.c. */
 #pragma once
 
-#include "config/config.h"
+#include "api/api.h"
+#include "control/listener.h"
+#include "daemon/notify.h"
+#include "daemon/reread.h"
+#include "daemon/signals.h"
 
 /* The unit restarts camd after none of 0, 3, 10 and 78. */
 enum exit_status {
@@ -12,5 +18,64 @@ enum exit_status {
 	EXIT_BAD_CONFIG = 78,
 };
 
+/* How long a start or a reload waits for a slow disk. camd has to answer even if it is stuck. */
+#define DISK_PATIENCE (2 * SECOND)
+
+struct daemon {
+	struct config *config; /* a reference to the present one */
+	struct rereader rereader;
+	struct listener listener;
+	struct notifier notifier;
+	struct signals signals;
+	struct control *control;
+	struct error error;
+
+	/* Every task but main's own few is in one of these, or in a group of such a task. */
+	struct task_group running;  /* a stop cancels them */
+	struct task_group promised; /* they are shielded, and get the grace */
+	struct stop stop;
+	struct task_timer cleanup_limit;
+
+	struct store *store;
+	struct capture *capture;
+	struct uplinks *uplinks;
+	struct supervisor *supervisor;
+	struct picture_figures figures;
+	struct pipeline pipeline;
+	struct commits commits;
+	struct events events;
+	struct health health;
+	struct reloader reloader;
+	struct api api;
+};
+
+/* daemon.c. Only the main task calls the last two. */
+
 /* Runs camd until it is asked to stop. */
 enum exit_status daemon_run(struct config *config, const struct config_sources *sources);
+
+/* Opens the store and starts the jobs. -ESHUTDOWN if a stop was asked for first. */
+MUST_CHECK int daemon_start(struct daemon *daemon);
+
+/* It is also what follows a start that failed. */
+MUST_CHECK int daemon_stop(struct daemon *daemon);
+
+/* parts.c */
+
+/* Makes the parts, with the current task as their owner. Free them even if that fails. */
+MUST_CHECK int parts_make(struct daemon *daemon, struct config *config);
+void parts_free(struct daemon *daemon);
+
+/* Settings reach the parts in two steps, at the start and at a reload. The first makes all that can
+ * fail, and changes nothing; it gives a new camera if that is needed. The second takes that over,
+ * and neither waits nor fails. `changes` is NULL at the start. */
+MUST_CHECK int parts_prepare(struct daemon *daemon, const struct config *config,
+			     const struct changes *changes, struct camera **ret);
+void parts_configure(struct daemon *daemon, struct config *config, const struct changes *changes,
+		     struct camera *camera);
+
+/* jobs.c: gives the supervisor the jobs of the present configuration. */
+void jobs_configure(struct daemon *daemon);
+
+/* reload.c: the reloader's `apply`. */
+MUST_CHECK int reload_apply(void *arg, struct reloaded *outcome, struct error *error);

@@ -95,7 +95,7 @@ static void report(bool is_mistake, const char *message, void *arg)
 
 static enum exit_status run_configured(const struct config_sources *sources, enum mode mode)
 {
-	CLEANUP(config_freep) struct config *config = NULL;
+	CLEANUP(config_unrefp) struct config *config = NULL;
 
 	int r = config_load(sources, &config);
 	if (r == -EINVAL)
@@ -135,6 +135,10 @@ static enum exit_status run(const struct config_sources *sources, enum mode mode
 	fprintf(stderr, "Try: camd --help\n");
 	return EXIT_USAGE;
 }
+
+/* This runs even before the libraries set themselves up, which on a small board takes a while. */
+__attribute__((section(".preinit_array"),
+	       used)) static void (*const early)(void) = signals_hold_early;
 
 int main(int argc, char **argv)
 {

@@ -9,14 +9,6 @@ struct reading {
 	struct reloaded *outcome;
 };
 
-void attach_doors(struct config *config)
-{
-	struct door *doors = config->service.doors;
-
-	doors[0] = (struct door){ "web", config->web.listen ? web_run : NULL, &config->web, false };
-	doors[1] = (struct door){ "mqtt", config->mqtt.url ? mqtt_run : NULL, &config->mqtt, true };
-}
-
 static void keep_message(bool is_mistake, const char *message, void *arg)
 {
 	struct reloaded *outcome = arg;
@@ -42,7 +34,7 @@ static void reading_clear(void *arg)
 {
 	struct reading *reading = arg;
 
-	config_free(reading->config);
+	config_unref(reading->config);
 	free(reading->outcome);
 }
 
@@ -62,10 +54,9 @@ static struct task_worker **choose_place(struct rereader *rereader)
 	return place;
 }
 
-int reread(const struct service_settings *present, struct reloaded *outcome,
-	   const struct service_settings **ret, void *arg)
+int reread(struct rereader *rereader, const struct config *present, struct reloaded *outcome,
+	   struct config **ret)
 {
-	struct rereader *rereader = arg;
 	CLEANUP(reading_clear)
 	struct reading reading = { *rereader->sources, .outcome = calloc(1, sizeof(*outcome)) };
 
@@ -84,11 +75,10 @@ int reread(const struct service_settings *present, struct reloaded *outcome,
 		return r;
 	task_worker_free(TAKE(*worker));
 	if (r >= 0)
-		r = config_compare(CONTAINER_OF(present->edition, struct config, edition),
-				   reading.config, &reading.sources, &reading.outcome->changes);
+		r = config_compare(present, reading.config, &reading.sources,
+				   &reading.outcome->changes);
 	*outcome = *reading.outcome;
 	TRY(r);
-	attach_doors(reading.config);
-	*ret = settings_ref(&reading.config->service);
+	*ret = TAKE(reading.config);
 	return 0;
 }

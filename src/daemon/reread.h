@@ -2,10 +2,6 @@
 #pragma once
 
 #include "config/config.h"
-#include "service/reload.h"
-
-/* Makes the front doors that are switched on part of the service's settings. */
-void attach_doors(struct config *config);
 
 /* A read that is stuck keeps its thread. When all are, the next waits behind the last. */
 #define READERS_MAX 8
@@ -15,7 +11,9 @@ struct rereader {
 	struct task_worker *workers[READERS_MAX];
 };
 
-/* Its argument is a struct rereader. */
-reread_fn reread;
+/* Waits while the files are read and compared with the present configuration. It fills in
+ * `outcome`, and the caller owns *ret. -EINVAL if there is a mistake. */
+MUST_CHECK int reread(struct rereader *rereader, const struct config *present,
+		      struct reloaded *outcome, struct config **ret);
 
 void rereader_close(struct rereader *rereader);

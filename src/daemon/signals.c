@@ -4,7 +4,6 @@
 #include <sys/signalfd.h>
 
 #include "base/tasks.h"
-#include "service/reload.h"
 
 static sigset_t watched(void)
 {
@@ -35,15 +34,12 @@ static void stop_at_once(int signal)
 	_exit(0);
 }
 
-static void hold_early(void)
+void signals_hold_early(void)
 {
 	mask_requests(SIG_BLOCK);
 	signal(SIGTERM, stop_at_once);
 	signal(SIGINT, stop_at_once);
 }
-
-/* This runs even before the libraries set themselves up, which on a small board takes a while. */
-__attribute__((section(".preinit_array"), used)) static void (*const early)(void) = hold_early;
 
 void signals_release(void)
 {
@@ -67,7 +63,7 @@ static void reload_if_wanted(struct signals *signals)
 	if (!signals->serving || !signals->reload_wanted)
 		return;
 	signals->reload_wanted = false;
-	service_reload_soon(signals->service);
+	reload_soon(signals->reloader);
 }
 
 static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
@@ -82,22 +78,22 @@ static void on_signal(struct ev_loop *loop, ev_io *watcher, int events)
 	if (signal.ssi_signo == SIGHUP)
 		signals->reload_wanted = true;
 	else if (signal.ssi_signo == SIGUSR1)
-		service_snap_soon(signals->service, TRIGGER_REQUEST);
+		snap_soon(signals->pipeline, TRIGGER_REQUEST);
 	else
-		service_request_stop(signals->service,
-				     signal.ssi_signo == SIGINT ? "SIGINT" : "SIGTERM",
-				     ++signals->stops > 1);
+		stop_request(signals->stop, signal.ssi_signo == SIGINT ? "SIGINT" : "SIGTERM",
+			     ++signals->stops > 1);
 	reload_if_wanted(signals);
 }
 
-int signals_start(struct signals *signals, struct service *service)
+int signals_start(struct signals *signals, struct stop *stop, struct pipeline *pipeline,
+		  struct reloader *reloader)
 {
 	sigset_t set = watched();
 	int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 
 	if (fd < 0)
 		return last_error();
-	*signals = (struct signals){ .service = service };
+	*signals = (struct signals){ stop, pipeline, .reloader = reloader };
 	ev_io_init(&signals->watcher, on_signal, fd, EV_READ);
 	ev_io_start(task_loop(), &signals->watcher);
 	return 0;

@@ -5,15 +5,20 @@
 
 #include <ev.h>
 
-#include "service/service.h"
+#include "jobs/snap.h"
 
 struct signals {
-	struct service *service;
+	struct stop *stop;
+	struct pipeline *pipeline;
+	struct reloader *reloader;
 	bool serving;
 	bool reload_wanted;
 	unsigned stops;
 	ev_io watcher;
 };
+
+/* For the program's very beginning. */
+void signals_hold_early(void);
 
 /* For a run that is no daemon's: gives the signals their usual effects back. */
 void signals_release(void);
@@ -21,8 +26,9 @@ void signals_release(void);
 /* Call it before any thread starts. From then on a stop is an orderly one. */
 void signals_hold(void);
 
-MUST_CHECK int signals_start(struct signals *signals, struct service *service);
+MUST_CHECK int signals_start(struct signals *signals, struct stop *stop, struct pipeline *pipeline,
+			     struct reloader *reloader);
 
-/* The service has started. A reload that was asked for before then is done now. */
+/* camd has started. A reload that was asked for before then is done now. */
 void signals_serve(struct signals *signals);
 void signals_stop(struct signals *signals);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/notify.h"
-#include "service/service.h"
+#include "status/health.h"
 
 /* Keeps the line up to date until it is cancelled. */
-MUST_CHECK int summary_loop(struct service *service, struct notifier *notifier);
+MUST_CHECK int summary_loop(const struct health *health, struct notifier *notifier);

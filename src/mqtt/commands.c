@@ -51,10 +51,9 @@ int snap_loop(void *arg)
 
 	for (;;) {
 		struct error error = { 0 };
-		struct picture picture;
 
 		TRY(task_event_wait(&connection->pressed, "a press"));
-		int r = service_snap(connection->service, NULL, &picture, &error);
+		int r = api_invoke(connection->api, "snap", (struct params){ 0 }, &error);
 		if (task_is_unwinding())
 			return -ECANCELED;
 		if (r < 0)
@@ -68,7 +67,6 @@ int snap_loop(void *arg)
 
 int switch_loop(void *arg)
 {
-	static const char *const snapshot = "snapshot";
 	struct connection *connection = arg;
 
 	for (;;) {
@@ -76,9 +74,9 @@ int switch_loop(void *arg)
 
 		TRY(task_event_wait(&connection->switched, "the switch"));
 		connection->switched.is_set = false;
-		int r = connection->wants_snapshots
-				? service_resume(connection->service, &snapshot, 1, &error)
-				: service_cancel(connection->service, &snapshot, 1, &error);
+		int r = api_invoke(connection->api,
+				   connection->wants_snapshots ? "start" : "cancel",
+				   (struct params){ .tasks = { 1, { "snapshot" } } }, &error);
 		if (task_is_unwinding())
 			return -ECANCELED;
 		if (r < 0)

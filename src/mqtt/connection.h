@@ -2,21 +2,24 @@
  * first failure ends them all. */
 #pragma once
 
-#include "base/tasks.h"
+#include "api/methods.h"
 #include "mqtt/link.h"
 #include "mqtt/topics.h"
-#include "protocol/rpc.h"
+#include "status/health.h"
 
 #define MQTT_SUBJECT "MQTT broker"
 
-/* Something to publish, which is looked at again on news from the service. */
+/* Something to publish, which is looked at again whenever the status may have changed. */
 struct feed {
 	bool is_wanted_again; /* even if it has not changed */
 	struct task_deadline nap;
 };
 
 struct connection {
-	struct service *service;
+	struct job *job;
+	struct api *api;
+	const struct health *health;
+	const char *camera_name;
 	const struct mqtt_settings *settings;
 	struct topics topics;
 	struct link *link;
@@ -42,10 +45,10 @@ static inline void feed_repeat(struct feed *feed)
 	task_deadline_set(&feed->nap, 0);
 }
 
-/* Waits for news, for feed_repeat(), or for the time to pass. */
-static inline MUST_CHECK int feed_wait(struct feed *feed, struct service *service, msec_t limit)
+/* Waits for a change of the status, for feed_repeat(), or for the time to pass. */
+static inline MUST_CHECK int feed_wait(struct feed *feed, const struct health *health, msec_t limit)
 {
-	int r = WAIT_WITHIN(&feed->nap, limit, service_await_news(service));
+	int r = WAIT_WITHIN(&feed->nap, limit, health_await_change(health, "news"));
 
 	return r == -ETIME ? 0 : r;
 }

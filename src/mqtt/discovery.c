@@ -20,9 +20,9 @@ static json_t *describe(const struct connection *connection, const struct entity
 	json_t *config = json_pack("{ss? ss ss s{s[s] so ss ss} s{ss ss}}", "name", entity->name,
 				   "unique_id", unique_id, "availability_topic",
 				   connection->topics.availability, "device", "identifiers", device,
-				   "name", rpc_text(service_settings(connection->service)->name),
-				   "model", PACKAGE_NAME, "sw_version", PACKAGE_VERSION, "origin",
-				   "name", PACKAGE_NAME, "sw_version", PACKAGE_VERSION);
+				   "name", rpc_text(connection->camera_name), "model", PACKAGE_NAME,
+				   "sw_version", PACKAGE_VERSION, "origin", "name", PACKAGE_NAME,
+				   "sw_version", PACKAGE_VERSION);
 
 	for (const char *const *option = entity->options; *option; option += 2)
 		if (json_object_set_new(config, option[0], json_string(option[1])) < 0)

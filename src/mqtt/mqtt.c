@@ -1,4 +1,4 @@
-/* One connection to the broker. When it fails, the service starts the next. */
+/* One connection to the broker. When it fails, the supervisor starts the next. */
 #include "mqtt/mqtt.h"
 
 #include "base/log.h"
@@ -41,7 +41,7 @@ static int run_duties(struct connection *connection, struct task_group *group)
 	/* Only then, so that the pauses grow between connections that each end at the picture. */
 	TRY(task_event_wait(&connection->tried, "the first messages"));
 	if (connection->works)
-		service_door_is_open(connection->service);
+		job_ready(connection->job);
 	/* A duty that a user cancels ends the connection, as one that fails does. */
 	return task_event_wait(&connection->broken, "its tasks") ?: -ECANCELED;
 }
@@ -60,11 +60,19 @@ static int connect_and_serve(struct connection *connection)
 	return task_group_close(&group, run_duties(connection, &group));
 }
 
-int mqtt_run(struct service *service, const void *settings, struct error *error)
+static int run_mqtt(struct job *job, void *arg, struct error *error)
 {
-	struct connection connection = { .service = service, .settings = settings, .error = error };
+	const struct mqtt_handles *handles = arg;
+	struct connection connection = { job,
+					 handles->api,
+					 handles->health,
+					 handles->camera_name,
+					 handles->settings,
+					 .error = error };
 
-	topics_init(&connection.topics, settings, service_settings(service));
+	topics_init(&connection.topics, handles);
 	return error_about(error, connect_and_serve(&connection), MQTT_SUBJECT " %s",
 			   connection.settings->url);
 }
+
+const struct job_type mqtt_job = { .run = run_mqtt };

@@ -1,7 +1,9 @@
 /* The front door for MQTT and Home Assistant. camd-mqtt(7) describes its topics. */
 #pragma once
 
-#include "service/service.h"
+#include "base/error.h"
+#include "base/tasks.h"
+#include "net/credentials.h"
 
 #define MQTT_TOPIC_MAX 128
 #define MQTT_CAMERA "{camera}"
@@ -29,5 +31,12 @@ struct mqtt_settings {
 /* False in a build without libmosquitto. */
 extern const bool mqtt_is_built;
 
-/* The task "mqtt". Its settings are a struct mqtt_settings. */
-door_fn mqtt_run;
+struct mqtt_handles {
+	const struct mqtt_settings *settings;
+	const char *camera_name;
+	const char *ascii_name;
+	struct api *api;
+	const struct health *health;
+};
+
+extern const struct job_type mqtt_job;

@@ -1,11 +1,7 @@
 /* For a build without libmosquitto, whose configuration refuses to switch MQTT on. */
 #include "mqtt/mqtt.h"
+#include "supervise/job.h"
 
 const bool mqtt_is_built = false;
 
-int mqtt_run(struct service *service, const void *settings, struct error *error)
-{
-	(void)service;
-	(void)settings;
-	return FAIL(error, -ENOTSUP, "This camd was built without libmosquitto.");
-}
+const struct job_type mqtt_job = { 0 };

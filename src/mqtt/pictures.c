@@ -1,12 +1,13 @@
 /* The image topic. A picture is read from the store only when the one before has been sent, so
  * a slow broker skips pictures, and none waits in memory. One that the store could not take is
  * sent all the same. */
+#include "api/pictures.h"
 #include "base/problem.h"
 #include "base/tasks.h"
 #include "mqtt/connection.h"
 #include "uplink/copy.h"
 
-struct sender {
+struct publisher {
 	struct connection *connection;
 	int64_t id;	 /* of the last picture that was tried */
 	uint64_t serial; /* likewise, of one that was not stored */
@@ -15,49 +16,47 @@ struct sender {
 };
 
 /* How long until the newest picture is to be sent. One that somebody asked for does not wait. */
-static msec_t time_to_send(const struct sender *sender)
+static msec_t time_to_send(const struct publisher *publisher)
 {
-	const struct unstored *unstored = service_unstored(sender->connection->service);
 	struct status status;
 
-	service_status(sender->connection->service, &status);
-	const struct picture *newest = unstored ? &unstored->picture : status.newest;
+	health_read_status(publisher->connection->health, &status);
+	const struct unstored *unstored = status.unstored;
+	const struct picture *newest = unstored ? &unstored->item.picture : status.newest;
 	if (!newest)
 		return FOREVER;
-	if (sender->connection->picture.is_wanted_again)
+	if (publisher->connection->picture.is_wanted_again)
 		return 0;
-	if (unstored ? unstored->serial == sender->serial : newest->id == sender->id)
+	if (unstored ? unstored->serial == publisher->serial : newest->id == publisher->id)
 		return FOREVER;
-	return newest->trigger == TRIGGER_SCHEDULE ? sender->next_at - task_now_ms() : 0;
+	return newest->trigger == TRIGGER_SCHEDULE ? publisher->next_at - task_now_ms() : 0;
 }
 
 /* A picture from memory must not wait for a read from a disk that is stuck. */
-static int read_newest(struct sender *sender, struct blob **ret, struct error *error)
+static int read_newest(struct publisher *publisher, struct blob **ret, struct error *error)
 {
-	struct service *service = sender->connection->service;
-	const struct unstored *unstored = service_unstored(service);
 	struct picture picture;
 	struct status status;
 
-	if (unstored) {
-		sender->serial = unstored->serial;
-		*ret = blob_ref(unstored->jpeg);
+	health_read_status(publisher->connection->health, &status);
+	if (status.unstored) {
+		publisher->serial = status.unstored->serial;
+		*ret = blob_ref(status.unstored->item.content);
 		return 0;
 	}
-	service_status(service, &status);
-	sender->id = status.newest->id;
-	int r = WAIT_FOR_MS(STORE_PATIENCE,
-			    service_read(service, sender->id, &picture, ret, error));
+	publisher->id = status.newest->id;
+	int r = WAIT_FOR_MS(STORE_PATIENCE, api_read_picture(publisher->connection->api,
+							     publisher->id, &picture, ret, error));
 	if (r != -ETIME)
 		return r;
-	sender->id = 0;
+	publisher->id = 0;
 	return FAIL(error, -ETIMEDOUT, "the disk does not answer.");
 }
 
 /* The thread lasts only as long as its work. */
-static int fetch(struct sender *sender, struct blob **ret, struct error *error)
+static int fetch(struct publisher *publisher, struct blob **ret, struct error *error)
 {
-	const struct connection *connection = sender->connection;
+	const struct connection *connection = publisher->connection;
 	int64_t room = (int64_t)link_room(connection->link, connection->topics.image);
 	struct copy copy = {
 		.is_stripped = true,
@@ -66,7 +65,7 @@ static int fetch(struct sender *sender, struct blob **ret, struct error *error)
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
 	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 
-	TRY(read_newest(sender, &jpeg, error));
+	TRY(read_newest(publisher, &jpeg, error));
 	TRY(task_worker_new("camd-mqtt", &worker));
 	TRY(copy_make(worker, jpeg, &copy, error));
 	*ret = copy.jpeg;
@@ -87,50 +86,50 @@ static int publish(struct connection *connection, const struct blob *jpeg)
 	return r;
 }
 
-static int send_newest(struct sender *sender)
+static int send_newest(struct publisher *publisher)
 {
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
-	struct connection *connection = sender->connection;
+	struct connection *connection = publisher->connection;
 	struct error error = { 0 };
 
 	connection->picture.is_wanted_again = false;
-	sender->next_at = task_now_ms() + connection->settings->min_interval;
-	int r = fetch(sender, &jpeg, &error);
+	publisher->next_at = task_now_ms() + connection->settings->min_interval;
+	int r = fetch(publisher, &jpeg, &error);
 	if (r == -ECANCELED || r == -ENOMEM)
 		return r;
 	if (r < 0) {
 		error_about(&error, r, "MQTT leaves a picture out");
-		problem_raise(&sender->trouble, &error);
+		problem_raise(&publisher->trouble, &error);
 		return 0;
 	}
-	problem_resolve(&sender->trouble, "MQTT sends pictures again.");
+	problem_resolve(&publisher->trouble, "MQTT sends pictures again.");
 	return publish(connection, jpeg);
 }
 
-static int send_first(struct sender *sender)
+static int send_first(struct publisher *publisher)
 {
-	struct connection *connection = sender->connection;
+	struct connection *connection = publisher->connection;
 
 	if (!connection->settings->pictures)
 		return link_publish_text(connection->link, connection->topics.image, "",
 					 connection->error);
-	return time_to_send(sender) <= 0 ? send_newest(sender) : 0;
+	return time_to_send(publisher) <= 0 ? send_newest(publisher) : 0;
 }
 
 int picture_loop(void *arg)
 {
 	struct connection *connection = arg;
-	struct sender sender = { .connection = connection };
+	struct publisher publisher = { .connection = connection };
 
 	TRY(task_event_wait(&connection->announced, "the first state"));
-	TRY(send_first(&sender));
+	TRY(send_first(&publisher));
 	connection->works = true;
 	task_event_set(&connection->tried);
 	while (connection->settings->pictures) {
-		msec_t wait = time_to_send(&sender);
+		msec_t wait = time_to_send(&publisher);
 
-		TRY(wait > 0 ? feed_wait(&connection->picture, connection->service, wait)
-			     : send_newest(&sender));
+		TRY(wait > 0 ? feed_wait(&connection->picture, connection->health, wait)
+			     : send_newest(&publisher));
 	}
 	return task_sleep_ms(FOREVER, "nothing: pictures are off");
 }

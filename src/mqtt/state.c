@@ -18,8 +18,9 @@ int publish_json(struct connection *connection, const char *topic, const json_t 
 			    connection->error);
 }
 
-static int add_problem(const char *problem, void *problems)
+static int add_problem(const char *problem, size_t topic_length, void *problems)
 {
+	(void)topic_length;
 	/* The last connection's failure stands a moment longer, but is over for whoever reads this.
 	 */
 	if (text_starts_with(problem, MQTT_SUBJECT))
@@ -39,7 +40,7 @@ static json_t *backlogs(const struct status *status, json_int_t *sum)
 {
 	CLEANUP(json_decrefp) json_t *uplinks = json_object();
 
-	for (size_t i = 0; i < status->settings->uplink_count; i++) {
+	for (size_t i = 0; i < status->uplink_count; i++) {
 		const struct uplink_status *uplink = &status->uplinks[i];
 
 		*sum += uplink->pending;
@@ -50,15 +51,15 @@ static json_t *backlogs(const struct status *status, json_int_t *sum)
 }
 
 /* NULL if memory ran out. */
-static json_t *describe(struct service *service)
+static json_t *describe(const struct health *health)
 {
 	CLEANUP(json_decrefp) json_t *problems = json_array();
 	struct status status;
 	json_int_t backlog = 0;
 
-	if (service_list_problems(service, add_problem, problems) < 0)
+	if (health_list_problems(health, add_problem, problems) < 0)
 		return NULL;
-	service_status(service, &status);
+	health_read_status(health, &status);
 
 	json_t *uplinks = backlogs(&status, &backlog);
 	json_t *taken =
@@ -73,7 +74,7 @@ static json_t *describe(struct service *service)
 static int publish_state(struct connection *connection, json_t **published)
 {
 	json_decref(*published);
-	*published = describe(connection->service);
+	*published = describe(connection->health);
 	return publish_json(connection, connection->topics.state, *published);
 }
 
@@ -93,7 +94,7 @@ static int announce(struct connection *connection, json_t **published)
 
 static bool has_changed(struct connection *connection, const json_t *published)
 {
-	CLEANUP(json_decrefp) json_t *state = describe(connection->service);
+	CLEANUP(json_decrefp) json_t *state = describe(connection->health);
 
 	return !json_equal(state, published);
 }
@@ -106,7 +107,7 @@ int state_loop(void *arg)
 	TRY(announce(connection, &published));
 	for (;;) {
 		while (!connection->state.is_wanted_again && !has_changed(connection, published))
-			TRY(feed_wait(&connection->state, connection->service, FOREVER));
+			TRY(feed_wait(&connection->state, connection->health, FOREVER));
 		TRY(connection->state.is_wanted_again ? announce(connection, &published)
 						      : publish_state(connection, &published));
 		TRY(task_sleep_ms(PAUSE, "the next state's turn"));

@@ -2,25 +2,27 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
+
 /* Names such as "North roof" and "North-roof" are spelt alike in files, and must not be here. */
-static void identify(char *id, size_t size, const struct service_settings *camera)
+static void identify(char *id, size_t size, const struct mqtt_handles *handles)
 {
 	struct picture sample = { 0 };
 
-	picture_name(&sample, camera->ascii_name);
+	picture_name(&sample, handles->ascii_name);
 	text_copy(id, size, sample.camera);
-	if (!text_equal(id, camera->name))
-		text_append(id, size, "_%08" PRIx32, text_checksum(camera->name));
+	if (!text_equal(id, handles->camera_name))
+		text_append(id, size, "_%08" PRIx32, text_checksum(handles->camera_name));
 }
 
-void topics_init(struct topics *topics, const struct mqtt_settings *mqtt,
-		 const struct service_settings *camera)
+void topics_init(struct topics *topics, const struct mqtt_handles *handles)
 {
+	const struct mqtt_settings *mqtt = handles->settings;
 	const char *mark = strstr(mqtt->topic, MQTT_CAMERA);
 	char id[CAMERA_ID_SIZE];
 	char base[TOPIC_SIZE];
 
-	identify(id, sizeof(id), camera);
+	identify(id, sizeof(id), handles);
 	if (mark)
 		text_format(base, sizeof(base), "%.*s%s%s", (int)(mark - mqtt->topic), mqtt->topic,
 			    id, mark + strlen(MQTT_CAMERA));

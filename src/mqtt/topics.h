@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mqtt/mqtt.h"
+#include "store/picture.h"
 
 #define CAMERA_ID_SIZE (CAMERA_NAME_MAX + sizeof("camd__01234567"))
 #define TOPIC_SIZE (MQTT_TOPIC_MAX + CAMERA_ID_SIZE + 64)
@@ -16,5 +17,4 @@ struct topics {
 	char birth[TOPIC_SIZE]; /* Home Assistant's; empty without discovery */
 };
 
-void topics_init(struct topics *topics, const struct mqtt_settings *mqtt,
-		 const struct service_settings *camera);
+void topics_init(struct topics *topics, const struct mqtt_handles *handles);

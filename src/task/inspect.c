@@ -16,6 +16,7 @@ struct task_info task_inspect(const struct task *task)
 	struct task_info info = {
 		.name = task->name,
 		.parent = task->parent ? task->parent->name : NULL,
+		.group = task->ended ? NULL : task->group,
 		.state = state_of(task),
 		.shielded = task->shielded,
 	};

@@ -1,9 +1,9 @@
-/* What an uplink's queue and its attempts share. */
+/* What the parts of an uplink share. Begin with sender.c. */
 #pragma once
 
 #include "base/backoff.h"
 #include "base/problem.h"
-#include "base/tasks.h"
+#include "uplink/copy.h"
 #include "uplink/transports/transport.h"
 #include "uplink/uplink.h"
 
@@ -14,67 +14,144 @@
 #define BASE_TIMEOUT (2 * MINUTE)
 #define SLOWEST_BYTES_A_SECOND 2000
 
-struct uplink {
-	const struct uplink_settings *settings;
-	struct store *store;
-	struct task_event *news;
-
-	struct transport transport;
-	struct task_lock turn; /* at the transport */
-	unsigned holds;
-	bool is_transferring;
-	struct task_event held;	       /* pulsed to make the queue give way */
-	struct task_event stalled;     /* pulsed to break off the transfer */
-	struct task_timer stall_watch; /* from a flush to that transfer's end */
-	unsigned stalls;	       /* that flushes have broken off, since the last delivery */
-
-	/* A `latest` uplink's newest picture, if the store could not take it. */
-	struct {
-		struct picture picture;
-		struct blob *jpeg;
-		msec_t offered_at;
-	} unstored;
-	bool has_sent_unstored;
-	int64_t sent_unstored_id;
-
-	struct backoff backoff;
-	msec_t retry_at;
-	msec_t rested_at; /* when min_interval has passed */
-	msec_t expiry_at;
-
-	unsigned refusals;	 /* in a row */
-	unsigned refused_logins; /* since the last delivery */
-	unsigned wasted;  /* likewise: attempts that failed after all of the picture was sent */
-	int64_t requeued; /* how many of the next pictures have been rejected before */
-	bool skipping;	  /* the last picture's file was gone */
-	bool expiring;	  /* pictures have expired, and it has not caught up since */
-
-	struct uplink_counts counts;
-	delivered_fn *delivered;
-	void *observer;
-	struct problem failure;
-	struct error rejection;
-};
-
 /* What an uplink that is held back says to any request. */
 #define HELD_BACK "it is held back by a mistake in the configuration. Run: camd --check"
 
-void uplink_end_backoff(struct uplink *uplink);
+struct uplinks {
+	struct store *store;
+	delivered_fn *delivered;
+	void *arg;
+	struct task_event changed;
+	struct unstored unstored;
+	struct uplink *configured[UPLINKS_MAX + 1];
+	struct uplink *prepared[UPLINKS_MAX]; /* for the new names among the next settings */
+};
 
-/* Returns `code`, from a call to the store. A failure, as opposed to a cancel, makes the queue
+/* When the server may be sent to. New settings zero it. */
+struct pauses {
+	struct backoff backoff;
+	msec_t retry_at;  /* after a failure; 0 if the last attempt succeeded */
+	msec_t rested_at; /* when min_interval has passed */
+	/* Since the last delivery. */
+	unsigned refused_logins;
+	unsigned wasted; /* attempts that failed after all of the picture was sent */
+};
+
+/* How the last attempts went. New settings zero it. */
+struct recent {
+	struct problem failure;
+	struct error rejection;
+	unsigned refusals; /* in a row */
+	int64_t requeued;  /* how many of the next pictures have been rejected before */
+	unsigned stalls;   /* that flushes have broken off, since the last delivery */
+	bool is_skipping;  /* the last picture's file was gone */
+	bool is_expiring;  /* pictures have expired, and the sender has not caught up since */
+	msec_t expiry_at;
+	bool has_sent_unstored;
+	int64_t sent_unstored_id;
+};
+
+/* Its settings can change at any wait, so no pointer to them is kept across one. */
+struct uplink {
+	struct refcount refcount; /* one while it is configured, and one for each delivery */
+	struct uplinks *all;
+	struct store *store;
+	char task_name[TASK_NAME_SIZE];
+	const struct uplink_settings *settings;
+	struct refcount *config; /* that holds the settings */
+	bool is_removed;
+	struct task_event reconfigured;
+
+	/* The attempt that has passed the gate has the transport to itself. */
+	struct list deliveries; /* of commits, oldest first */
+	bool is_gate_taken;
+	struct transport transport;
+	struct refcount *transport_config; /* lags behind `config` while the gate is taken */
+	struct task_event give_way;	   /* pulsed to interrupt the sender */
+
+	bool is_transferring;
+	struct task_timer stall_watch; /* from a flush to the end of the transfer */
+	struct task_event stalled;
+
+	struct item expected; /* see uplinks_expect() */
+	struct item unstored; /* see uplinks_offer() */
+	msec_t unstored_since;
+
+	struct pauses pauses;
+	struct recent recent;
+	struct uplink_counts counts;
+};
+
+/* One item on its way. The caller fills in the first five fields, and zeroes the rest. */
+struct attempt {
+	struct uplink *uplink;
+	struct item item; /* with a reference of its own */
+	struct error *error;
+	struct delivery *delivery; /* NULL unless a commit sends the item */
+	bool defers_mark;	   /* it does not wait until the store has noted the delivery */
+
+	bool was_turned_away; /* by the gate, which is no failure of the uplink's */
+	bool has_stalled;
+	struct picture facts; /* the item's, less what this uplink must not get */
+	struct copy copy;
+	char *url;
+	struct upload upload;
+	bool took_body;
+	unsigned refused_logins;
+};
+
+/* sender.c: the one way to the server. It waits, clears the attempt, and returns 0 if the server
+ * has the item. Any failure has been noted. */
+MUST_CHECK int sender_send(struct attempt *attempt);
+void sender_break_stall(struct uplink *uplink);
+
+/* backlog.c: which of the owed pictures goes next. Both wait. */
+MUST_CHECK int backlog_await(struct uplink *uplink);
+MUST_CHECK int backlog_send(struct uplink *uplink);
+
+/* gate.c */
+
+/* What keeps an item from being sent now, and until when at most; or NULL. */
+const char *gate_obstacle(const struct uplink *uplink, const struct delivery *delivery,
+			  bool is_stored, msec_t *until);
+
+/* Waits until the attempt has the transport to itself. gate_leave() returns 0, for FINALLY. */
+MUST_CHECK int gate_enter(struct attempt *attempt);
+int gate_leave(struct attempt *attempt);
+
+/* Lets what is behind a commit go, while that commit still waits for the store. */
+void gate_give_up_place(struct delivery *delivery);
+
+/* The least pause after an attempt that failed with `code`. It may add to the attempt's error. */
+msec_t gate_pause_for(struct attempt *attempt, int code);
+void gate_pause(struct uplink *uplink, msec_t at_least);
+void gate_end_pause(struct uplink *uplink);
+
+/* outcome.c */
+
+/* Tells the store, the counts and the gate how an attempt ended, and returns as sender_send(). */
+MUST_CHECK int outcome_record(struct attempt *attempt, int code);
+
+/* Returns `code`, from a call to the store. A failure, as opposed to a cancel, makes the sender
  * pause, and is the uplink's problem unless the store has named one. */
-int uplink_note_store_outcome(struct uplink *uplink, int code, struct error *error);
+int outcome_of_store_call(struct uplink *uplink, int code, struct error *error);
 
 /* Sets a picture aside so that the queue moves on. Returns -EBADMSG, or what else went wrong. Where
- * the fault is taken to be the uplink's, the queue pauses for `pause` at least. */
-int uplink_reject(struct uplink *uplink, const struct picture *picture, msec_t pause,
-		  struct error *error);
+ * the fault is taken to be the uplink's, the sender pauses for `pause` at least. */
+int outcome_reject(struct uplink *uplink, const struct picture *picture, msec_t pause,
+		   struct error *error);
 
-/* As uplink_deliver(), but it does not wait for the mark, whose ticket is *ret. That is NULL if the
- * mark could not be begun. */
-MUST_CHECK int uplink_send(struct uplink *uplink, const struct picture *picture, struct blob *jpeg,
-			   struct store_call **ret, struct error *error);
+/* uplink.c */
 
-/* Makes one attempt with the picture that is not stored, and drops it unless another is to follow.
- */
-MUST_CHECK int uplink_send_unstored(struct uplink *uplink);
+/* Gives the transport the present settings, unless it is in use. */
+void uplink_renew_transport(struct uplink *uplink);
+
+static inline struct account uplink_owed(const struct uplink *uplink)
+{
+	return store_account(uplink->store, uplink->settings->name);
+}
+
+static inline bool uplink_wants(const struct uplink *uplink, const struct picture *picture)
+{
+	return !(uplink->settings->unwanted & 1U << picture->trigger);
+}

@@ -1,111 +1,225 @@
-/* An uplink's life, and what others ask of it. */
-#include "base/tasks.h"
+/* The uplinks' lives through reloads, and what others ask of them. */
 #include "base/units.h"
 #include "uplink/address.h"
 #include "uplink/internal.h"
 
-int uplink_new(const struct uplink_settings *settings, struct store *store, struct task_event *news,
-	       struct uplink **ret)
+int uplinks_new(struct store *store, delivered_fn *delivered, void *arg, struct uplinks **ret)
 {
-	struct uplink *uplink = malloc(sizeof(*uplink));
-
-	if (!uplink)
+	*ret = malloc(sizeof(**ret));
+	if (!*ret)
 		return -ENOMEM;
-	*uplink = (struct uplink){
-		.settings = settings,
-		.store = store,
-		.news = news,
-		.transport.settings = settings,
-		.backoff = { .first = SECOND, .cap = MINUTE },
-	};
-	*ret = uplink;
+	**ret = (struct uplinks){ store, delivered, .arg = arg };
 	return 0;
 }
 
-void uplink_free(struct uplink *uplink)
+void uplinks_free(struct uplinks *uplinks)
 {
-	if (!uplink)
+	if (!uplinks)
 		return;
+	uplinks_configure(uplinks, NULL, 0, NULL, NULL);
+	item_clear(&uplinks->unstored.item);
+	free(uplinks);
+}
+
+static void release(struct refcount *refcount)
+{
+	struct uplink *uplink = CONTAINER_OF(refcount, struct uplink, refcount);
+
 	transport_clear(&uplink->transport);
-	blob_unref(uplink->unstored.jpeg);
+	refcount_unref(uplink->transport_config);
+	refcount_unref(uplink->config);
+	item_clear(&uplink->expected);
+	item_clear(&uplink->unstored);
 	free(uplink);
 }
 
-void uplink_observe(struct uplink *uplink, delivered_fn *delivered, void *arg)
+struct uplink *const *uplinks_list(const struct uplinks *uplinks)
 {
-	uplink->delivered = delivered;
-	uplink->observer = arg;
+	return uplinks->configured;
 }
 
-struct uplink_account uplink_account_for(const struct uplink_settings *settings)
+struct uplink *uplinks_find(const struct uplinks *uplinks, const char *name)
 {
-	bool is_latest = settings->mode == MODE_LATEST;
-	struct uplink_account uplink_account = {
-		.wants_latest_only = is_latest,
-		/* Becoming `latest` says nothing against what it was sent as an archive. */
-		.may_discard = is_latest ? settings->keeps == KEEPS_NO : !uplink_keeps(settings),
-		.destination = text_checksum(settings->url ?: settings->command ?: "") +
-			       uplink_files_pictures(settings),
-		.shrinks = settings->shrink_to > 0,
-		.unwanted = settings->unwanted,
-		.expire = settings->expire,
-	};
-
-	text_copy(uplink_account.name, sizeof(uplink_account.name), settings->name);
-	return uplink_account;
+	FOR_EACH_UPLINK (uplink, uplinks)
+		if (text_equal(uplink->settings->name, name))
+			return uplink;
+	return NULL;
 }
 
-bool uplink_wants(const struct uplink *uplink, const struct picture *picture)
+struct task_event *uplinks_changed(struct uplinks *uplinks)
 {
-	return !(uplink->settings->unwanted & 1U << picture->trigger);
+	return &uplinks->changed;
 }
 
-int uplink_retry(struct uplink *uplink, struct error *error)
+void uplinks_expect(struct uplinks *uplinks, const struct item *item)
 {
-	const char *name = uplink->settings->name;
-	int64_t rejected = store_account(uplink->store, name).rejected;
+	FOR_EACH_UPLINK (uplink, uplinks) {
+		item_clear(&uplink->expected);
+		if (uplink_wants(uplink, &item->picture) && !item->picture.committed &&
+		    uplink_owed(uplink).pending == 0)
+			uplink->expected = item_copy(item);
+	}
+}
 
-	uplink->refusals = 0;
-	uplink_end_backoff(uplink);
-	if (rejected > 0)
-		TRY(store_retry_rejected(uplink->store, name, error));
-	uplink->requeued += rejected;
+/* Puts an item that is not stored in *newest, and clears that for one that is. Returns false, and
+ * does neither, for an item that is older than *newest. */
+static bool replace_unstored(struct item *newest, const struct item *item)
+{
+	if (item->picture.id > 0 && item->picture.id < newest->picture.id)
+		return false;
+	item_clear(newest);
+	if (!item->is_stored)
+		*newest = item_copy(item);
+	return true;
+}
+
+static void offer(struct uplink *uplink, const struct item *item)
+{
+	if (uplink->settings->mode != MODE_LATEST || !uplink_wants(uplink, &item->picture) ||
+	    !replace_unstored(&uplink->unstored, item) || item->is_stored)
+		return;
+	uplink->unstored_since = task_now_ms();
+	/* Outside a transfer, the sender may be waiting for a disk that is stuck. */
+	if (!uplink->is_gate_taken)
+		task_event_pulse(&uplink->give_way);
+}
+
+void uplinks_offer(struct uplinks *uplinks, const struct item *item)
+{
+	FOR_EACH_UPLINK (uplink, uplinks)
+		offer(uplink, item);
+	uplinks->unstored.serial += replace_unstored(&uplinks->unstored.item, item);
+	task_event_pulse(&uplinks->changed);
+}
+
+const struct unstored *uplinks_unstored(const struct uplinks *uplinks)
+{
+	return uplinks->unstored.item.content ? &uplinks->unstored : NULL;
+}
+
+int uplinks_prepare(struct uplinks *uplinks, const struct uplink_settings *settings, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!uplinks->prepared[i] && !uplinks_find(uplinks, settings[i].name) &&
+		    !(uplinks->prepared[i] = malloc(sizeof(struct uplink))))
+			return -ENOMEM;
 	return 0;
 }
 
-void uplink_offer(struct uplink *uplink, const struct picture *picture, struct blob *jpeg)
+void uplink_renew_transport(struct uplink *uplink)
 {
-	bool is_older = picture->id > 0 && picture->id < uplink->unstored.picture.id;
-
-	if (uplink->settings->mode != MODE_LATEST || !uplink_wants(uplink, picture) || is_older)
+	if (uplink->is_gate_taken || uplink->transport.settings == uplink->settings)
 		return;
-	blob_unref(TAKE(uplink->unstored.jpeg));
-	if (!jpeg)
-		return;
-	uplink->unstored.picture = *picture;
-	uplink->unstored.jpeg = blob_ref(jpeg);
-	uplink->unstored.offered_at = task_now_ms();
-	/* Outside a transfer, the queue may be waiting for a disk that is stuck. */
-	if (!uplink->turn.is_held)
-		task_event_pulse(&uplink->held);
-	task_event_pulse(uplink->news);
+	transport_clear(&uplink->transport);
+	refcount_unref(uplink->transport_config);
+	uplink->transport = (struct transport){ .settings = uplink->settings };
+	uplink->transport_config = refcount_ref(uplink->config);
 }
 
-struct uplink *uplink_hold(struct uplink *uplink)
+static void take_settings(struct uplink *uplink, const struct uplink_settings *settings,
+			  struct refcount *config)
 {
-	uplink->holds++;
-	task_event_pulse(&uplink->held);
+	refcount_unref(uplink->config);
+	uplink->config = refcount_ref(config);
+	uplink->settings = settings;
+	uplink->pauses = (struct pauses){ 0 };
+	uplink->recent = (struct recent){ 0 };
+	uplink_renew_transport(uplink);
+	task_event_pulse(&uplink->reconfigured);
+
+	item_clear(&uplink->unstored);
+	if (uplinks_unstored(uplink->all))
+		offer(uplink, &uplink->all->unstored.item);
+}
+
+static struct uplink *add_uplink(struct uplinks *uplinks, size_t index, const char *name)
+{
+	struct uplink *uplink = TAKE(uplinks->prepared[index]);
+
+	*uplink = (struct uplink){ { 1, release },
+				   uplinks,
+				   uplinks->store,
+				   .deliveries = LIST_EMPTY_AT(uplink->deliveries) };
+	text_format(uplink->task_name, sizeof(uplink->task_name), "uplink:%s", name);
 	return uplink;
 }
 
-void uplink_release(struct uplink *uplink)
+void uplinks_configure(struct uplinks *uplinks, const struct uplink_settings *settings,
+		       size_t count, const struct changes *changes, struct refcount *config)
 {
-	if (uplink && --uplink->holds == 0)
-		task_event_pulse(uplink->news);
+	struct uplink *next[UPLINKS_MAX] = { 0 };
+
+	FOR_EACH_UPLINK (uplink, uplinks)
+		uplink->is_removed = true;
+	for (size_t i = 0; i < count; i++) {
+		next[i] = uplinks_find(uplinks, settings[i].name)
+				  ?: add_uplink(uplinks, i, settings[i].name);
+		next[i]->is_removed = false;
+		if (!next[i]->settings || changes_include(changes, next[i]->task_name))
+			take_settings(next[i], &settings[i], config);
+	}
+	FOR_EACH_UPLINK (uplink, uplinks)
+		if (uplink->is_removed) {
+			task_event_pulse(&uplink->reconfigured);
+			refcount_unref(&uplink->refcount);
+		}
+	for (size_t i = 0; i < UPLINKS_MAX; i++) {
+		uplinks->configured[i] = next[i];
+		free(TAKE(uplinks->prepared[i]));
+	}
+	task_event_pulse(&uplinks->changed);
 }
 
-int uplink_probe(const struct uplink_settings *settings, struct error *finding)
+static int retry(struct uplink *uplink, struct error *error)
 {
+	CLEANUP(refcount_unrefp) struct refcount *held = refcount_ref(&uplink->refcount);
+	int64_t rejected = uplink_owed(uplink).rejected;
+
+	uplink->recent.refusals = 0;
+	gate_end_pause(uplink);
+	if (rejected > 0)
+		TRY(store_retry_rejected(uplink->store, uplink->settings->name, error));
+	uplink->recent.requeued += rejected;
+	return 0;
+}
+
+int uplinks_retry(struct uplinks *uplinks, const char *name, bool breaks_stalls,
+		  struct error *error)
+{
+	FOR_EACH_UPLINK (uplink, uplinks)
+		if (breaks_stalls && (!name || text_equal(name, uplink->settings->name)))
+			sender_break_stall(uplink);
+	FOR_EACH_UPLINK (uplink, uplinks)
+		if (!name || text_equal(name, uplink->settings->name))
+			TRY(retry(uplink, error));
+	return 0;
+}
+
+void uplinks_describe_accounts(const struct uplink_settings *all, size_t count,
+			       struct uplink_account *ret)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct uplink_settings *settings = &all[i];
+		bool is_latest = settings->mode == MODE_LATEST;
+
+		ret[i] = (struct uplink_account){
+			.wants_latest_only = is_latest,
+			/* Becoming `latest` says nothing against what it was sent as an archive. */
+			.may_discard = is_latest ? settings->keeps == KEEPS_NO : !uplink_keeps(settings),
+			.destination = text_checksum(settings->url ?: settings->command ?: "") +
+				       uplink_files_pictures(settings),
+			.shrinks = settings->shrink_to > 0,
+			.unwanted = settings->unwanted,
+			.expire = settings->expire,
+		};
+		text_copy(ret[i].name, sizeof(ret[i].name), settings->name);
+	}
+}
+
+int uplink_probe(const struct uplink *uplink, struct error *finding)
+{
+	CLEANUP(refcount_unrefp) struct refcount *config = refcount_ref(uplink->config);
+	const struct uplink_settings *settings = uplink->settings;
 	CLEANUP(transport_clear) struct transport transport = { .settings = settings };
 	CLEANUP(freep) char *url = NULL;
 	msec_t timeout = settings->timeout ?: BASE_TIMEOUT;
@@ -125,25 +239,27 @@ int uplink_probe(const struct uplink_settings *settings, struct error *finding)
 
 struct uplink_status uplink_status(const struct uplink *uplink)
 {
-	struct account account = store_account(uplink->store, uplink->settings->name);
+	struct account account = uplink_owed(uplink);
 
-	if (uplink->unstored.jpeg && account.pending == 0) {
+	if (uplink->unstored.content && account.pending == 0) {
 		account.pending = 1;
 		account.oldest = uplink->unstored.picture.taken.unix_ms;
 	}
-	/* With nothing left to try, nothing could ever show that it has mended. */
-	bool is_failing = problem_is_present(&uplink->failure) && account.pending > 0;
+	/* With nothing left to try, nothing could ever show that the uplink has mended. */
+	bool is_failing = problem_is_present(&uplink->recent.failure) && account.pending > 0;
 
 	return (struct uplink_status){
 		.name = uplink->settings->name,
+		.task = uplink->task_name,
 		.mode = uplink->settings->mode,
 		.pending = account.pending,
 		.rejected = account.rejected,
 		.missing = account.missing,
 		.oldest = account.oldest,
 		.counts = uplink->counts,
-		.failure = is_failing ? uplink->failure.cause.text : NULL,
-		.rejection = uplink->rejection.text[0] ? uplink->rejection.text : NULL,
+		.failure = is_failing ? uplink->recent.failure.cause.text : NULL,
+		.rejection =
+			uplink->recent.rejection.text[0] ? uplink->recent.rejection.text : NULL,
 	};
 }
 

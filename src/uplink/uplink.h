@@ -1,8 +1,98 @@
-/* One destination: it works through what the store owes it, one transfer at a time. */
+/* The destinations. Each has a task, its sender, that works through what the store owes it. An
+ * uplink stays the same object through reloads, for as long as its name is configured. */
 #pragma once
 
+#include "base/refcount.h"
+#include "store/item.h"
 #include "store/store.h"
+#include "supervise/job.h"
+#include "supervise/reload.h"
 #include "uplink/settings.h"
+
+struct uplink;
+struct uplinks;
+
+/* Is told of each delivery. It must not wait. */
+typedef void delivered_fn(const char *uplink, const struct picture *picture, void *arg);
+
+/* The store must outlive the uplinks. */
+MUST_CHECK int uplinks_new(struct store *store, delivered_fn *delivered, void *arg,
+			   struct uplinks **ret);
+
+/* Does not wait. No sender or delivery may be left. */
+void uplinks_free(struct uplinks *uplinks);
+
+/* Allocates what uplinks_configure() will need for these settings, and changes nothing else. */
+MUST_CHECK int uplinks_prepare(struct uplinks *uplinks, const struct uplink_settings *settings,
+			       size_t count);
+
+/* Makes these the uplinks. Those that are new, or that `changes` names, take their settings and a
+ * reference to `config`: their senders must have ended, and a commit's transfer begins anew. It
+ * neither waits nor fails. */
+void uplinks_configure(struct uplinks *uplinks, const struct uplink_settings *settings,
+		       size_t count, const struct changes *changes, struct refcount *config);
+
+/* Uplinks are lent until the caller next waits. The list ends with NULL, and has the order of the
+ * settings. */
+struct uplink *const *uplinks_list(const struct uplinks *uplinks);
+struct uplink *uplinks_find(const struct uplinks *uplinks, const char *name); /* or NULL */
+
+#define FOR_EACH_UPLINK(item, uplinks)                                                 \
+	for (struct uplink *item = NULL, *const *item##_place = uplinks_list(uplinks); \
+	     ((item) = *item##_place); item##_place++)
+
+/* Is pulsed when the status of any uplink may have changed, other than by the store's counts. */
+struct task_event *uplinks_changed(struct uplinks *uplinks);
+
+/* Call it before a new picture is written. Senders that are idle then need not read it back. */
+void uplinks_expect(struct uplinks *uplinks, const struct item *item);
+
+/* Call it when a new picture is stored, or when the store has refused it or keeps it waiting. A
+ * `latest` uplink sends one that is not stored from memory. Its id is 0 if the store has never been
+ * open. */
+void uplinks_offer(struct uplinks *uplinks, const struct item *item);
+
+/* The newest picture, while the store has not taken it. */
+struct unstored {
+	uint64_t serial; /* differs for each picture */
+	struct item item;
+};
+
+/* Lends it until the caller next waits. NULL if the newest picture is stored. */
+const struct unstored *uplinks_unstored(const struct uplinks *uplinks);
+
+/* For one uplink or, without a name, for all: ends any pause, and waits until the rejected pictures
+ * are queued again. With `breaks_stalls`, a transfer in which nothing moves for a few seconds
+ * begins anew. */
+MUST_CHECK int uplinks_retry(struct uplinks *uplinks, const char *name, bool breaks_stalls,
+			     struct error *error);
+
+/* The job "uplink:NAME". Its handle is the uplink. */
+extern const struct job_type sender_job;
+
+/* A commit's place at the front of an uplink's queue. Zero it first. */
+struct delivery {
+	char name[UPLINK_NAME_MAX + 1]; /* the uplink's */
+	bool is_confirmed;
+	struct error error; /* why not; may be empty */
+
+	struct uplink *uplink;
+	struct list link;
+};
+
+/* Takes that place, unless the uplink does not want the picture. The sender breaks off its
+ * transfer, and leaves the stored pictures alone until the delivery ends. Call it before the
+ * picture is stored, so that the two never both send it. */
+bool delivery_begin(struct delivery *delivery, struct uplink *uplink,
+		    const struct picture *picture);
+
+/* Makes one attempt, whether or not the sender runs, and ends the delivery. Waiting for earlier
+ * deliveries, and for `min_interval`, counts against the uplink's `timeout`. -EAGAIN, which is no
+ * fault of the uplink's, if `min_interval` would take over half of that. */
+MUST_CHECK int delivery_send(struct delivery *delivery, const struct item *item);
+
+/* Harmless for a delivery that has ended. */
+void delivery_end(struct delivery *delivery);
 
 /* Since the start. */
 struct uplink_counts {
@@ -16,6 +106,7 @@ struct uplink_counts {
 /* The strings last until the caller next waits. */
 struct uplink_status {
 	const char *name;
+	const char *task; /* its sender's name */
 	enum uplink_mode mode;
 	int64_t pending;
 	int64_t rejected;
@@ -26,56 +117,14 @@ struct uplink_status {
 	const char *rejection; /* why a picture was last rejected, or NULL */
 };
 
-struct uplink;
-
-/* Is told of each delivery. It must not wait. */
-typedef void delivered_fn(const char *uplink, const struct picture *picture, void *arg);
-
-/* `news` must be the event that the store pulses; the uplink pulses it too, when its status
- * changes. That, the store and the settings must outlive the uplink. */
-MUST_CHECK int uplink_new(const struct uplink_settings *settings, struct store *store,
-			  struct task_event *news, struct uplink **ret);
-
-/* Does not wait. */
-void uplink_free(struct uplink *uplink);
-void uplink_observe(struct uplink *uplink, delivered_fn *delivered, void *arg);
-
-/* What the store has to know of it. */
-struct uplink_account uplink_account_for(const struct uplink_settings *settings);
-
-/* Whether the picture is owed to it. A commit makes no attempt where it is not. */
-bool uplink_wants(const struct uplink *uplink, const struct picture *picture);
-
-/* The queue's task. It retries for ever, and returns only when cancelled. */
-MUST_CHECK int uplink_run(struct uplink *uplink);
-
-/* Ends any back-off, and waits until the rejected pictures are queued again. */
-MUST_CHECK int uplink_retry(struct uplink *uplink, struct error *error);
-
-/* Begins the transfer under way anew, if nothing moves in it for a few seconds. It does not wait.
- */
-void uplink_break_stall(struct uplink *uplink);
-
-/* Tells it of each new picture: one that is stored, or with its `jpeg` one that could not be. A
- * `latest` uplink then sends that from memory. Its id is 0 if the store has never been open. */
-void uplink_offer(struct uplink *uplink, const struct picture *picture, struct blob *jpeg);
-
-/* Cancels the queue's transfer and keeps it still until each hold is released. A commit holds
- * it from before its picture is stored, so the two never both send it. Returns `uplink`. */
-struct uplink *uplink_hold(struct uplink *uplink);
-void uplink_release(struct uplink *uplink);
-
-/* Makes one attempt with a stored picture, whether or not the queue's task runs. Waiting for
- * other such attempts, and for `min_interval`, counts against the uplink's `timeout`. -EAGAIN,
- * which is no fault of the uplink's, if `min_interval` would take over half of that. Without
- * `jpeg`, the picture is read from the store when its turn has come. */
-MUST_CHECK int uplink_deliver(struct uplink *uplink, const struct picture *picture,
-			      const struct blob *jpeg, struct error *error);
+struct uplink_status uplink_status(const struct uplink *uplink);
+const char *uplink_mode_name(enum uplink_mode mode);
 
 /* Tries the server and the credentials as far as it can without sending a picture, beside any
  * transfer and within the uplink's `timeout`. A success says in `finding` what was shown, and a
  * failure its cause and remedy; neither names the uplink. */
-MUST_CHECK int uplink_probe(const struct uplink_settings *settings, struct error *finding);
+MUST_CHECK int uplink_probe(const struct uplink *uplink, struct error *finding);
 
-struct uplink_status uplink_status(const struct uplink *uplink);
-const char *uplink_mode_name(enum uplink_mode mode);
+/* Fills in what the store has to know of each uplink. */
+void uplinks_describe_accounts(const struct uplink_settings *all, size_t count,
+			       struct uplink_account *ret);

@@ -2,22 +2,10 @@
 
 #include <strings.h>
 
-#include "api/methods.h"
 #include "web/reply.h"
 
 /* An answer cannot tell of its progress, and a request must not wait through failures. */
 #define NOT_FOR_WEB (PARAM_PROGRESS | PARAM_RETRY)
-
-/* One slip of a thumb would lock its owner out of a camera that may be far away. */
-static int spare_web(const char *method, const struct names *tasks, struct error *error)
-{
-	for (size_t i = 0; text_equal(method, "cancel") && i < tasks->count; i++)
-		if (strcasecmp(tasks->items[i], "web") == 0)
-			return FAIL(error, -EPERM,
-				    "web serves this request, and could not be started again from "
-				    "here. Stop it with: camctl cancel web");
-	return 0;
-}
 
 /* A form on another site can send anything but JSON, and old browsers do not say whose it is. */
 static int parse_body(struct exchange *exchange, json_t **ret)
@@ -56,11 +44,11 @@ static unsigned status_for(int code)
 	}
 }
 
-int action_run(const char *name, struct service *service, struct exchange *exchange)
+int action_run(const char *name, struct api *api, struct exchange *exchange)
 {
 	const struct api_method *method = api_find(name);
 	CLEANUP(json_decrefp) json_t *body = NULL;
-	CLEANUP(api_call_clear) struct api_call call = { .service = service };
+	CLEANUP(api_call_clear) struct api_call call = { .api = api };
 
 	TRY(parse_body(exchange, &body));
 	if (params_read(body, method->optional & ~(unsigned)NOT_FOR_WEB, method->required,
@@ -69,10 +57,17 @@ int action_run(const char *name, struct service *service, struct exchange *excha
 		return -EINVAL;
 	}
 
-	int r = spare_web(name, &call.params.tasks, &call.error) ?: api_run(method, &call);
+	int r = api_run(method, &call);
 	exchange->error = call.error;
 	exchange->status = status_for(r);
 	if (r == -ETIME)
 		return exchange_time_out(exchange, call.params.timeout);
 	return r < 0 ? r : reply_json(exchange, TAKE(call.result));
+}
+
+int action_answer(const char *name, struct api *api, struct exchange *exchange)
+{
+	CLEANUP(api_call_clear) struct api_call call = { .api = api };
+
+	return api_find(name)->run(&call) ?: reply_json(exchange, TAKE(call.result));
 }

@@ -2,7 +2,10 @@
  * of its name in api/methods.c, waits, and answers as that does. */
 #pragma once
 
-#include "service/service.h"
+#include "api/methods.h"
 #include "web/exchange.h"
 
-MUST_CHECK int action_run(const char *name, struct service *service, struct exchange *exchange);
+MUST_CHECK int action_run(const char *name, struct api *api, struct exchange *exchange);
+
+/* The same for a method that has no parameters and does not wait. */
+MUST_CHECK int action_answer(const char *name, struct api *api, struct exchange *exchange);

@@ -111,7 +111,8 @@ int exchange_defer(struct exchange *exchange, answer_fn *answer)
 	exchange->references++;
 	exchange->later = answer;
 	text_format(name, sizeof(name), "web:%lu", ++all->last_number);
-	return task_spawn(
+	return task_group_spawn(
+		all->tasks,
 		&(struct task_spec){
 			.name = name, .run = run_later, .arg = exchange, .release = end_task },
 		&exchange->task);
@@ -132,17 +133,8 @@ bool exchanges_use(struct exchanges *all, int fd)
 
 void exchanges_end(struct exchanges *all)
 {
-	struct list *link;
-
-	LIST_FOR_EACH (struct exchange, each, &all->deferred, link)
-		if (each->task)
-			task_cancel_once(each->task);
-	while ((link = list_shift(&all->deferred))) {
-		struct task *task = CONTAINER_OF(link, struct exchange, link)->task;
-
-		if (task)
-			task_end(task_ref(task));
-	}
+	while (list_shift(&all->deferred))
+		continue;
 }
 
 /* Streams */

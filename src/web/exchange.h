@@ -22,12 +22,13 @@ typedef int answer_fn(struct exchange *exchange, void *arg);
 
 /* The exchanges of one server. */
 struct exchanges {
-	answer_fn
-		*answer; /* called for each whole request, inside libmicrohttpd: it must not wait */
+	/* Is called for each whole request, inside libmicrohttpd. It must not wait. */
+	answer_fn *answer;
 	void *arg;
 	int epoll; /* tells of clients that hang up on a task; `data.ptr` is the exchange */
-	struct task_deadline
-		pause; /* of the server's wait; it expires when libmicrohttpd has work */
+	/* Of the server's wait. It expires when libmicrohttpd has work. */
+	struct task_deadline pause;
+	struct task_group *tasks;
 	struct list deferred;
 	unsigned long last_number;
 };
@@ -69,7 +70,7 @@ void exchange_on_hangup(struct exchange *exchange);
 /* Whether a deferred request has that socket. */
 bool exchanges_use(struct exchanges *all, int fd);
 
-/* Cancels their tasks and waits for these, whatever happens. No connection stays suspended. */
+/* For when their tasks have ended, and so no connection is suspended. */
 void exchanges_end(struct exchanges *all);
 
 /* For an answer. The first two give NULL for one that is absent. */

@@ -16,20 +16,20 @@ struct viewer {
 	struct blob *jpeg;
 };
 
-void live_init(struct live *live, struct service *service, int rate)
+void live_init(struct live *live, struct capture *capture, int rate)
 {
-	*live = (struct live){ .service = service, .interval = SECOND / rate };
+	*live = (struct live){ .capture = capture, .interval = SECOND / rate };
 }
 
 static int take_frame(struct live *live, struct error *error)
 {
-	CLEANUP(image_clear) struct image image = { 0 };
+	CLEANUP(frame_clear) struct frame frame = { 0 };
 
 	TRY(task_sleep_ms(live->not_before - task_now_ms(), "the next frame's time"));
 	live->not_before = task_now_ms() + live->interval;
-	TRY(service_preview(live->service, &image, error));
+	TRY(capture_preview(live->capture, &frame, error));
 	blob_unref(live->jpeg);
-	live->jpeg = TAKE(image.jpeg);
+	live->jpeg = TAKE(frame.image.jpeg);
 	live->number++;
 	return 0;
 }

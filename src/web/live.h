@@ -2,13 +2,13 @@
  * them. */
 #pragma once
 
-#include "service/service.h"
+#include "capture/capture.h"
 #include "web/exchange.h"
 
 #define VIEWERS_MAX 8
 
 struct live {
-	struct service *service;
+	struct capture *capture;
 	msec_t interval;
 	unsigned viewers;
 	struct task_lock camera;
@@ -18,7 +18,7 @@ struct live {
 };
 
 /* `rate` is in frames a second. There is nothing to release. */
-void live_init(struct live *live, struct service *service, int rate);
+void live_init(struct live *live, struct capture *capture, int rate);
 
 /* Sends frames until the task is cancelled or the camera fails. */
 MUST_CHECK int live_serve(struct live *live, struct exchange *exchange);

@@ -88,7 +88,7 @@ static void put_daemon(struct sheet *sheet, const struct status *status, unsigne
 {
 	family(sheet, "camd_info", "The camera's name and source, and camd's version.");
 	sample(sheet,
-	       LABELS({ "name", status->settings->name }, { "source", status->camera.name },
+	       LABELS({ "name", status->name }, { "source", status->camera.name },
 		      { "version", PACKAGE_VERSION }),
 	       1);
 	metric(sheet, "camd_healthy", problems == 0, "1 if there is no problem.");
@@ -114,7 +114,7 @@ static void put_pictures(struct sheet *sheet, const struct status *status)
 	       "Pictures overwritten in a full store, or expired for an uplink.");
 	sample(sheet, LABELS({ "reason", "overwritten" }, { "uplink", "" }),
 	       (double)status->ledger->overwritten);
-	for (size_t i = 0; i < status->settings->uplink_count; i++)
+	for (size_t i = 0; i < status->uplink_count; i++)
 		sample(sheet,
 		       LABELS({ "reason", "expired" }, { "uplink", status->uplinks[i].name }),
 		       (double)status->uplinks[i].counts.expired);
@@ -129,7 +129,7 @@ static void put_pictures(struct sheet *sheet, const struct status *status)
 
 static void put_snapshot(struct sheet *sheet, const struct status *status)
 {
-	msec_t interval = status->settings->schedule.interval;
+	msec_t interval = status->interval;
 
 	metric(sheet, "camd_snapshot_running", status->snapshot_state == TASK_RUNNING,
 	       "1 if the snapshot loop runs.");
@@ -159,7 +159,7 @@ static void put_store(struct sheet *sheet, const struct ledger *ledger)
 #define PER_UPLINK_IF(is_known, name_, value, help)                               \
 	do {                                                                      \
 		family(sheet, name_, help);                                       \
-		for (size_t i = 0; i < status->settings->uplink_count; i++) {     \
+		for (size_t i = 0; i < status->uplink_count; i++) {               \
 			const struct uplink_status *uplink = &status->uplinks[i]; \
 			if (is_known)                                             \
 				sample(sheet, LABELS({ "uplink", uplink->name }), \
@@ -190,14 +190,15 @@ static void put_uplinks(struct sheet *sheet, const struct status *status)
 	PER_UPLINK("camd_uplink_failures_total", uplink->counts.failures, "Attempts that failed.");
 }
 
-static int count_problem(const char *problem, void *count)
+static int count_problem(const char *problem, size_t topic_length, void *count)
 {
+	(void)topic_length;
 	(void)problem;
 	++*(unsigned *)count;
 	return 0;
 }
 
-int metrics_format(struct service *service, struct blob **ret)
+int metrics_format(const struct health *health, struct blob **ret)
 {
 	CLEANUP(blob_unrefp) struct blob *text = blob_new(8192);
 	struct sheet sheet = { .text = text };
@@ -206,8 +207,8 @@ int metrics_format(struct service *service, struct blob **ret)
 
 	if (!text)
 		return -ENOMEM;
-	TRY(service_list_problems(service, count_problem, &problems));
-	service_status(service, &status);
+	TRY(health_list_problems(health, count_problem, &problems));
+	health_read_status(health, &status);
 	put_daemon(&sheet, &status, problems);
 	put_pictures(&sheet, &status);
 	put_snapshot(&sheet, &status);

@@ -48,9 +48,9 @@ static void scaling_call_clear(void *arg)
 	blob_unref(((struct scaling_call *)arg)->jpeg);
 }
 
-int pictures_open(struct pictures *pictures, struct service *service)
+int pictures_open(struct pictures *pictures, struct api *api)
 {
-	pictures->service = service;
+	pictures->api = api;
 	return task_worker_new("camd-web", &pictures->worker);
 }
 
@@ -109,7 +109,7 @@ int pictures_serve(struct pictures *pictures, struct exchange *exchange, int64_t
 
 	TRY(read_width(exchange, &width));
 	TRY(task_lock_acquire(&pictures->turn, "its turn at the pictures", &turn));
-	int r = service_read(pictures->service, id, &picture, &jpeg, &exchange->error);
+	int r = api_read_picture(pictures->api, id, &picture, &jpeg, &exchange->error);
 	if (r == -ENOENT)
 		exchange->status = MHD_HTTP_NOT_FOUND;
 	TRY(r);

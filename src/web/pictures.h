@@ -1,12 +1,12 @@
 /* Stored pictures, whole or scaled down to the `width` that a request asks for. */
 #pragma once
 
+#include "api/pictures.h"
 #include "base/tasks.h"
-#include "service/service.h"
 #include "web/exchange.h"
 
 struct pictures {
-	struct service *service;
+	struct api *api;
 	struct task_worker *worker;
 	/* One at a time: a page of thumbnails must neither fill the memory with originals, nor
 	 * queue up at the disk ahead of a new picture. */
@@ -14,7 +14,7 @@ struct pictures {
 };
 
 /* It starts zeroed, and needs closing even if this fails. */
-MUST_CHECK int pictures_open(struct pictures *pictures, struct service *service);
+MUST_CHECK int pictures_open(struct pictures *pictures, struct api *api);
 void pictures_close(struct pictures *pictures);
 
 /* Waits. The id 0 is the newest picture. */

@@ -1,7 +1,5 @@
 #include "web/routes.h"
 
-#include "api/days.h"
-#include "api/views.h"
 #include "web/actions.h"
 #include "web/metrics.h"
 #include "web/page.h"
@@ -88,13 +86,19 @@ static int add_line(const char *text, void *lines)
 	return blob_append(lines, "\n", 1);
 }
 
+static int add_problem(const char *problem, size_t topic_length, void *lines)
+{
+	(void)topic_length;
+	return add_line(problem, lines);
+}
+
 static int get_health(struct site *site, struct exchange *exchange)
 {
 	CLEANUP(blob_unrefp) struct blob *lines = blob_new(0);
 
 	if (!lines)
 		return -ENOMEM;
-	TRY(service_list_problems(site->service, add_line, lines));
+	TRY(health_list_problems(site->health, add_problem, lines));
 	if (lines->size > 0)
 		exchange->status = MHD_HTTP_SERVICE_UNAVAILABLE;
 	else
@@ -106,18 +110,18 @@ static int get_metrics(struct site *site, struct exchange *exchange)
 {
 	CLEANUP(blob_unrefp) struct blob *text = NULL;
 
-	TRY(metrics_format(site->service, &text));
+	TRY(metrics_format(site->health, &text));
 	return reply_blob(exchange, METRICS_CONTENT_TYPE, text);
 }
 
 static int get_status(struct site *site, struct exchange *exchange)
 {
-	return reply_json(exchange, view_status(site->service));
+	return action_answer("status", site->api, exchange);
 }
 
 static int get_tasks(struct site *site, struct exchange *exchange)
 {
-	return reply_json(exchange, view_tasks(site->service));
+	return action_answer("tasks", site->api, exchange);
 }
 
 static int reply_listing(struct exchange *exchange, int result, json_t *listing)
@@ -131,7 +135,7 @@ static int get_days(struct site *site, struct exchange *exchange)
 {
 	json_t *days = NULL;
 
-	int r = api_list_days(site->service, exchange_argument(exchange, "next"), &days,
+	int r = api_list_days(site->api, exchange_argument(exchange, "next"), &days,
 			      &exchange->error);
 	return reply_listing(exchange, r, days);
 }
@@ -146,7 +150,7 @@ static int get_day(struct site *site, struct exchange *exchange)
 	};
 	json_t *pictures = NULL;
 
-	int r = api_list_day(site->service, &request, &pictures, &exchange->error);
+	int r = api_list_day(site->api, &request, &pictures, &exchange->error);
 	return reply_listing(exchange, r, pictures);
 }
 
@@ -195,7 +199,7 @@ static int answer_later(struct exchange *exchange, void *arg)
 
 	int r = WAIT_FOR_MS(route->patience,
 			    route->get ? route->get(site, exchange)
-				       : action_run(route->post, site->service, exchange));
+				       : action_run(route->post, site->api, exchange));
 	return r == -ETIME ? exchange_time_out(exchange, route->patience) : r;
 }
 

@@ -1,12 +1,14 @@
 /* Which request goes where, and what it needs to get there. */
 #pragma once
 
+#include "status/health.h"
 #include "web/guard.h"
 #include "web/live.h"
 #include "web/pictures.h"
 
 struct site {
-	struct service *service;
+	struct api *api;
+	const struct health *health;
 	struct guard guard;
 	struct live live;
 	struct pictures pictures;

@@ -152,7 +152,9 @@ int server_run(int listener, answer_fn *answer, void *arg)
 {
 	CLEANUP(server_close)
 	struct server server = { listener, .exchanges = { answer, arg, .epoll = -1 } };
+	TASK_GROUP(requests, .supervises = true, .on_failure = tasks_ignore_failure);
 
+	server.exchanges.tasks = &requests;
 	list_init(&server.exchanges.deferred);
 	TRY(server_open(&server));
 	return serve(&server);

@@ -66,15 +66,19 @@ static void site_close(struct site *site)
 	pictures_close(&site->pictures);
 }
 
-int web_run(struct service *service, const void *settings, struct error *error)
+static int run_web(struct job *job, void *arg, struct error *error)
 {
-	const struct web_settings *web = settings;
-	CLEANUP(site_close) struct site site = { service, .guard.settings = web };
+	const struct web_handles *handles = arg;
+	const struct web_settings *web = handles->settings;
+	CLEANUP(site_close)
+	struct site site = { handles->api, handles->health, .guard.settings = web };
 	CLEANUP(closep) int listener = -1;
 
 	TRY(listen_at(web->listen, &listener, error));
-	live_init(&site.live, service, web->stream_rate);
-	TRY(pictures_open(&site.pictures, service));
-	service_door_is_open(service);
+	live_init(&site.live, handles->capture, web->stream_rate);
+	TRY(pictures_open(&site.pictures, handles->api));
+	job_ready(job);
 	return server_run(listener, routes_answer, &site);
 }
+
+const struct job_type web_job = { .run = run_web };

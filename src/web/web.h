@@ -1,8 +1,6 @@
 /* The web page, the pictures and the metrics, over HTTP. camd-web(7) describes the routes. */
 #pragma once
 
-#include "service/service.h"
-
 struct web_settings {
 	char *listen; /* NULL if it is off */
 	char *token;
@@ -13,5 +11,11 @@ struct web_settings {
 
 #define HOST_SEPARATORS ", \t"
 
-/* The task "web". Its settings are a struct web_settings. */
-door_fn web_run;
+struct web_handles {
+	const struct web_settings *settings;
+	struct api *api;
+	const struct health *health;
+	struct capture *capture; /* for the live view */
+};
+
+extern const struct job_type web_job;

@@ -63,7 +63,7 @@ class Tables(harness.Test):
                           in messages(part("camd-protocol.7", "METHODS")) if sign == ">"})
 
     def test_each_event_is_described_and_camctl_has_words_for_it(self):
-        events = set(re.findall(r'\[NOTICE_\w+\] = "(\w+)"', source("src/service/notices.c")))
+        events = set(re.findall(r'\[EVENT_\w+\] = "(\w+)"', source("src/status/events.c")))
         self.assertEqual(terms(part("camd-protocol.7", "EVENTS")), events)
         self.assertEqual(set(re.findall(r'\{ "(\w+)", TONE', source("cli/print-event.c"))), events)
 

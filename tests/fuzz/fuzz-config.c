@@ -122,7 +122,7 @@ static struct config *load(struct piece input, bool with_crlf)
 /* One that is sound can be printed, and reloads without a change after Windows has saved it. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	CLEANUP(config_freep) struct config *config = load((struct piece){ data, size }, false);
+	CLEANUP(config_unrefp) struct config *config = load((struct piece){ data, size }, false);
 	struct changes changes = { 0 };
 	unsigned mistakes = 0;
 
@@ -130,7 +130,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	config_print(config, nowhere);
 
-	CLEANUP(config_freep) struct config *again = load((struct piece){ data, size }, true);
+	CLEANUP(config_unrefp) struct config *again = load((struct piece){ data, size }, true);
 	struct config_sources sources = { main_file, .report = count_mistake, .arg = &mistakes };
 	REQUIRE(again && config_compare(config, again, &sources, &changes) == 0);
 	REQUIRE(changes.count == 0);

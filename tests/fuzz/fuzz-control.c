@@ -1,5 +1,5 @@
 /* A libFuzzer target for the control protocol. Its input is all that one client sends, through a
- * socket pair, to a real service on the virtual clock: the test pattern, a new store, no uplink. */
+ * socket pair, to a real daemon on the virtual clock: the test pattern, a new store, no uplink. */
 #include <sys/socket.h>
 
 #include "../unit/support/wrap.h"
@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/tasks.h"
 #include "control/client.h"
-#include "daemon/reread.h"
+#include "daemon/daemon.h"
 #include "protocol/lines.h"
 #include "target.h"
 
@@ -29,7 +29,7 @@ static struct config *config;
 
 static struct run {
 	int ends[2];
-	struct service *service;
+	struct daemon daemon;
 	bool is_started;
 } run;
 
@@ -51,7 +51,7 @@ int wrap_params_read(json_t *object, unsigned optional, unsigned required, struc
 {
 	TRY(real_params_read(object, optional, required, ret, error));
 	if (!run.is_started)
-		REQUIRE(service_start(run.service, error) == 0);
+		REQUIRE(daemon_start(&run.daemon) == 0);
 	run.is_started = true;
 	return 0;
 }
@@ -100,34 +100,37 @@ static int read_answers(void *arg)
 static int serve(void *arg)
 {
 	struct task_lock turn;
-	struct client client = { run.ends[1], run.service, &turn, FOREVER };
+	struct client client = { run.ends[1], &run.daemon.api, &turn, FOREVER };
 
 	(void)arg;
 	turn = (struct task_lock){ 0 };
 	int r = WAIT_FOR_MS(PATIENCE, client_serve(&client));
 	REQUIRE(r == 0 || r == -ETIME);
 	shutdown(client.fd, SHUT_WR);
-	service_request_stop(run.service, "the input has ended", false);
+	stop_request(&run.daemon.stop, "the input has ended", false);
 	return 0;
+}
+
+static int serve_input(void)
+{
+	CLEANUP(task_endp) struct task *reader = NULL;
+	CLEANUP(task_endp) struct task *client = NULL;
+
+	TRY(task_spawn(&(struct task_spec){ .name = "reader", .run = read_answers }, &reader));
+	TRY(task_spawn(&(struct task_spec){ .name = "client:1", .run = serve }, &client));
+	TRY(task_event_wait(&run.daemon.stop.requested, "a reason to stop"));
+	TRY(daemon_stop(&run.daemon));
+	TRY(task_join(client));
+	return task_join(reader);
 }
 
 static int run_main(void *arg)
 {
-	CLEANUP(rereader_close) struct rereader rereader = { .sources = &sources };
-	CLEANUP(service_freep) struct service *service = NULL;
-	CLEANUP(task_endp) struct task *reader = NULL;
-	CLEANUP(task_endp) struct task *client = NULL;
-
 	(void)arg;
-	TRY(service_new(&config->service, &service));
-	service_set_reread(service, reread, &rereader);
-	run.service = service;
-	TRY(task_spawn(&(struct task_spec){ .name = "reader", .run = read_answers }, &reader));
-	TRY(task_spawn(&(struct task_spec){ .name = "client:1", .run = serve }, &client));
-	TRY(service_await_stop_request(service));
-	TRY(service_stop(service));
-	TRY(task_join(client));
-	return task_join(reader);
+	run.daemon = (struct daemon){ .rereader.sources = &sources, .notifier.fd = -1 };
+	int r = parts_make(&run.daemon, config) ?: serve_input();
+	parts_free(&run.daemon);
+	return r;
 }
 
 static void refuse_report(bool is_mistake, const char *message, void *arg)
@@ -151,7 +154,6 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	sources.report = refuse_report;
 	lay_out_scratch();
 	REQUIRE(config_load(&sources, &config) == 0);
-	attach_doors(config);
 	return 0;
 }
 

@@ -1,4 +1,4 @@
-/* The metrics of the real service, on the virtual clock. */
+/* The metrics of the real daemon, on the virtual clock. */
 #include <fcntl.h>
 #include <math.h>
 
@@ -16,7 +16,7 @@ static const char *page(void)
 	static char text[16384];
 	CLEANUP(blob_unrefp) struct blob *metrics = NULL;
 
-	assert_ok(metrics_format(running, &metrics));
+	assert_ok(metrics_format(&running->health, &metrics));
 	text_format(text, sizeof(text), "\n%.*s", (int)metrics->size, (const char *)metrics->data);
 	return text;
 }
@@ -39,7 +39,7 @@ static struct picture snap(void)
 {
 	struct picture picture;
 
-	assert_ok(service_snap(running, NULL, &picture, &(struct error){ 0 }));
+	assert_ok(snap_and_wait(&running->pipeline, NULL, &picture, &(struct error){ 0 }));
 	return picture;
 }
 
@@ -105,7 +105,7 @@ TEST(a_name_stays_text_in_its_label)
 	assert_contains(page(), "\ncamd_info{name=\"Café \\\"a\\\\n\\\"} 2%s\",source=\"");
 
 	/* The configuration allows neither of these, but a device's name may have them. */
-	text_copy(service_settings(running)->name, 5, "a\xff\nb");
+	text_copy(running->config->name, 5, "a\xff\nb");
 	assert_contains(page(), "\ncamd_info{name=\"a?\\nb\",");
 }
 

@@ -27,7 +27,7 @@ static struct life {
 	void (*script)(void);
 	bool is_history;
 	int (*main)(void *arg);
-	struct service *service;
+	struct stop *stop;
 	bool is_signalled;
 	bool hurry;
 	bool is_ready;
@@ -48,10 +48,13 @@ void signals_hold(void)
 	signal(SIGPIPE, SIG_IGN);
 }
 
-int signals_start(struct signals *signals, struct service *service)
+int signals_start(struct signals *signals, struct stop *stop, struct pipeline *pipeline,
+		  struct reloader *reloader)
 {
 	(void)signals;
-	life.service = service;
+	(void)pipeline;
+	(void)reloader;
+	life.stop = stop;
 	return 0;
 }
 
@@ -65,7 +68,7 @@ void signals_serve(struct signals *signals)
 void signals_stop(struct signals *signals)
 {
 	(void)signals;
-	life.service = NULL;
+	life.stop = NULL;
 }
 
 void run_signal(bool again)
@@ -80,8 +83,8 @@ static int deliver_signals(void *arg)
 {
 	(void)arg;
 	for (;;) {
-		if (life.service && life.is_signalled)
-			service_request_stop(life.service, "SIGTERM", life.hurry);
+		if (life.stop && life.is_signalled)
+			stop_request(life.stop, "SIGTERM", life.hurry);
 		TRY(task_event_wait(&life.signal, "a signal"));
 	}
 }
@@ -121,12 +124,8 @@ void run_tamper(const char *statements)
 
 static bool is_serving(void)
 {
-	struct status status;
-
-	if (!life.service || fault_strikes().hit_control)
-		return false;
-	service_status(life.service, &status);
-	return !status.stopping && !life.is_signalled;
+	return life.stop && !fault_strikes().hit_control && !is_stopping(life.stop) &&
+	       !life.is_signalled;
 }
 
 /* A lock, a hold or a count that the fault left wrong would show here. */
@@ -171,7 +170,7 @@ static int run_main(void *arg)
 	fault_end();
 	task_end(TAKE(signal_task));
 	FOR_EACH_TASK (task)
-		REQUIRE(task == tasks_main() || task == script, "%s has outlived the service",
+		REQUIRE(task == tasks_main() || task == script, "%s has outlived the daemon",
 			task_inspect(task).name);
 	life.is_over = true;
 	task_event_set(&life.ready_or_over);
@@ -229,7 +228,7 @@ static void on_report(bool is_mistake, const char *message, void *arg)
 static enum exit_status live(void (*script)(void), bool is_history)
 {
 	static const struct config_sources sources = { CONFIG_FILE, .report = on_report };
-	CLEANUP(config_freep) struct config *config = NULL;
+	CLEANUP(config_unrefp) struct config *config = NULL;
 
 	life = (struct life){ .script = script, .is_history = is_history };
 	int r = config_load(&sources, &config);

@@ -12,7 +12,7 @@ TEST(a_command_is_kept_as_it_was_written)
 	};
 
 	FOR_EACH_CASE (each, cases)
-		assert_string_equal(LOAD((*each)[0])->service.camera.command, (*each)[1]);
+		assert_string_equal(LOAD((*each)[0])->camera.command, (*each)[1]);
 }
 
 TEST(a_comment_that_could_cut_a_command_asks_for_quotes)
@@ -28,7 +28,7 @@ TEST(the_last_value_of_a_control_wins_and_an_empty_one_removes_it)
 		&LOAD("[camera]\ncontrol.gain = 1\nControl.Auto-Exposure = 3\ncontrol.hue = 2\n"
 		      "control.gain =\n",
 		      "camera.control.auto_exposure=Manual Mode")
-			 ->service.camera.controls;
+			 ->camera.controls;
 
 	assert_int_equal(controls->count, 2);
 	assert_string_equal(controls->items[0].name, "hue");
@@ -47,8 +47,8 @@ TEST(there_is_a_limit_to_controls)
 
 TEST(a_format_goes_by_its_name_or_its_code)
 {
-	assert_string_equal(LOAD("[camera]\nformat = mjpg")->service.camera.format->name, "MJPEG");
-	assert_null(LOAD("[camera]\nformat = yuyv\nformat = Auto")->service.camera.format);
+	assert_string_equal(LOAD("[camera]\nformat = mjpg")->camera.format->name, "MJPEG");
+	assert_null(LOAD("[camera]\nformat = yuyv\nformat = Auto")->camera.format);
 }
 
 TEST(mistakes_come_with_their_remedy)

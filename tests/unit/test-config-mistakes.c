@@ -122,7 +122,7 @@ TEST(there_may_be_sixteen_uplinks)
 
 	for (int i = 0; i < UPLINKS_MAX; i++)
 		text_append(text, sizeof(text), "[uplink u%d]\nurl = https://h/\n", i);
-	assert_int_equal(LOAD(text)->service.uplink_count, UPLINKS_MAX);
+	assert_int_equal(LOAD(text)->uplink_count, UPLINKS_MAX);
 	text_append(text, sizeof(text), NAS);
 	assert_mistake(text, 2 * UPLINKS_MAX + 1, "16 uplinks at most");
 }

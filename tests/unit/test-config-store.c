@@ -5,12 +5,12 @@
 
 static const struct store_settings *store_with(const char *assignment)
 {
-	return &LOAD("", assignment)->service.store;
+	return &LOAD("", assignment)->store;
 }
 
 TEST(by_default_only_a_twentieth_of_the_disk_or_a_gibibyte_is_kept_free)
 {
-	const struct store_settings *store = &LOAD("")->service.store;
+	const struct store_settings *store = &LOAD("")->store;
 
 	assert_int_equal(store->max_age, 0);
 	assert_int_equal(store->max_size, 0);

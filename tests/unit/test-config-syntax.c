@@ -8,7 +8,7 @@
 
 static const char *name_in(const char *text)
 {
-	return LOAD(text)->service.name;
+	return LOAD(text)->name;
 }
 
 TEST(line_ends_and_byte_order_marks_make_no_difference)
@@ -23,8 +23,8 @@ TEST(an_indented_key_is_a_key_and_not_a_continuation)
 {
 	const struct config *config = LOAD("  [ daemon ]\n\tname\t=\troof \n    grace=1\n");
 
-	assert_string_equal(config->service.name, "roof");
-	assert_int_equal(config->service.grace, SECOND);
+	assert_string_equal(config->name, "roof");
+	assert_int_equal(config->grace, SECOND);
 }
 
 TEST(names_ignore_case_and_values_keep_it)
@@ -53,9 +53,8 @@ TEST(a_comment_that_could_cut_a_secret_asks_for_quotes)
 {
 	assert_mistake(NAS "token = abc #def", 3, "double quotes");
 	assert_mistake(NAS "token = ;abc", 3, "double quotes");
-	assert_string_equal(
-		LOAD(NAS "token = \"abc #def\" # a")->service.uplinks[0].credentials.token,
-		"abc #def");
+	assert_string_equal(LOAD(NAS "token = \"abc #def\" # a")->uplinks[0].credentials.token,
+			    "abc #def");
 }
 
 static const char *with_token_of(size_t length)
@@ -71,8 +70,7 @@ TEST(a_long_token_arrives_whole)
 	static const size_t lengths[] = { 190, 191, 192, 200, 2000, SECRET_MAX };
 
 	FOR_EACH_CASE (length, lengths) {
-		const struct uplink_settings *nas =
-			&LOAD(with_token_of(*length))->service.uplinks[0];
+		const struct uplink_settings *nas = &LOAD(with_token_of(*length))->uplinks[0];
 
 		assert_int_equal(strlen(nas->credentials.token), *length);
 		assert_int_equal(nas->credentials.token[*length - 1], '7');
@@ -106,7 +104,7 @@ TEST(a_line_that_cannot_be_read_is_named)
 TEST(a_colon_does_for_an_equals_sign)
 {
 	assert_string_equal(name_in("[daemon]\nname: roof"), "roof");
-	assert_string_equal(LOAD("[uplink a]\nurl: https://h/?a=b")->service.uplinks[0].url,
+	assert_string_equal(LOAD("[uplink a]\nurl: https://h/?a=b")->uplinks[0].url,
 			    "https://h/?a=b");
 }
 
@@ -115,7 +113,7 @@ TEST(a_sections_name_is_never_cut)
 	char text[512];
 
 	text_format(text, sizeof(text), "[uplink %*s]\nurl = https://h/", 44, "nas");
-	assert_string_equal(LOAD(text)->service.uplinks[0].name, "nas");
+	assert_string_equal(LOAD(text)->uplinks[0].name, "nas");
 	text_format(text, sizeof(text), "[camera %*s]", 200, "front");
 	assert_mistake(text, 1, "unknown section");
 }
@@ -210,8 +208,7 @@ TEST(what_surrounds_a_secret_in_its_file_gets_a_warning)
 TEST(blank_lines_after_a_secret_are_no_part_of_it)
 {
 	scratch_write("etc/token", "abc\r\n  \r\n\t");
-	assert_string_equal(LOAD(NAS "token_file = token")->service.uplinks[0].credentials.token,
-			    "abc");
+	assert_string_equal(LOAD(NAS "token_file = token")->uplinks[0].credentials.token, "abc");
 	assert_string_equal(load_reports(), "");
 }
 

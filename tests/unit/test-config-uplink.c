@@ -9,7 +9,7 @@
 
 static const struct uplink_settings *uplink_of(const char *text)
 {
-	return &LOAD(text)->service.uplinks[0];
+	return &LOAD(text)->uplinks[0];
 }
 
 TEST(the_policy_is_off_until_it_is_set)

@@ -128,35 +128,34 @@ TEST(every_key_reaches_its_setting)
 {
 	scratch_write("etc/secret", "from a file\n");
 	const struct config *config = LOAD(every_key);
-	const struct service_settings *service = &config->service;
-	const struct uplink_settings *nas = &service->uplinks[0];
+	const struct uplink_settings *nas = &config->uplinks[0];
 
 	assert_string_equal(load_reports(), "");
-	assert_string_equal(service->name, "North roof");
+	assert_string_equal(config->name, "North roof");
 	assert_string_equal(config->socket, "/run/x.sock");
-	assert_int_equal(service->grace, 3 * SECOND);
-	assert_string_equal(service->camera.source, "http://cam/still.jpg");
-	assert_int_equal(service->camera.resolution.width, 640);
-	assert_int_equal(service->camera.resolution.height, 480);
-	assert_contains(service->camera.credentials.ca_file, "etc/secret");
-	assert_int_equal(service->camera.quality, 70);
-	assert_int_equal(service->camera.timeout, 4 * SECOND);
-	assert_int_equal(service->camera.warmup, 500);
-	assert_int_equal(service->develop.rotate, ROTATE_270);
-	assert_int_equal(service->develop.flip, FLIP_VERTICAL);
-	assert_null(service->develop.overlay.text);
-	assert_int_equal(service->develop.overlay.position, POSITION_TOP_RIGHT);
-	assert_int_equal(service->develop.overlay.size.pixels, 24);
-	assert_string_equal(service->develop.overlay.font, scratch_path("etc/secret").text);
-	assert_string_equal(service->camera.credentials.user, "admin");
-	assert_string_equal(service->camera.credentials.password, "one");
-	assert_int_equal(service->schedule.interval, 90 * MINUTE);
-	assert_int_equal(service->schedule.calendar.hours.spans[0].until.offset, 19 * HOUR);
-	assert_int_equal(service->schedule.calendar.days_off, 0x60);
-	assert_true(service->schedule.calendar.location.latitude == 48.5);
-	assert_true(service->schedule.calendar.location.longitude == -11.25);
-	assert_string_equal(service->store.directory, "/srv/pictures");
-	assert_int_equal(service->uplink_count, 6);
+	assert_int_equal(config->grace, 3 * SECOND);
+	assert_string_equal(config->camera.source, "http://cam/still.jpg");
+	assert_int_equal(config->camera.resolution.width, 640);
+	assert_int_equal(config->camera.resolution.height, 480);
+	assert_contains(config->camera.credentials.ca_file, "etc/secret");
+	assert_int_equal(config->camera.quality, 70);
+	assert_int_equal(config->camera.timeout, 4 * SECOND);
+	assert_int_equal(config->camera.warmup, 500);
+	assert_int_equal(config->develop.rotate, ROTATE_270);
+	assert_int_equal(config->develop.flip, FLIP_VERTICAL);
+	assert_null(config->develop.overlay.text);
+	assert_int_equal(config->develop.overlay.position, POSITION_TOP_RIGHT);
+	assert_int_equal(config->develop.overlay.size.pixels, 24);
+	assert_string_equal(config->develop.overlay.font, scratch_path("etc/secret").text);
+	assert_string_equal(config->camera.credentials.user, "admin");
+	assert_string_equal(config->camera.credentials.password, "one");
+	assert_int_equal(config->schedule.interval, 90 * MINUTE);
+	assert_int_equal(config->schedule.calendar.hours.spans[0].until.offset, 19 * HOUR);
+	assert_int_equal(config->schedule.calendar.days_off, 0x60);
+	assert_true(config->schedule.calendar.location.latitude == 48.5);
+	assert_true(config->schedule.calendar.location.longitude == -11.25);
+	assert_string_equal(config->store.directory, "/srv/pictures");
+	assert_int_equal(config->uplink_count, 6);
 	assert_string_equal(nas->name, "nas");
 	assert_string_equal(nas->url, "https://nas/now.jpg");
 	assert_int_equal(nas->type, UPLINK_HTTP);
@@ -165,21 +164,21 @@ TEST(every_key_reaches_its_setting)
 	assert_string_equal(nas->credentials.user, "me");
 	assert_string_equal(nas->credentials.password, "from a file");
 	assert_string_equal(nas->credentials.ca_file, scratch_path("etc/secret").text);
-	assert_string_equal(service->uplinks[1].credentials.token, "three");
-	assert_string_equal(service->button.line.name, "GPIO17");
-	assert_string_equal(service->button.line.chip, "pinctrl-rp1");
-	assert_int_equal(service->button.line.active, ACTIVE_HIGH);
-	assert_int_equal(service->button.bias, BIAS_NONE);
-	assert_int_equal(service->button.debounce, 5);
-	assert_int_equal(service->actions[GESTURE_PRESS], ACTION_COMMIT);
-	assert_int_equal(service->actions[GESTURE_DOUBLE], ACTION_FLUSH);
-	assert_int_equal(service->actions[GESTURE_HOLD], ACTION_POWEROFF);
-	assert_int_equal(service->button.double_time, 300);
-	assert_int_equal(service->button.hold_time, 5 * SECOND);
-	assert_int_equal(service->button.cooldown, MINUTE);
-	assert_string_equal(service->led.name, "27");
-	assert_string_equal(service->led.chip, "gpiochip2");
-	assert_int_equal(service->led.active, ACTIVE_LOW);
+	assert_string_equal(config->uplinks[1].credentials.token, "three");
+	assert_string_equal(config->button.line.name, "GPIO17");
+	assert_string_equal(config->button.line.chip, "pinctrl-rp1");
+	assert_int_equal(config->button.line.active, ACTIVE_HIGH);
+	assert_int_equal(config->button.bias, BIAS_NONE);
+	assert_int_equal(config->button.debounce, 5);
+	assert_int_equal(config->actions[GESTURE_PRESS], ACTION_COMMIT);
+	assert_int_equal(config->actions[GESTURE_DOUBLE], ACTION_FLUSH);
+	assert_int_equal(config->actions[GESTURE_HOLD], ACTION_POWEROFF);
+	assert_int_equal(config->button.double_time, 300);
+	assert_int_equal(config->button.hold_time, 5 * SECOND);
+	assert_int_equal(config->button.cooldown, MINUTE);
+	assert_string_equal(config->led.name, "27");
+	assert_string_equal(config->led.chip, "gpiochip2");
+	assert_int_equal(config->led.active, ACTIVE_LOW);
 	assert_null(config->web.listen);
 	assert_string_equal(config->web.token, "four");
 	assert_string_equal(config->web.metrics_token, "from a file");
@@ -215,50 +214,46 @@ TEST(no_key_is_left_out_of_these_tests)
 
 TEST(the_defaults_are_those_of_the_manual)
 {
-	const struct service_settings *service = &LOAD(NAS)->service;
+	const struct config *config = LOAD(NAS);
 
-	assert_lacks(service->name, ".");
-	assert_int_equal(service->grace, 10 * SECOND);
-	assert_string_equal(service->camera.source, "auto");
-	assert_int_equal(service->camera.resolution.width, 0);
-	assert_int_equal(service->camera.quality, 85);
-	assert_int_equal(service->camera.timeout, 10 * SECOND);
-	assert_int_equal(service->camera.warmup, SECOND);
-	assert_null(service->camera.credentials.user);
-	assert_int_equal(service->schedule.interval, MINUTE);
-	assert_int_equal(service->uplinks[0].mode, MODE_ARCHIVE);
-	assert_int_equal(service->uplinks[0].timeout, 0);
-	assert_null(service->button.line.name);
-	assert_null(service->button.line.chip);
-	assert_int_equal(service->button.line.active, ACTIVE_LOW);
-	assert_int_equal(service->button.bias, BIAS_AUTO);
-	assert_int_equal(service->button.debounce, 20);
-	assert_int_equal(service->button.double_time, 400);
-	assert_int_equal(service->button.hold_time, 2 * SECOND);
-	assert_int_equal(service->button.cooldown, 0);
-	assert_null(service->led.name);
-	assert_int_equal(service->led.active, ACTIVE_HIGH);
-	assert_int_equal(service->actions[GESTURE_PRESS], ACTION_SNAP);
+	assert_lacks(config->name, ".");
+	assert_int_equal(config->grace, 10 * SECOND);
+	assert_string_equal(config->camera.source, "auto");
+	assert_int_equal(config->camera.resolution.width, 0);
+	assert_int_equal(config->camera.quality, 85);
+	assert_int_equal(config->camera.timeout, 10 * SECOND);
+	assert_int_equal(config->camera.warmup, SECOND);
+	assert_null(config->camera.credentials.user);
+	assert_int_equal(config->schedule.interval, MINUTE);
+	assert_int_equal(config->uplinks[0].mode, MODE_ARCHIVE);
+	assert_int_equal(config->uplinks[0].timeout, 0);
+	assert_null(config->button.line.name);
+	assert_null(config->button.line.chip);
+	assert_int_equal(config->button.line.active, ACTIVE_LOW);
+	assert_int_equal(config->button.bias, BIAS_AUTO);
+	assert_int_equal(config->button.debounce, 20);
+	assert_int_equal(config->button.double_time, 400);
+	assert_int_equal(config->button.hold_time, 2 * SECOND);
+	assert_int_equal(config->button.cooldown, 0);
+	assert_null(config->led.name);
+	assert_int_equal(config->led.active, ACTIVE_HIGH);
+	assert_int_equal(config->actions[GESTURE_PRESS], ACTION_SNAP);
 }
 
 TEST(each_keyword_gives_its_own_value)
 {
-	assert_int_equal(LOAD("", "button.press=none")->service.actions[GESTURE_PRESS],
-			 ACTION_NONE);
-	assert_int_equal(LOAD("", "button.press=flush")->service.actions[GESTURE_PRESS],
-			 ACTION_FLUSH);
-	assert_int_equal(LOAD("", "button.press=toggle")->service.actions[GESTURE_PRESS],
-			 ACTION_TOGGLE);
-	assert_int_equal(LOAD("", "button.press=shutdown")->service.actions[GESTURE_PRESS],
+	assert_int_equal(LOAD("", "button.press=none")->actions[GESTURE_PRESS], ACTION_NONE);
+	assert_int_equal(LOAD("", "button.press=flush")->actions[GESTURE_PRESS], ACTION_FLUSH);
+	assert_int_equal(LOAD("", "button.press=toggle")->actions[GESTURE_PRESS], ACTION_TOGGLE);
+	assert_int_equal(LOAD("", "button.press=shutdown")->actions[GESTURE_PRESS],
 			 ACTION_SHUTDOWN);
-	assert_int_equal(LOAD("", "button.press=PowerOff")->service.actions[GESTURE_PRESS],
+	assert_int_equal(LOAD("", "button.press=PowerOff")->actions[GESTURE_PRESS],
 			 ACTION_POWEROFF);
-	assert_int_equal(LOAD("", "button.bias=pull_up")->service.button.bias, BIAS_PULL_UP);
-	assert_int_equal(LOAD("", "button.bias=pull-down")->service.button.bias, BIAS_PULL_DOWN);
-	assert_int_equal(LOAD("", "snapshot.interval=OFF")->service.schedule.interval,
-			 INTERVAL_OFF);
-	assert_string_equal(LOAD("", "camera.source=Pattern")->service.camera.source, "pattern");
-	assert_null(LOAD("[button]\nline = 17\nline = none")->service.button.line.name);
+	assert_int_equal(LOAD("", "button.bias=pull_up")->button.bias, BIAS_PULL_UP);
+	assert_int_equal(LOAD("", "button.bias=pull-down")->button.bias, BIAS_PULL_DOWN);
+	assert_int_equal(LOAD("", "snapshot.interval=OFF")->schedule.interval, INTERVAL_OFF);
+	assert_string_equal(LOAD("", "camera.source=Pattern")->camera.source, "pattern");
+	assert_null(LOAD("[button]\nline = 17\nline = none")->button.line.name);
 }
 
 TEST(a_resolution_may_be_written_in_several_ways)
@@ -268,13 +263,13 @@ TEST(a_resolution_may_be_written_in_several_ways)
 					    "camera.resolution=800\u00d7600" };
 
 	FOR_EACH_CASE (way, ways)
-		assert_memory_equal(&LOAD("", *way)->service.camera.resolution,
+		assert_memory_equal(&LOAD("", *way)->camera.resolution,
 				    (&(struct resolution){ 800, 600 }), sizeof(struct resolution));
 }
 
 TEST(only_the_default_file_may_be_missing)
 {
-	CLEANUP(config_freep) struct config *config = NULL;
+	CLEANUP(config_unrefp) struct config *config = NULL;
 
 	assert_null(TRY_LOAD(NULL));
 	assert_contains(load_reports(), CONFIG_FILE ": cannot read it: No such file");
@@ -283,22 +278,21 @@ TEST(only_the_default_file_may_be_missing)
 	assert_ok(config_load(
 		&(struct config_sources){ .file = CONFIG_FILE, .file_may_be_missing = true },
 		&config));
-	assert_int_equal(config->service.camera.quality, 1);
+	assert_int_equal(config->camera.quality, 1);
 }
 
 TEST(drop_ins_follow_the_file_in_name_order_and_set_comes_last)
 {
 	scratch_write(CONFIG_FILE ".d/20-b.conf", "[camera]\nquality = 3\ntimeout = 3");
 	scratch_write(CONFIG_FILE ".d/10-a.conf", "[camera]\nquality = 2\ntimeout = 2\nwarmup = 2");
-	const struct service_settings *service =
-		&LOAD("[camera]\nquality = 1\ntimeout = 1\nwarmup = 1\n[daemon]\ngrace = 1",
-		      "camera.quality=4", "camera.quality=5")
-			 ->service;
+	const struct config *config =
+		LOAD("[camera]\nquality = 1\ntimeout = 1\nwarmup = 1\n[daemon]\ngrace = 1",
+		     "camera.quality=4", "camera.quality=5");
 
-	assert_int_equal(service->grace, 1 * SECOND);
-	assert_int_equal(service->camera.warmup, 2 * SECOND);
-	assert_int_equal(service->camera.timeout, 3 * SECOND);
-	assert_int_equal(service->camera.quality, 5);
+	assert_int_equal(config->grace, 1 * SECOND);
+	assert_int_equal(config->camera.warmup, 2 * SECOND);
+	assert_int_equal(config->camera.timeout, 3 * SECOND);
+	assert_int_equal(config->camera.quality, 5);
 }
 
 TEST(backups_and_hidden_files_are_no_drop_ins)
@@ -319,13 +313,13 @@ TEST(a_drop_in_does_not_continue_the_last_files_section)
 TEST(an_uplink_may_be_continued_anywhere_under_any_spelling)
 {
 	scratch_write(CONFIG_FILE ".d/a.conf", "[Uplink \"NAS\"]\ntimeout = 7");
-	const struct service_settings *service =
-		&LOAD(NAS "[camera]\n[uplink:nas]\nuser = me", "uplink.nas.mode=latest")->service;
+	const struct config *config =
+		LOAD(NAS "[camera]\n[uplink:nas]\nuser = me", "uplink.nas.mode=latest");
 
-	assert_int_equal(service->uplink_count, 1);
-	assert_int_equal(service->uplinks[0].timeout, 7 * SECOND);
-	assert_int_equal(service->uplinks[0].mode, MODE_LATEST);
-	assert_string_equal(service->uplinks[0].credentials.user, "me");
+	assert_int_equal(config->uplink_count, 1);
+	assert_int_equal(config->uplinks[0].timeout, 7 * SECOND);
+	assert_int_equal(config->uplinks[0].mode, MODE_LATEST);
+	assert_string_equal(config->uplinks[0].credentials.user, "me");
 }
 
 TEST(an_empty_value_restores_the_default)
@@ -333,8 +327,8 @@ TEST(an_empty_value_restores_the_default)
 	const struct config *config =
 		LOAD("[camera]\nquality = 1\nuser = me\nuser =\n", "camera.quality=");
 
-	assert_int_equal(config->service.camera.quality, 85);
-	assert_null(config->service.camera.credentials.user);
+	assert_int_equal(config->camera.quality, 85);
+	assert_null(config->camera.credentials.user);
 }
 
 TEST(set_takes_its_value_as_it_stands)
@@ -342,9 +336,9 @@ TEST(set_takes_its_value_as_it_stands)
 	const struct config *config = LOAD("", "uplink.a.url=https://h/x.y/?a=b",
 					   "uplink.a.token=\"a\" #b", "Daemon.Name= x ");
 
-	assert_string_equal(config->service.uplinks[0].url, "https://h/x.y/?a=b");
-	assert_string_equal(config->service.uplinks[0].credentials.token, "\"a\" #b");
-	assert_string_equal(config->service.name, " x ");
+	assert_string_equal(config->uplinks[0].url, "https://h/x.y/?a=b");
+	assert_string_equal(config->uplinks[0].credentials.token, "\"a\" #b");
+	assert_string_equal(config->name, " x ");
 }
 
 TEST(a_relative_path_is_relative_to_what_holds_it)
@@ -352,16 +346,15 @@ TEST(a_relative_path_is_relative_to_what_holds_it)
 	scratch_write(CONFIG_FILE ".d/a.conf", "[camera]\nsource = ./video");
 	const struct config *config = LOAD("[store]\ndirectory = store//", "daemon.socket=s");
 
-	assert_string_equal(config->service.store.directory, scratch_path("etc/store").text);
-	assert_string_equal(config->service.camera.source,
-			    scratch_path(CONFIG_FILE ".d/video").text);
+	assert_string_equal(config->store.directory, scratch_path("etc/store").text);
+	assert_string_equal(config->camera.source, scratch_path(CONFIG_FILE ".d/video").text);
 	assert_string_equal(config->socket, scratch_path("s").text);
 }
 
 TEST(a_secrets_file_loses_only_what_its_editor_added)
 {
 	scratch_write("etc/token", "\ufeff a #b\" \r\n\n");
-	assert_string_equal(LOAD(NAS "token-file = token")->service.uplinks[0].credentials.token,
+	assert_string_equal(LOAD(NAS "token-file = token")->uplinks[0].credentials.token,
 			    " a #b\" ");
 }
 

@@ -1,6 +1,6 @@
-/* The tasks "button" and "led" in the real service, each on a fake chip of its own. */
+/* The tasks "button" and "led" in the real daemon, each on a fake chip of its own. */
 #include "base/log.h"
-#include "service/doctor.h"
+#include "status/doctor.h"
 #include "support/fake-chip.h"
 #include "support/fake-clock.h"
 #include "support/running.h"
@@ -65,7 +65,8 @@ static int64_t pictures(void)
 
 static void snap(void)
 {
-	assert_ok(service_snap(running, NULL, &(struct picture){ 0 }, &(struct error){ 0 }));
+	assert_ok(snap_and_wait(&running->pipeline, NULL, &(struct picture){ 0 },
+				&(struct error){ 0 }));
 }
 
 static unsigned blinks_in(msec_t duration)
@@ -109,7 +110,7 @@ static struct finding examine_button(void)
 {
 	struct finding finding = { 0 };
 
-	assert_ok(service_doctor(running, keep_button, &finding, &(struct error){ 0 }));
+	assert_ok(doctor_run(&running->health, keep_button, &finding, &(struct error){ 0 }));
 	return finding;
 }
 
@@ -142,7 +143,7 @@ TEST(each_gesture_has_its_own_action)
 	}
 	assert_false(running_status()->stopping);
 	push(3 * SECOND, SECOND);
-	assert_true(running_status()->stopping && service_ending(running)->poweroff);
+	assert_true(running_status()->stopping && running->stop.ending.poweroff);
 	assert_int_equal(pictures(), 1);
 
 	start(BUTTON "press = none\ndouble = shutdown");
@@ -150,7 +151,7 @@ TEST(each_gesture_has_its_own_action)
 	assert_false(running_status()->stopping);
 	push(100, 100);
 	push(100, SECOND);
-	assert_true(running_status()->stopping && !service_ending(running)->poweroff);
+	assert_true(running_status()->stopping && !running->stop.ending.poweroff);
 	assert_int_equal(pictures(), 1);
 }
 
@@ -205,7 +206,8 @@ TEST(the_led_blinks_for_as_long_as_there_is_a_problem)
 
 	start(LED "[camera]\nsource = ./missing");
 	assert_int_equal(blinks_in(10 * SECOND), 0);
-	assert_true(service_snap(running, NULL, &(struct picture){ 0 }, &(struct error){ 0 }) < 0);
+	assert_true(snap_and_wait(&running->pipeline, NULL, &(struct picture){ 0 },
+				  &(struct error){ 0 }) < 0);
 	pass(100);
 	assert_int_equal(blinks_in(10 * SECOND), 10);
 }
@@ -223,9 +225,9 @@ TEST(the_led_is_off_after_a_cancel_and_after_a_stop)
 	running_resume("led");
 	pass(100);
 	assert_true(lamps->high);
-	assert_ok(service_stop(running));
+	assert_ok(daemon_stop(running));
 	assert_false(lamps->high);
-	service_free(TAKE(running));
+	running_free();
 }
 
 static void assert_lasts(const char *problem, msec_t duration)

@@ -49,11 +49,11 @@ static const struct config_sources no_file = {
 
 static void assert_places(const char *socket, const char *store)
 {
-	CLEANUP(config_freep) struct config *config = NULL;
+	CLEANUP(config_unrefp) struct config *config = NULL;
 
 	assert_ok(config_load(&no_file, &config));
 	assert_string_equal(config->socket, socket);
-	assert_string_equal(config->service.store.directory, store);
+	assert_string_equal(config->store.directory, store);
 }
 
 TEST(root_and_the_user_camd_get_the_systems_places)

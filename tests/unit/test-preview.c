@@ -1,5 +1,5 @@
-/* The real service on the virtual clock, with a camera that takes time and a viewer of previews. */
-#include "service/doctor.h"
+/* The real daemon on the virtual clock, with a camera that takes time and a viewer of previews. */
+#include "status/doctor.h"
 #include "support/running.h"
 #include "support/wrap.h"
 
@@ -39,11 +39,11 @@ int wrap_camera_grab(struct camera *camera, struct image *ret, struct error *err
 static int view(void *arg)
 {
 	for (;; previews++) {
-		CLEANUP(image_clear) struct image image = { 0 };
+		CLEANUP(frame_clear) struct frame frame = { 0 };
 
 		(void)arg;
-		TRY(service_preview(running, &image, &(struct error){ 0 }));
-		if (!image.jpeg || image.size.width != 32)
+		TRY(capture_preview(running->capture, &frame, &(struct error){ 0 }));
+		if (!frame.image.jpeg || frame.image.size.width != 32)
 			return -EINVAL;
 	}
 }
@@ -79,7 +79,7 @@ TEST(previews_are_not_stored_and_take_no_id)
 	pass(1050);
 	assert_int_equal(previews, 10);
 	assert_int_equal(running_status()->ledger->totals.pictures, 0);
-	assert_ok(service_snap(running, NULL, &picture, &(struct error){ 0 }));
+	assert_ok(snap_and_wait(&running->pipeline, NULL, &picture, &(struct error){ 0 }));
 	assert_int_equal(picture.id, 1);
 }
 
@@ -89,7 +89,8 @@ TEST(a_request_cuts_a_preview_short_and_serves_as_one)
 	pass(SECOND);
 
 	msec_t asked = task_now_ms();
-	assert_ok(service_snap(running, NULL, &(struct picture){ 0 }, &(struct error){ 0 }));
+	assert_ok(snap_and_wait(&running->pipeline, NULL, &(struct picture){ 0 },
+				&(struct error){ 0 }));
 	assert_int_equal(task_now_ms() - asked, exposure);
 	assert_int_equal(grabs_cut, 1);
 	assert_int_equal(previews, 1);
@@ -136,7 +137,7 @@ TEST(the_doctor_names_a_clock_that_cannot_be_right)
 	struct finding finding = { 0 };
 
 	start("", 100, 0);
-	assert_ok(service_doctor(running, keep_clock, &finding, &(struct error){ 0 }));
+	assert_ok(doctor_run(&running->health, keep_clock, &finding, &(struct error){ 0 }));
 	assert_true(finding.is_problem);
 	assert_contains(finding.words.text, "timedatectl set-ntp true");
 }

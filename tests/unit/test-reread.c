@@ -21,10 +21,10 @@ static locale_t locale;
 
 static int read_again(void *arg)
 {
-	CLEANUP(settings_unrefp) const struct service_settings *settings = NULL;
+	CLEANUP(config_unrefp) struct config *config = NULL;
 
 	(void)arg;
-	return reread(&present->service, &outcome, &settings, &rereader);
+	return reread(&rereader, present, &outcome, &config);
 }
 
 static int enter(void **state)

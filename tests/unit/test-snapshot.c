@@ -4,7 +4,6 @@
 #include <sys/eventfd.h>
 
 #include "base/clock-watch.h"
-#include "service/shot.h"
 #include "support/random.h"
 #include "support/running.h"
 #include "support/wrap.h"
@@ -13,7 +12,8 @@
 #define NOON utc(2026, 6, 1, 12, 0, 0) /* of a Monday */
 
 WRAP(clock_wall);
-WRAP(shot_take);
+WRAP(new_picture_grab);
+WRAP(new_picture_spawn_write);
 
 static _Thread_local bool is_loop_thread;
 static msec_t skew;
@@ -50,9 +50,20 @@ void clock_watch_clear(int fd)
 	eventfd_read(fd, &(eventfd_t){ 0 });
 }
 
-int wrap_shot_take(void *shot)
+static int write_nothing(void *picture)
 {
-	(void)shot;
+	(void)picture;
+	return 0;
+}
+
+int wrap_new_picture_spawn_write(struct new_picture *picture, struct task **ret)
+{
+	return task_spawn(&(struct task_spec){ "store", write_nothing, .arg = picture }, ret);
+}
+
+int wrap_new_picture_grab(struct new_picture *picture)
+{
+	(void)picture;
 	if (count == ARRAY_SIZE(pictures))
 		return task_sleep_ms(FOREVER, "the end of a test that has failed");
 	pictures[count].wall = clock_wall();

@@ -1,7 +1,7 @@
 /* The checkpoint, and the rebuild of an index from it and the files. */
 #include <fcntl.h>
 
-#include "service/internal.h"
+#include "daemon/daemon.h"
 #include "store/checkpoint.h"
 #include "support/rig.h"
 
@@ -227,36 +227,32 @@ TEST(pictures_are_stored_and_delivered_during_a_rebuild)
 		"The index is whole again, with 2600 more pictures.\n");
 }
 
-static int keep_first(const char *problem, void *arg)
+static int keep_first(const char *problem, size_t topic_length, void *arg)
 {
 	struct error *first = arg;
 
+	(void)topic_length;
 	return FAIL(first, -ECANCELED, "%s", problem);
 }
 
 TEST(status_names_a_rebuild_with_its_progress)
 {
-	struct service_settings settings = {
-		.camera.source = (char[]){ "pattern" },
-		.store.directory = (char[]){ "/pictures" },
-	};
-	struct service service = { .settings = &settings };
+	struct config config = { .refcount.count = 1,
+				 .camera.source = (char[]){ "pattern" },
+				 .store = rig.settings };
+	struct daemon daemon = { 0 };
 	struct error problem;
 	char expected[96];
 
 	make_large_store();
 	open_halfway();
-	service.store = rig.store;
-	struct refcount config = { .count = 1 };
-	struct camera *camera;
-	assert_ok(capture_new(&store_ledger(rig.store)->clock, &service.capture));
-	assert_ok(camera_new(&settings.camera, &camera));
-	capture_set_camera(service.capture, camera, &config);
-	assert_fails(service_list_problems(&service, keep_first, &problem), ECANCELED);
-	capture_free(service.capture);
+	assert_ok(parts_make(&daemon, &config));
+	daemon.health.store = rig.store;
+	assert_fails(health_list_problems(&daemon.health, keep_first, &problem), ECANCELED);
+	parts_free(&daemon);
 	text_format(expected, sizeof(expected),
-		    "Store /pictures: rebuilding its index, at %d of 2600 pictures.",
-		    (int)progress().done);
+		    "Store %s: rebuilding its index, at %d of 2600 pictures.",
+		    store_directory(rig.store), (int)progress().done);
 	assert_string_equal(problem.text, expected);
 }
 

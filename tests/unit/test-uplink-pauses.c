@@ -23,7 +23,7 @@ static void fail_with(int answer, bool takes_body)
 	world.answer = answer;
 	world.takes_body = takes_body;
 	world_start(UPLINK("nas"));
-	service_snap_soon(running, TRIGGER_REQUEST);
+	snap_soon(&running->pipeline, TRIGGER_REQUEST);
 }
 
 static void assert_a_reload_ends_the_pause(void)
@@ -70,10 +70,10 @@ TEST(a_retry_that_the_store_fails_excuses_no_later_refusals)
 	pass(SECOND);
 	retry_failure = -EIO;
 	for (int i = 0; i < 5; i++)
-		assert_fails(service_flush(running, &(struct flush){ 0 }, &error), EIO);
+		assert_fails(running_flush((struct params){ 0 }, &error), EIO);
 	retry_failure = 0;
 	for (int i = 0; i < 8; i++)
-		service_snap_soon(running, TRIGGER_REQUEST);
+		snap_soon(&running->pipeline, TRIGGER_REQUEST);
 	pass(MINUTE);
 	assert_int_equal(running_status()->uplinks[0].rejected, 1 + 3);
 }
@@ -86,11 +86,11 @@ TEST(a_reload_during_the_wait_for_a_mark_sends_nothing_again)
 
 	world_start(UPLINK("nas"));
 	mark_time = MINUTE;
-	assert_ok(service_commit(running, TRIGGER_REQUEST, NULL, &task, &error));
+	assert_ok(commit_begin(&running->commits, TRIGGER_REQUEST, NULL, &task, &error));
 	pass(SECOND);
 	mark_time = 0;
 	assert_ok(world_reload(UPLINK("nas") "user = another\npassword = too"));
-	assert_ok(service_wait(running, task.text, &outcome, &error));
+	assert_ok(running_wait(task.text, &outcome, &error));
 	pass(MINUTE);
 	assert_true(outcome.record.receipts.entries[0].delivered);
 	assert_int_equal(world.attempts, 1);

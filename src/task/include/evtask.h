@@ -421,7 +421,8 @@ enum task_state {
 
 struct task_info {
 	const char *name;
-	const char *parent; /* NULL for "main", and for a task that has ended */
+	const char *parent;		/* NULL for "main", and for a task that has ended */
+	const struct task_group *group; /* that it is a member of, or NULL */
 	enum task_state state;
 	bool shielded;
 	const char *waiting_on; /* NULL unless it is waiting */

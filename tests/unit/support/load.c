@@ -13,7 +13,7 @@ static void on_report(bool is_mistake, const char *message, void *arg)
 
 int load_leave(void **state)
 {
-	config_free(TAKE(config));
+	config_unref(TAKE(config));
 	return scratch_leave(state);
 }
 
@@ -30,7 +30,7 @@ const struct config *load_with(const char *text, const char *const *assignments)
 	if (text)
 		scratch_write(CONFIG_FILE, text);
 	setenv("HOME", scratch_path("home").text, true);
-	config_free(TAKE(config));
+	config_unref(TAKE(config));
 	reports[0] = '\0';
 	mistakes = 0;
 

@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "base/log.h"
-#include "daemon/reread.h"
 #include "uplink/transports/transport.h"
 #include "wrap.h"
 
@@ -17,8 +16,6 @@ struct world world;
 static char received[65536];
 static char logged[16384];
 static pthread_mutex_t log_mutex = PTHREAD_MUTEX_INITIALIZER;
-static const struct config_sources sources = { .file = CONFIG_FILE };
-static struct rereader rereader = { .sources = &sources };
 
 PRINTF_LIKE(2, 3) void wrap_log_line(enum log_level level, const char *format, ...)
 {
@@ -93,7 +90,6 @@ bool world_has(const char *uplink, int64_t id)
 void world_start(const char *settings)
 {
 	running_start(settings);
-	service_set_reread(running, reread, &rereader);
 	pass(1);
 }
 
@@ -105,14 +101,13 @@ int world_reload(const char *settings)
 	scratch_write("next.conf", running_configuration(settings));
 	if (!reloaded || rename("next.conf", CONFIG_FILE) < 0)
 		return last_error();
-	return service_reload(running, reloaded, &(struct error){ 0 });
+	return reload_and_wait(&running->reloader, reloaded, &(struct error){ 0 });
 }
 
 int world_leave(void **state)
 {
 	world = (struct world){ 0 };
 	running_stop();
-	rereader_close(&rereader);
 	received[0] = logged[0] = '\0';
 	return load_leave(state);
 }

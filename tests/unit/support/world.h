@@ -1,4 +1,4 @@
-/* The running service among a camera and servers that take time on the virtual clock, with files
+/* The running daemon among a camera and servers that take time on the virtual clock, with files
  * that it can reload. Link with $(wrap_world). */
 #pragma once
 

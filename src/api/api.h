@@ -1,0 +1,33 @@
+/* What the methods act on. Front doors see only a pointer to it. */
+#pragma once
+
+#include "api/methods.h"
+#include "jobs/commit.h"
+
+struct api {
+	struct store *store;
+	struct uplinks *uplinks;
+	struct supervisor *supervisor;
+	struct pipeline *pipeline;
+	struct commits *commits;
+	struct reloader *reloader;
+	struct events *events;
+	const struct health *health;
+	struct stop *stop;
+};
+
+/* Takes over the result. NULL gives -ENOMEM. */
+static inline int reply(struct api_call *call, json_t *result)
+{
+	call->result = result;
+	return result ? 0 : -ENOMEM;
+}
+
+/* pictures.c */
+int call_list(struct api_call *call);
+int call_get(struct api_call *call);
+
+/* queues.c */
+int call_flush(struct api_call *call);
+int call_resend(struct api_call *call);
+int call_forget(struct api_call *call);

@@ -1,0 +1,153 @@
+#include "api/pictures.h"
+
+#include <inttypes.h>
+
+#include "api/api.h"
+#include "api/views.h"
+#include "base/moment.h"
+#include "base/units.h"
+#include "store/days.h"
+
+static int name_if_missing(int r, int64_t id, struct error *error)
+{
+	if (r != -ENODATA)
+		return r;
+	if (id == 0)
+		return FAIL(error, -ENOENT, "The store has no pictures.");
+	return FAIL(error, -ENOENT, "The store has no picture %" PRId64 ". camctl list shows them.",
+		    id);
+}
+
+int api_read_picture(struct api *api, int64_t id, struct picture *ret, struct blob **jpeg,
+		     struct error *error)
+{
+	return name_if_missing(store_read(api->store, id, ret, jpeg, error), id, error);
+}
+
+int call_get(struct api_call *call)
+{
+	struct store *store = call->api->store;
+	int64_t id = call->params.id;
+	struct record record;
+
+	TRY(name_if_missing(store_find(store, id, &record, &call->error), id, &call->error));
+	return reply(call, view_picture(store_directory(store), &record.picture));
+}
+
+int call_list(struct api_call *call)
+{
+	struct query query = { call->params.since, call->params.pending, call->params.after };
+	CLEANUP(freep) struct page *page = malloc(sizeof(*page));
+
+	if (!page)
+		return -ENOMEM;
+	TRY(store_list(call->api->store, &query, page, &call->error));
+	return reply(call, view_page(store_directory(call->api->store), page));
+}
+
+static struct date_text name_day(int64_t number)
+{
+	struct tm calendar = date_local((struct date){ .unix_ms = number * DAY });
+	struct date_text name;
+
+	strftime(name.text, sizeof(name.text), "%F", &calendar);
+	return name;
+}
+
+static int read_date(const char *text, int64_t *ret, struct error *error)
+{
+	struct tm calendar = { 0 };
+
+	*ret = strptime(text, "%F", &calendar) ? timegm(&calendar) * SECOND / DAY : 0;
+	if (!text_equal(text, name_day(*ret).text))
+		return FAIL(error, -EINVAL, "\"%.64s\" is not a date such as 2026-12-25.", text);
+	return 0;
+}
+
+static json_t *view_bookmark(bool is_there, struct bookmark bookmark)
+{
+	char text[48];
+
+	text_format(text, sizeof(text), "%" PRId64 "_%" PRId64, bookmark.time, bookmark.id);
+	return is_there ? json_string(text) : json_null();
+}
+
+static int read_bookmark(const char *text, struct bookmark *ret, struct error *error)
+{
+	char rest;
+
+	if (sscanf(text, "%16" SCNd64 "_%16" SCNd64 "%c", &ret->time, &ret->id, &rest) != 2)
+		return FAIL(error, -EINVAL, "\"next\" must be what the page before gave.");
+	return 0;
+}
+
+static json_t *view_days(const char *directory, const struct days *days)
+{
+	CLEANUP(json_decrefp) json_t *array = json_array();
+
+	for (const struct day *day = days->days; day < days->days + days->count; day++) {
+		json_t *view = json_pack("{ss ss ss so}", "date", name_day(day->number).text,
+					 "first", date_rfc3339(date_from_unix(day->first)).text,
+					 "last", date_rfc3339(date_from_unix(day->last)).text,
+					 "cover", view_picture(directory, &day->cover));
+
+		if (json_array_append_new(array, view) < 0)
+			return NULL;
+	}
+	return json_pack("{sO so}", "days", array, "next",
+			 view_bookmark(days->has_next, (struct bookmark){ days->next, 0 }));
+}
+
+int api_list_days(struct api *api, const char *next, json_t **ret, struct error *error)
+{
+	CLEANUP(freep) struct days *days = malloc(sizeof(*days));
+	struct bookmark before = { FOREVER, 0 };
+
+	if (!days)
+		return -ENOMEM;
+	if (next)
+		TRY(read_bookmark(next, &before, error));
+	TRY(store_list_days(api->store, before.time, days, error));
+	*ret = view_days(store_directory(api->store), days);
+	return *ret ? 0 : -ENOMEM;
+}
+
+static int read_from(const struct day_request *request, msec_t *ret, struct error *error)
+{
+	char moment[64];
+
+	text_format(moment, sizeof(moment), "%s %s", request->date, request->from);
+	if (moment_parse(moment, 0, ret) < 0)
+		return FAIL(error, -EINVAL, "\"from\" must be a time of day such as 17:00.");
+	return 0;
+}
+
+static int read_query(const struct day_request *request, struct day_query *ret, struct error *error)
+{
+	*ret = (struct day_query){ .from.time = SINCE_EVER };
+	TRY(read_date(request->date, &ret->day, error));
+	if (request->every && (duration_parse(request->every, &ret->every) < 0 || ret->every > DAY))
+		return FAIL(error, -EINVAL,
+			    "\"every\" must be a duration up to 1d, such as 10min.");
+	if (request->next)
+		return read_bookmark(request->next, &ret->from, error);
+	return request->from ? read_from(request, &ret->from.time, error) : 0;
+}
+
+int api_list_day(struct api *api, const struct day_request *request, json_t **ret,
+		 struct error *error)
+{
+	CLEANUP(freep) struct day_page *result = malloc(sizeof(*result));
+	struct day_query query;
+
+	if (!result)
+		return -ENOMEM;
+	TRY(read_query(request, &query, error));
+	TRY(store_list_day(api->store, &query, result, error));
+
+	CLEANUP(json_decrefp) json_t *view = view_page(store_directory(api->store), &result->page);
+	if (json_object_set_new(view, "next", view_bookmark(result->has_next, result->next)) < 0)
+		return -ENOMEM;
+	*ret = TAKE(view);
+	return 0;
+}

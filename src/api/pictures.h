@@ -1,0 +1,25 @@
+/* Looking at the stored pictures. These wait, and the caller owns what they give. */
+#pragma once
+
+#include "api/methods.h"
+#include "base/blob.h"
+#include "store/picture.h"
+
+/* The id 0 is the newest picture. -ENOENT if there is no such picture. */
+MUST_CHECK int api_read_picture(struct api *api, int64_t id, struct picture *ret,
+				struct blob **jpeg, struct error *error);
+
+/* Browsing by day. These take their arguments as users write them, or NULL for none. `next` is what
+ * the page before gave under that name. -EINVAL for an argument that cannot be read. */
+
+MUST_CHECK int api_list_days(struct api *api, const char *next, json_t **ret, struct error *error);
+
+struct day_request {
+	const char *date;  /* 2026-12-25 */
+	const char *from;  /* a time of that day */
+	const char *every; /* a duration: only one picture in each */
+	const char *next;
+};
+
+MUST_CHECK int api_list_day(struct api *api, const struct day_request *request, json_t **ret,
+			    struct error *error);

@@ -1,0 +1,42 @@
+/* The table of jobs. */
+#include "daemon/daemon.h"
+#include "jobs/led.h"
+#include "jobs/snapshot.h"
+
+/* The size of a job's handles. It does not compile if the supervisor has no room for them. */
+#define SIZE_OF(type) sizeof(char[sizeof(type) <= JOB_HANDLES_MAX ? (int)sizeof(type) : -1])
+
+/* The row for NAME_job, which gets a struct NAME_handles with the values that follow `is_on`. */
+#define JOB(name, is_on, ...)                                                            \
+	{                                                                                \
+#name, (is_on) ? &name##_job : NULL,                                     \
+			&(struct name##_handles){ __VA_ARGS__ },                         \
+						  .size = SIZE_OF(struct name##_handles) \
+	}
+
+void jobs_configure(struct daemon *daemon)
+{
+	struct config *config = daemon->config;
+	const struct job_spec table[] = {
+		JOB(snapshot, true, &config->schedule, &daemon->pipeline, daemon->capture,
+		    &daemon->figures),
+		JOB(button, config->button.line.name, &config->button, config->actions,
+		    &daemon->events, &daemon->pipeline, &daemon->commits, daemon->uplinks,
+		    daemon->supervisor, .stop = &daemon->stop),
+		JOB(led, config->led.name, &config->led, &daemon->figures, &daemon->health),
+		JOB(web, config->web.listen, &config->web, &daemon->api, &daemon->health,
+		    daemon->capture),
+		JOB(mqtt, config->mqtt.url, &config->mqtt, config->name, config->ascii_name,
+		    &daemon->api, &daemon->health),
+		{ "uplink", .type = &job_group },
+	};
+	struct job_spec jobs[JOBS_MAX];
+	size_t count = ARRAY_SIZE(table);
+
+	_Static_assert(ARRAY_SIZE(table) + UPLINKS_MAX <= JOBS_MAX, "raise JOBS_MAX");
+	memcpy(jobs, table, sizeof(table));
+	FOR_EACH_UPLINK (uplink, daemon->uplinks)
+		jobs[count++] = (struct job_spec){ uplink_status(uplink).task, &sender_job, uplink,
+						   .group = "uplink" };
+	supervisor_configure(daemon->supervisor, jobs, count, &config->refcount);
+}

@@ -1,0 +1,251 @@
+#include "jobs/pipeline.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+
+/* What may wait in memory, since a disk can stay stuck for days. It suits a board of 512 MB. */
+#define PICTURES_IN_MEMORY_MAX 64
+#define BYTES_IN_MEMORY_MAX ((size_t)64 * 1024 * 1024)
+
+void pipeline_give_ids(struct pipeline *pipeline)
+{
+	LIST_FOR_EACH (struct new_picture, picture, &pipeline->unnumbered, unnumbered) {
+		if (store_take_id(pipeline->store, &picture->item.picture.id,
+				  &(struct error){ 0 }) < 0)
+			return;
+		list_remove(&picture->unnumbered);
+	}
+}
+
+static void offer_from_memory(struct new_picture *picture)
+{
+	if (!picture->was_offered && picture->item.content)
+		uplinks_offer(picture->pipeline->uplinks, &picture->item);
+	picture->was_offered = true;
+}
+
+static void on_disk_patience(struct task_timer *timer)
+{
+	offer_from_memory(CONTAINER_OF(timer, struct new_picture, disk_patience));
+}
+
+int pipeline_begin(struct pipeline *pipeline, enum trigger trigger, const char *note,
+		   struct new_picture **ret, struct error *error)
+{
+	TRY(refuse_if_stopping(pipeline->stop, error));
+	if (note && strlen(note) > NOTE_MAX)
+		return FAIL(error, -E2BIG, "A note may have %d bytes at most.", NOTE_MAX);
+
+	struct new_picture *picture = malloc(sizeof(*picture));
+	if (!picture)
+		return -ENOMEM;
+	*picture = (struct new_picture){
+		.references = 1,
+		.pipeline = pipeline,
+		.item = { ITEM_PICTURE, .picture.trigger = trigger },
+		.disk_patience.fire = on_disk_patience,
+	};
+	text_copy(picture->item.picture.note, sizeof(picture->item.picture.note), note ?: "");
+	list_append(&pipeline->unnumbered, &picture->unnumbered);
+	pipeline_give_ids(pipeline);
+	*ret = picture;
+	return 0;
+}
+
+/* Whether that many more bytes would pass the limit, divided by `share`. */
+static bool would_overflow(const struct pipeline *pipeline, size_t bytes, unsigned share)
+{
+	return pipeline->in_memory >= PICTURES_IN_MEMORY_MAX / share ||
+	       pipeline->bytes_in_memory + bytes > BYTES_IN_MEMORY_MAX / share;
+}
+
+void new_picture_drop_content(struct new_picture *picture)
+{
+	struct pipeline *pipeline = picture->pipeline;
+
+	task_timer_set(&picture->disk_patience, FOREVER);
+	list_remove(&picture->unnumbered);
+	if (!picture->item.content)
+		return;
+	pipeline->in_memory--;
+	pipeline->bytes_in_memory -= picture->item.content->size;
+	item_clear(&picture->item);
+	task_event_pulse(&pipeline->memory_freed);
+}
+
+void new_picture_spare_memory(struct new_picture *picture)
+{
+	if (would_overflow(picture->pipeline, 0, 4))
+		new_picture_drop_content(picture);
+}
+
+struct new_picture *new_picture_ref(struct new_picture *picture)
+{
+	picture->references++;
+	return picture;
+}
+
+void new_picture_unref(struct new_picture *picture)
+{
+	if (!picture || --picture->references > 0)
+		return;
+	new_picture_set_promised(picture, false);
+	new_picture_drop_content(picture);
+	free(picture);
+}
+
+struct task_name new_picture_task_name(const struct new_picture *picture, const char *kind)
+{
+	struct task_name name;
+
+	text_format(name.text, sizeof(name.text), "%s:%" PRId64, kind, picture->item.picture.id);
+	return name;
+}
+
+void new_picture_set_promised(struct new_picture *picture, bool is_promised)
+{
+	picture->pipeline->promises -= picture->is_promised;
+	picture->pipeline->promises += is_promised;
+	picture->is_promised = is_promised;
+}
+
+static int count_failure(struct new_picture *picture, int code)
+{
+	struct picture_figures *figures = picture->pipeline->figures;
+
+	offer_from_memory(picture);
+	new_picture_drop_content(picture);
+	new_picture_set_promised(picture, false);
+	figures->failed++;
+	figures->missed += picture->item.picture.trigger == TRIGGER_SCHEDULE;
+	task_event_pulse(&figures->changed);
+	events_post(picture->pipeline->events, EVENT_FAILED, picture->item.picture.id, NULL,
+		    error_text(&picture->error, code));
+	return code;
+}
+
+int new_picture_note_failure(struct new_picture *picture, int code)
+{
+	if (code >= 0 || code == -ECANCELED)
+		return code;
+	if (!picture->error.text[0])
+		error_about(&picture->error, code, "Cannot take a picture");
+	problem_raise(&picture->pipeline->figures->problem, &picture->error);
+	return count_failure(picture, code);
+}
+
+/* The store names its own problems, and knows when they end. */
+static int note_store_outcome(struct new_picture *picture, int code)
+{
+	if (code < 0 && code != -ECANCELED && store_problem(picture->pipeline->store))
+		return count_failure(picture, code);
+	return new_picture_note_failure(picture, code);
+}
+
+/* Behind a disk that is stuck, a new picture is still taken for those who want only the newest. */
+static int await_room(void *arg)
+{
+	struct pipeline *pipeline = arg;
+
+	while (would_overflow(pipeline, 0, 1) && !store_is_stuck(pipeline->store))
+		TRY(WAIT_FOR_ANY("earlier pictures to be stored", &pipeline->memory_freed,
+				 store_changed(pipeline->store)));
+	return 0;
+}
+
+int new_picture_grab(struct new_picture *picture)
+{
+	struct pipeline *pipeline = picture->pipeline;
+	struct picture *facts = &picture->item.picture;
+	struct frame_request request = { trigger_name(facts->trigger), facts->note,
+					 facts->committed, await_room, pipeline };
+	struct frame frame = { 0 };
+
+	TRY(new_picture_note_failure(
+		picture, capture_frame(pipeline->capture, &request, &frame, &picture->error)));
+	size_t bytes = frame.image.jpeg->size;
+	facts->taken = frame.exposed;
+	facts->uptime = frame.uptime;
+	facts->bytes = (int64_t)bytes;
+	picture_name(facts, pipeline->camera_name);
+
+	/* The schedule leaves half of the memory to requests. */
+	unsigned share = facts->trigger == TRIGGER_SCHEDULE ? 2 : 1;
+	unsigned others = pipeline->in_memory;
+	bool has_room = others == 0 || !would_overflow(pipeline, bytes, share);
+	bool is_stuck = store_is_stuck(pipeline->store);
+
+	picture->item.content = frame.image.jpeg;
+	pipeline->in_memory++;
+	pipeline->bytes_in_memory += bytes;
+	task_timer_set(&picture->disk_patience, is_stuck ? 0 : STORE_PATIENCE);
+	if (!is_stuck || has_room)
+		return 0;
+	return count_failure(picture,
+			     FAIL(&picture->error, -EBUSY,
+				  "The disk is stuck, and memory holds no more than the %u "
+				  "pictures that are waiting for it already.",
+				  others));
+}
+
+int new_picture_await_id(struct new_picture *picture)
+{
+	struct pipeline *pipeline = picture->pipeline;
+
+	TRY(note_store_outcome(picture, store_await_ledger(pipeline->store, &picture->error)));
+	pipeline_give_ids(pipeline);
+	picture_name(&picture->item.picture, pipeline->camera_name);
+	return 0;
+}
+
+int new_picture_store(struct new_picture *picture)
+{
+	struct pipeline *pipeline = picture->pipeline;
+	struct picture_figures *figures = pipeline->figures;
+	struct item *item = &picture->item;
+
+	uplinks_expect(pipeline->uplinks, item);
+	TRY(note_store_outcome(picture, store_put(pipeline->store, &item->picture, item->content,
+						  &picture->error)));
+	item->is_stored = true;
+	task_timer_set(&picture->disk_patience, FOREVER);
+	new_picture_set_promised(picture, false);
+	uplinks_offer(pipeline->uplinks, item);
+
+	log_debug("Stored %s.", item->picture.path);
+	problem_resolve(&figures->problem, "Pictures are being stored again.");
+	figures->taken++;
+	if (item->picture.trigger == TRIGGER_SCHEDULE)
+		figures->overdue_since = FOREVER;
+	task_event_pulse(&figures->changed);
+	events_post(pipeline->events, EVENT_STORED, item->picture.id,
+		    trigger_name(item->picture.trigger), item->picture.path);
+	return 0;
+}
+
+static int run_write(void *picture)
+{
+	int r = new_picture_await_id(picture) ?: new_picture_store(picture);
+
+	new_picture_drop_content(picture);
+	return r;
+}
+
+static void end_write(void *picture)
+{
+	new_picture_unref(picture);
+}
+
+int new_picture_spawn_write(struct new_picture *picture, struct task **ret)
+{
+	struct task_name name = new_picture_task_name(picture, "store");
+	struct task_spec spec = { name.text, run_write, new_picture_ref(picture), end_write,
+				  .shielded = true };
+
+	TRY(new_picture_note_failure(picture,
+				     task_group_spawn(picture->pipeline->promised, &spec, ret)));
+	picture->is_writing = true;
+	new_picture_set_promised(picture, true);
+	return 0;
+}

@@ -1,0 +1,13 @@
+/* The job "snapshot": pictures on a schedule. */
+#pragma once
+
+#include "jobs/pipeline.h"
+
+struct snapshot_handles {
+	const struct schedule_settings *schedule;
+	struct pipeline *pipeline;
+	struct capture *capture;
+	struct picture_figures *figures;
+};
+
+extern const struct job_type snapshot_job;

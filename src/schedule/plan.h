@@ -1,0 +1,34 @@
+/* When the next picture is due, through jumps of the clock.
+ *
+ * What is due goes by the wall clock, which may jump. The spacing of pictures goes by a steady
+ * clock, which cannot. */
+#pragma once
+
+#include "schedule/schedule.h"
+
+struct clocks {
+	msec_t wall;
+	msec_t steady;
+};
+
+/* Zero it first. */
+struct plan {
+	struct schedule_settings schedule;
+	msec_t due;  /* by the wall clock; FOREVER if no picture is */
+	msec_t skew; /* between the two clocks, when `due` was last known to be right */
+	bool has_picture;
+	msec_t last_began; /* by the steady clock */
+};
+
+/* Plans by `schedule` as if camd had just started, but for a picture that was taken a short while
+ * ago. */
+void plan_afresh(struct plan *plan, struct clocks now);
+
+/* For when the wall clock has been set. Returns the step if that took a fresh plan, or else 0. */
+msec_t plan_follow_clock(struct plan *plan, struct clocks now);
+
+void plan_begin_picture(struct plan *plan, struct clocks now);
+
+/* Plans the next picture. Times that have passed during this one are skipped rather than made up
+ * for in a burst, and it returns how many. */
+uint64_t plan_end_picture(struct plan *plan, struct clocks now);

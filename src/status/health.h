@@ -1,0 +1,77 @@
+/* Status and problems. They are answered from memory, so they come whatever hangs, and what they
+ * lend lasts until the caller next waits. */
+#pragma once
+
+#include "capture/capture.h"
+#include "schedule/schedule.h"
+#include "status/figures.h"
+#include "supervise/supervisor.h"
+#include "uplink/uplink.h"
+
+#define HELD_BACK_MAX 8
+
+/* The mistakes that camd has started in spite of, each with what is held back for it. */
+struct held_back {
+	size_t count;
+	struct error mistakes[HELD_BACK_MAX];
+};
+
+/* The parts that status reports on. Only the files of status/ look inside. */
+struct health {
+	struct capture *capture;
+	struct store *store;
+	struct uplinks *uplinks;
+	struct supervisor *supervisor;
+	struct stop *stop;
+	struct picture_figures *figures;
+	msec_t started_at;
+
+	/* Of the present configuration. */
+	const char *name;
+	const struct schedule_settings *schedule;
+	const struct held_back *held_back;
+};
+
+struct status {
+	const char *name;
+	bool stopping;
+	bool clock_is_wrong;
+	msec_t uptime;
+	struct camera_status camera;
+	enum task_state snapshot_state;
+	msec_t interval;
+	msec_t next_due; /* since 1970; 0 if none is */
+	msec_t overdue;	 /* for how long a due picture has not been stored; 0 if none is late */
+	uint64_t taken;	 /* these three are as in struct picture_figures */
+	uint64_t failed;
+	uint64_t missed;
+	uint64_t restarts;    /* of jobs that failed */
+	nsec_t longest_stall; /* the longest that the loop has gone without polling */
+	const char *directory;
+	const struct ledger *ledger;
+	const struct picture *newest;	 /* that is stored, or NULL */
+	const struct unstored *unstored; /* a newer one that is not, or NULL */
+	int64_t days_of_room;		 /* at the schedule's pace; -1 if there is no telling */
+	size_t uplink_count;
+	struct uplink_status uplinks[UPLINKS_MAX];
+	enum task_state uplink_states[UPLINKS_MAX];
+};
+
+void health_read_status(const struct health *health, struct status *ret);
+
+/* The first `topic_length` bytes of a problem stay the same while only its counts change. */
+typedef int problem_fn(const char *problem, size_t topic_length, void *arg);
+
+/* Visits each present problem, until `visit` fails. camd is healthy if there is none. */
+MUST_CHECK int health_list_problems(const struct health *health, problem_fn *visit, void *arg);
+
+/* The problem that an account is whose debts nothing delivers. Returns the length of its topic, or
+ * 0 for any other account. */
+size_t health_describe_account(const struct account *account, struct error *ret);
+
+/* Waits until the status or the problems may have changed. */
+MUST_CHECK int health_await_change(const struct health *health, const char *what);
+
+#define WRONG_CLOCK                                                                            \
+	"The clock is wrong: it reads a time that is past. Until it is set, captions show no " \
+	"time, and TLS and S3 can fail. Set it with: timedatectl set-ntp true"

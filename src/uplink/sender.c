@@ -1,0 +1,173 @@
+/* The task "uplink:NAME", and the one way that any item takes to a server. */
+#include "uplink/address.h"
+#include "uplink/internal.h"
+
+static int prepare_upload(struct attempt *attempt);
+static int upload_unless_stalled(struct attempt *attempt);
+static msec_t time_allowed(const struct attempt *attempt);
+static bool is_outdated(const struct attempt *attempt);
+static void drop_upload(struct attempt *attempt);
+
+/* Wait until something is owed, and send it. A commit interrupts that, to go first. */
+static int run_sender(struct job *job, void *handles, struct error *error)
+{
+	struct uplink *uplink = handles;
+
+	(void)error;
+	job_ready(job);
+	gate_end_pause(uplink);
+	for (;;) {
+		TRY(backlog_await(uplink));
+		/* Any other failure has been noted, and lengthens the next wait. */
+		if (WAIT_UNLESS(&uplink->give_way, backlog_send(uplink)) == -ECANCELED)
+			return -ECANCELED;
+	}
+}
+
+static int transfer(struct attempt *attempt)
+{
+	drop_upload(attempt);
+	TRY(gate_enter(attempt));
+	return FINALLY(prepare_upload(attempt) ?: upload_unless_stalled(attempt),
+		       gate_leave(attempt));
+}
+
+/* backlog_send() and delivery_send() both come here. New settings, or a flush that finds the
+ * transfer stalled, interrupt it with -EINTR, and it begins anew. */
+int sender_send(struct attempt *attempt)
+{
+	int r = is_outdated(attempt) ? 0 : -EINTR;
+
+	while (r == -EINTR)
+		r = WAIT_UNLESS(&attempt->uplink->reconfigured,
+				WAIT_FOR_MS(time_allowed(attempt), transfer(attempt)));
+	r = outcome_record(attempt, r);
+	drop_upload(attempt);
+	item_clear(&attempt->item);
+	return r;
+}
+
+/* A commit's own task sends its item, so a cancel of the sender does not reach it. */
+int delivery_send(struct delivery *delivery, const struct item *item)
+{
+	int r = sender_send(&(struct attempt){ delivery->uplink, item_copy(item), &delivery->error,
+					       .delivery = delivery });
+
+	delivery->is_confirmed = r >= 0;
+	delivery_end(delivery);
+	return r;
+}
+
+const struct job_type sender_job = { .run = run_sender };
+
+static msec_t time_allowed(const struct attempt *attempt)
+{
+	const struct uplink_settings *settings = attempt->uplink->settings;
+	int64_t bytes = MIN(attempt->item.picture.bytes, settings->shrink_to ?: INT64_MAX);
+
+	return settings->timeout ?: BASE_TIMEOUT + bytes * SECOND / SLOWEST_BYTES_A_SECOND;
+}
+
+/* Whether the server has had this stored picture from memory already, or a later one. */
+static bool is_outdated(const struct attempt *attempt)
+{
+	const struct uplink *uplink = attempt->uplink;
+
+	return attempt->item.is_stored && uplink->recent.has_sent_unstored &&
+	       attempt->item.picture.id <=
+		       (uplink->recent.sent_unstored_id ?: store_inherited_id(uplink->store));
+}
+
+static int load_content(struct store *store, struct item *item, struct error *error)
+{
+	struct picture *picture = &item->picture;
+
+	/* Where the clock has been set since, the store has the picture with its true time. */
+	if (item->is_stored && picture->uptime &&
+	    wall_clock_was_set(
+		    &(struct wall_clock){ .began = picture->taken.unix_ms - picture->uptime }))
+		item_clear(item);
+	return item->content ? 0 : store_read(store, picture->id, picture, &item->content, error);
+}
+
+static int prepare_upload(struct attempt *attempt)
+{
+	struct uplink *uplink = attempt->uplink;
+	const struct uplink_settings *settings = uplink->transport.settings;
+	struct item *item = &attempt->item;
+	struct copy *copy = &attempt->copy;
+
+	TRY(load_content(uplink->store, item, attempt->error));
+	copy->is_stripped = uplink_strips_metadata(settings);
+	copy->limit = (size_t)settings->shrink_to;
+	attempt->facts = item->picture;
+	if (copy->is_stripped)
+		attempt->facts.note[0] = '\0';
+	if (copy_is_needed(copy, item->content)) {
+		TRY(transport_open_worker(&uplink->transport));
+		TRY(copy_make(uplink->transport.worker, item->content, copy, attempt->error));
+	}
+	TRY(address_of(settings, &attempt->facts, &attempt->url));
+	attempt->upload = (struct upload){
+		.picture = &attempt->facts,
+		.directory = item->is_stored && !copy->jpeg ? store_directory(uplink->store) : NULL,
+		.url = attempt->url,
+		.body = copy->jpeg ?: item->content,
+		.media_type = item_media_type(item),
+	};
+	return 0;
+}
+
+static void drop_upload(struct attempt *attempt)
+{
+	blob_unref(attempt->copy.jpeg);
+	free(TAKE(attempt->url));
+	attempt->copy = (struct copy){ 0 };
+	attempt->upload = (struct upload){ 0 };
+}
+
+static int upload_unless_stalled(struct attempt *attempt)
+{
+	struct uplink *uplink = attempt->uplink;
+	struct transport *transport = &uplink->transport;
+
+	*attempt->error = (struct error){ 0 };
+	transport->took_body = false;
+	transport->refused_logins = 0;
+	uplink->is_transferring = true;
+	int r = WAIT_UNLESS(&uplink->stalled,
+			    transport_deliver(transport, &attempt->upload, attempt->error));
+	uplink->is_transferring = false;
+	task_timer_set(&uplink->stall_watch, FOREVER);
+	attempt->has_stalled = r == -EINTR;
+	attempt->took_body = transport->took_body;
+	attempt->refused_logins = transport->refused_logins;
+	return r;
+}
+
+/* What a flush takes for a stall. It doubles with each that is broken off, so that frequent flushes
+ * cannot keep a slow server from ever answering. */
+#define FLUSH_PATIENCE (2 * SECOND)
+#define STALLS_COUNTED 8
+
+static void on_stall_watch(struct task_timer *timer)
+{
+	struct uplink *uplink = CONTAINER_OF(timer, struct uplink, stall_watch);
+	unsigned *stalls = &uplink->recent.stalls;
+	msec_t left = (FLUSH_PATIENCE << *stalls) - transport_quiet_for(&uplink->transport);
+
+	if (left > 0) {
+		task_timer_set(timer, left);
+		return;
+	}
+	*stalls = MIN(*stalls + 1, STALLS_COUNTED);
+	uplink->is_transferring = false;
+	task_event_pulse(&uplink->stalled);
+}
+
+void sender_break_stall(struct uplink *uplink)
+{
+	uplink->stall_watch.fire = on_stall_watch;
+	if (uplink->is_transferring)
+		task_timer_set(&uplink->stall_watch, 0);
+}
