@@ -7,11 +7,11 @@
 #define SIZE_OF(type) sizeof(char[sizeof(type) <= JOB_HANDLES_MAX ? (int)sizeof(type) : -1])
 
 /* The row for NAME_job, which gets a struct NAME_handles with the values that follow `is_on`. */
-#define JOB(name, is_on, ...)                                                            \
-	{                                                                                \
-#name, (is_on) ? &name##_job : NULL,                                     \
-			&(struct name##_handles){ __VA_ARGS__ },                         \
-						  .size = SIZE_OF(struct name##_handles) \
+#define JOB(job, is_on, ...)                                       \
+	{                                                          \
+		.name = #job, .type = (is_on) ? &job##_job : NULL, \
+		.size = SIZE_OF(struct job##_handles),             \
+		.handles = &(struct job##_handles){ __VA_ARGS__ }, \
 	}
 
 void jobs_configure(struct daemon *daemon)

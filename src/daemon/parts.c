@@ -38,26 +38,26 @@ int parts_make(struct daemon *daemon, struct config *config)
 	TRY(uplinks_new(daemon->store, on_delivered, &daemon->events, &daemon->uplinks));
 	TRY(supervisor_new(&daemon->running, &daemon->stop, &daemon->supervisor));
 
-	daemon->pipeline =
-		(struct pipeline){ daemon->capture,
-				   daemon->store,
-				   daemon->uplinks,
-				   &daemon->events,
-				   &daemon->figures,
-				   &daemon->stop,
-				   &daemon->running,
-				   &daemon->promised,
-				   .unnumbered = LIST_EMPTY_AT(daemon->pipeline.unnumbered) };
-	daemon->health = (struct health){ daemon->capture,
-					  daemon->store,
-					  daemon->uplinks,
-					  daemon->supervisor,
-					  &daemon->stop,
-					  &daemon->figures,
-					  .started_at = task_now_ms() };
-	daemon->api = (struct api){ daemon->store,     daemon->uplinks,	 daemon->supervisor,
-				    &daemon->pipeline, &daemon->commits, &daemon->reloader,
-				    &daemon->events,   &daemon->health,	 &daemon->stop };
+	daemon->pipeline = (struct pipeline){
+		daemon->capture,  daemon->store,     daemon->uplinks,
+		&daemon->events,  &daemon->figures,  &daemon->stop,
+		&daemon->running, &daemon->promised, .camera_name = NULL,
+	};
+	list_init(&daemon->pipeline.unnumbered);
+	daemon->health = (struct health){
+		daemon->capture,
+		daemon->store,
+		daemon->uplinks,
+		daemon->supervisor,
+		&daemon->stop,
+		&daemon->figures,
+		.started_at = task_now_ms(),
+	};
+	daemon->api = (struct api){
+		daemon->store,	   daemon->uplinks,  daemon->supervisor,
+		&daemon->pipeline, &daemon->commits, &daemon->reloader,
+		&daemon->events,   &daemon->health,  &daemon->stop,
+	};
 
 	TRY(parts_prepare(daemon, config, NULL, &camera));
 	parts_configure(daemon, config, NULL, camera);

@@ -110,5 +110,11 @@ class Examples(harness.Test):
         self.run_synopsis("sh", "sh")
 
 
+class Readme(unittest.TestCase):
+    def test_the_quoted_code_is_the_source(self):
+        quote = re.search(r"(?s)```c\n(.*?)```", source("README.md"))[1]
+        self.assertIn(quote, source("src/jobs/snapshot.c"))
+
+
 if __name__ == "__main__":
     harness.main()

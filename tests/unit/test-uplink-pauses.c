@@ -8,9 +8,9 @@ WRAP(store_retry_rejected);
 static msec_t mark_time;
 static int retry_failure;
 
-int wrap_store_finish_mark(struct store_call *ticket, struct error *error)
+int wrap_store_finish_mark(struct store_call *mark, struct error *error)
 {
-	return task_sleep_ms(mark_time, "a slow disk") ?: real_store_finish_mark(ticket, error);
+	return task_sleep_ms(mark_time, "a slow disk") ?: real_store_finish_mark(mark, error);
 }
 
 int wrap_store_retry_rejected(struct store *store, const char *uplink, struct error *error)
