@@ -11,35 +11,6 @@
 #include "config/slips.h"
 #include "protocol/places.h"
 
-struct reading {
-	struct loader *loader;
-	const char *path;
-};
-
-static struct loader *at_line(void *arg, int line)
-{
-	const struct reading *reading = arg;
-	struct place *place = &reading->loader->place;
-
-	text_format(place->text, sizeof(place->text), "%.300s:%d", reading->path, line);
-	return reading->loader;
-}
-
-static void on_section(void *arg, int line, const char *name)
-{
-	loader_section(at_line(arg, line), name);
-}
-
-static void on_key(void *arg, int line, const char *name, const char *value, enum cut cut)
-{
-	loader_key(at_line(arg, line), name, value, cut);
-}
-
-static void on_mistake(void *arg, int line, const char *message)
-{
-	loader_mistake(at_line(arg, line), "%s", message);
-}
-
 static void cannot_read(struct loader *loader, const char *path, int code)
 {
 	loader_point_at_file(loader, path);
@@ -53,8 +24,6 @@ static void cannot_read(struct loader *loader, const char *path, int code)
 
 static int read_file(struct loader *loader, const char *path)
 {
-	struct reading reading = { loader, path };
-	const struct syntax_handler handler = { on_section, on_key, on_mistake, &reading };
 	CLEANUP(freep) char *parent = path_parent(path);
 	CLEANUP(freep) char *directory = parent ? realpath(parent, NULL) : NULL;
 
@@ -63,7 +32,7 @@ static int read_file(struct loader *loader, const char *path)
 	loader->directory = directory;
 	loader->section = NULL;
 	loader->skipping = false;
-	int r = syntax_parse(path, &handler);
+	int r = syntax_parse(loader, path);
 	loader->directory = NULL;
 	return r;
 }
@@ -96,11 +65,10 @@ static void pass_over_private(struct loader *loader, const char *directory)
 static int read_drop_ins(struct loader *loader, const char *file)
 {
 	CLEANUP(freep) struct dirent **entries = NULL;
-	CLEANUP(freep) char *directory = malloc(strlen(file) + sizeof(".d"));
+	CLEANUP(freep) char *directory = text_new("%s.d", file);
 
 	if (!directory)
 		return -ENOMEM;
-	text_format(directory, strlen(file) + sizeof(".d"), "%s.d", file);
 
 	int count = scandir(directory, &entries, may_be_drop_in, alphasort);
 	int cause = count < 0 ? last_error() : 0;

@@ -5,25 +5,9 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
-#include "base/error.h"
 #include "base/io.h"
+#include "config/loader.h"
 #include "config/slips.h"
-
-struct parser {
-	const struct syntax_handler *handler;
-	int line;
-};
-
-static PRINTF_LIKE(2, 3) void mistake(const struct parser *parser, const char *format, ...)
-{
-	char message[256];
-	va_list arguments;
-
-	va_start(arguments, format);
-	text_vformat(message, sizeof(message), format, arguments);
-	va_end(arguments);
-	parser->handler->mistake(parser->handler->arg, parser->line, message);
-}
 
 static bool is_comment_or_end(const char *text)
 {
@@ -73,7 +57,7 @@ static const char *doubt_about_quotes(const char *value, const char *end)
 	return NULL;
 }
 
-static void take_quoted(const struct parser *parser, const char *name, char *value)
+static void take_quoted(struct loader *loader, const char *name, char *value)
 {
 	char *end = closing_quote(value);
 	const char *doubt =
@@ -81,11 +65,11 @@ static void take_quoted(const struct parser *parser, const char *name, char *val
 		    : "the value opens a quote that does not close at its end; put all of it in double quotes";
 
 	if (doubt) {
-		mistake(parser, "%s", doubt);
+		loader_mistake(loader, "%s", doubt);
 		return;
 	}
 	*end = '\0';
-	parser->handler->key(parser->handler->arg, parser->line, name, value + 1, CUT_NOTHING);
+	loader_key(loader, name, value + 1, CUT_NOTHING);
 }
 
 /* One that would silently be part of the value, or keep a comment from being one. */
@@ -100,28 +84,30 @@ static const char *invisible_at_edge(const char *value)
 	return found;
 }
 
-static void take_bare(const struct parser *parser, const char *name, char *value)
+static void take_bare(struct loader *loader, const char *name, char *value)
 {
 	enum cut cut = cut_comment(value);
 	const char *invisible = invisible_at_edge(value);
 
 	if (invisible)
-		mistake(parser,
+		loader_mistake(
+			loader,
 			"there is %s beside the value; type the line again, or put the value in double quotes",
 			invisible);
 	else if (is_curly_quote(value))
-		mistake(parser,
+		loader_mistake(
+			loader,
 			"the value begins with a typographic quote; use straight ones: \"...\"");
 	else if (fnmatch("[=>][ \t]*", value, 0) == 0)
-		mistake(parser, "only one = stands between a key and its value");
+		loader_mistake(loader, "only one = stands between a key and its value");
 	else if (fnmatch("*[ \t]\\\\", value, 0) == 0)
-		mistake(parser, "a backslash does not join lines; write the value on one");
+		loader_mistake(loader, "a backslash does not join lines; write the value on one");
 	else
-		parser->handler->key(parser->handler->arg, parser->line, name, value, cut);
+		loader_key(loader, name, value, cut);
 }
 
 /* `sign` is the = or : in the line. */
-static void parse_pair(const struct parser *parser, char *line, char *sign)
+static void parse_pair(struct loader *loader, char *line, char *sign)
 {
 	char *value = sign + 1;
 
@@ -130,45 +116,46 @@ static void parse_pair(const struct parser *parser, char *line, char *sign)
 	*sign = '\0';
 	while (isspace((unsigned char)*value))
 		value++;
-	(value[0] == '"' || value[0] == '\'' ? take_quoted : take_bare)(parser, line, value);
+	(value[0] == '"' || value[0] == '\'' ? take_quoted : take_bare)(loader, line, value);
 }
 
-static void parse_header(const struct parser *parser, char *line)
+static void parse_header(struct loader *loader, char *line)
 {
 	char *end = strchr(line, ']');
 
 	if (line[0] == '[' && end && is_comment_or_end(end + 1)) {
 		*end = '\0';
-		parser->handler->section(parser->handler->arg, parser->line, line + 1);
+		loader_section(loader, line + 1);
 		return;
 	}
-	mistake(parser, "a section's name stands between [ and ], on a line of its own");
-	parser->handler->section(parser->handler->arg, parser->line, NULL);
+	loader_mistake(loader, "a section's name stands between [ and ], on a line of its own");
+	loader_section(loader, NULL);
 }
 
-static void parse_statement(struct parser *parser, char *line)
+static void parse_statement(struct loader *loader, char *line)
 {
 	size_t head = strcspn(line, "=:#;");
 	const char *invisible = invisible_within(line, line + head);
 	bool is_header = line[0] == '[' || (!line[head] && strpbrk(line, "[]"));
 
 	if (invisible) {
-		mistake(parser, "the line has %s in it, as text from a web page may; type it again",
-			invisible);
+		loader_mistake(loader,
+			       "the line has %s in it, as text from a web page may; type it again",
+			       invisible);
 		if (is_header)
-			parser->handler->section(parser->handler->arg, parser->line, NULL);
+			loader_section(loader, NULL);
 	} else if (is_header) {
-		parse_header(parser, line);
+		parse_header(loader, line);
 	} else if (is_comment_or_end(line)) {
 		return;
 	} else if (strpbrk(line, "=:")) {
-		parse_pair(parser, line, strpbrk(line, "=:"));
+		parse_pair(loader, line, strpbrk(line, "=:"));
 	} else {
-		mistake(parser, "this is neither [section], key = value nor a # comment");
+		loader_mistake(loader, "this is neither [section], key = value nor a # comment");
 	}
 }
 
-static void parse_line(struct parser *parser, char *line)
+static void parse_line(struct loader *loader, char *line)
 {
 	size_t length = strlen(line);
 
@@ -180,33 +167,44 @@ static void parse_line(struct parser *parser, char *line)
 
 	/* After a comment, the lines that an editor shows would be lost in it. */
 	if (strchr(line, '\r'))
-		mistake(parser, "the line has a carriage return inside; end lines with LF or CRLF");
+		loader_mistake(loader,
+			       "the line has a carriage return inside; end lines with LF or CRLF");
 	else if (strstr(line, "\u2028") || strstr(line, "\u2029"))
-		mistake(parser,
+		loader_mistake(
+			loader,
 			"the line has a word processor's line break inside; end lines with LF or CRLF");
 	else if (length > CONFIG_LINE_MAX)
-		mistake(parser, "the line is longer than %d bytes", CONFIG_LINE_MAX);
+		loader_mistake(loader, "the line is longer than %d bytes", CONFIG_LINE_MAX);
 	else
-		parse_statement(parser, line);
+		parse_statement(loader, line);
 }
 
-int syntax_parse(const char *path, const struct syntax_handler *handler)
+static void point_at_line(struct loader *loader, const char *path, int line)
+{
+	text_format(loader->place.text, sizeof(loader->place.text), "%.300s:%d", path, line);
+}
+
+int syntax_parse(struct loader *loader, const char *path)
 {
 	CLEANUP(blob_unrefp) struct blob *file = NULL;
-	struct parser parser = { .handler = handler, .line = 1 };
+	int line = 1;
 
 	TRY(file_read(AT_FDCWD, path, CONFIG_FILE_MAX, &file));
+	point_at_line(loader, path, line);
 	if (memchr(file->data, '\0', file->size)) {
-		mistake(&parser,
+		loader_mistake(
+			loader,
 			"this is not plain text; save it as UTF-8, not as UTF-16 or \"Unicode\"");
 		return 0;
 	}
 	if (text_starts_with((const char *)file->data, "{\\rtf")) {
-		mistake(&parser, "this is rich text; save it as plain text");
+		loader_mistake(loader, "this is rich text; save it as plain text");
 		return 0;
 	}
 
-	for (char *rest = (char *)file->data; rest; parser.line++)
-		parse_line(&parser, strsep(&rest, "\n"));
+	for (char *rest = (char *)file->data; rest; line++) {
+		point_at_line(loader, path, line);
+		parse_line(loader, strsep(&rest, "\n"));
+	}
 	return 0;
 }

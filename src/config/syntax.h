@@ -15,14 +15,8 @@ enum cut {
 	CUT_NUMBER, /* a comment that begins as "#2" does */
 };
 
-struct syntax_handler {
-	/* `name` is NULL after a header that could not be read. */
-	void (*section)(void *arg, int line, const char *name);
-	void (*key)(void *arg, int line, const char *name, const char *value, enum cut cut);
-	/* The message never repeats the line, which may hold a secret. */
-	void (*mistake)(void *arg, int line, const char *message);
-	void *arg;
-};
+struct loader;
 
-/* Fails only if the file cannot be read. */
-MUST_CHECK int syntax_parse(const char *path, const struct syntax_handler *handler);
+/* Gives the loader each section, key and mistake. No message repeats its line, which may hold a
+ * secret. Fails only if the file cannot be read. */
+MUST_CHECK int syntax_parse(struct loader *loader, const char *path);
