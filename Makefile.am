@@ -115,7 +115,7 @@ libcamd_a_SOURCES = \
 	src/api/pictures.c src/api/pictures.h \
 	src/api/queues.c \
 	src/api/views.c src/api/views.h \
-	src/config/camera-values.c src/config/camera-values.h \
+	src/config/camera-values.c \
 	src/config/compare.c src/config/compare.h \
 	src/config/config.c src/config/config.h \
 	src/config/conflicts.c \
@@ -123,7 +123,7 @@ libcamd_a_SOURCES = \
 	src/config/keys.c src/config/keys.h \
 	src/config/loader.c src/config/loader.h \
 	src/config/origin.c src/config/origin.h \
-	src/config/overlay.c src/config/overlay.h \
+	src/config/overlay.c \
 	src/config/print.c src/config/print.h \
 	src/config/schedule.c \
 	src/config/slips.c src/config/slips.h \

@@ -1,4 +1,5 @@
-#include "config/camera-values.h"
+/* The kinds of value that only a camera has. */
+#include "config/values.h"
 
 #include "camera/rpicam-arguments.h"
 #include "camera/v4l2-controls.h"

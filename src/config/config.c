@@ -91,7 +91,7 @@ static int read_drop_ins(struct loader *loader, const char *file)
 static int read_assignment(struct loader *loader, const char *assignment)
 {
 	/* Whatever follows the name may be a secret, even where the = was forgotten. */
-	const char *rest = assignment + strspn(assignment, LOWER UPPER "0123456789_-.");
+	const char *rest = assignment + strspn(assignment, LOWER UPPER DIGITS "_-.");
 	CLEANUP(freep) char *name = strndup(assignment, (size_t)(rest - assignment));
 
 	if (!name)

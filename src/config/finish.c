@@ -6,7 +6,6 @@
 
 #include "base/utf8.h"
 #include "config/loader.h"
-#include "config/overlay.h"
 #include "protocol/places.h"
 
 static char *host_name(void)
@@ -86,7 +85,7 @@ static int spell_name(struct config *config)
 	TRY(transliterate(config->name, config->ascii_name, sizeof(config->ascii_name)));
 	picture_name(&sample, config->ascii_name);
 	bool has_lost = strchr(config->ascii_name, '?') && !strchr(name, '?');
-	if (is_latin(name) && !has_lost && strpbrk(config->ascii_name, LOWER UPPER "0123456789-"))
+	if (is_latin(name) && !has_lost && strpbrk(config->ascii_name, LOWER UPPER DIGITS "-"))
 		text_copy(config->file_name, sizeof(config->file_name), sample.camera);
 	else
 		text_format(config->file_name, sizeof(config->file_name), "%.*s-%08" PRIx32,
@@ -140,7 +139,7 @@ int loader_finish(struct loader *loader)
 	TRY(fill_in_defaults(loader));
 	TRY(spell_name(config));
 	if (all_read) {
-		TRY(overlay_check(loader));
+		TRY(loader_check_overlay(loader));
 		loader_check_hours(loader);
 		check_gesture(loader, GESTURE_DOUBLE, &config->button.double_time,
 			      "no double press could count; make double_time");

@@ -3,9 +3,7 @@
 #include <ctype.h>
 
 #include "base/units.h"
-#include "config/camera-values.h"
 #include "config/config.h"
-#include "config/overlay.h"
 
 #define ACTIONS WORDS("none", "snap", "commit", "flush", "toggle", "shutdown", "poweroff")
 

@@ -95,14 +95,6 @@ void loader_begin(struct loader *loader)
 	assign_defaults(loader, loader->config, false);
 }
 
-static bool is_uplink_name(const char *name)
-{
-	for (const char *c = name; *c; c++)
-		if (!isalnum((unsigned char)*c) && *c != '-' && *c != '_')
-			return false;
-	return strlen(name) <= UPLINK_NAME_MAX;
-}
-
 static struct uplink_settings *enter_uplink(struct loader *loader, char *name)
 {
 	struct config *config = loader->config;
@@ -111,7 +103,7 @@ static struct uplink_settings *enter_uplink(struct loader *loader, char *name)
 		loader_mistake(loader, "an uplink needs a name, as in [uplink nas]");
 		return NULL;
 	}
-	if (!is_uplink_name(name)) {
+	if (name[strspn(name, LOWER UPPER DIGITS "-_")] || strlen(name) > UPLINK_NAME_MAX) {
 		loader_mistake(loader, "an uplink's name has up to %d letters, digits, - and _",
 			       UPLINK_NAME_MAX);
 		return NULL;

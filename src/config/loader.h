@@ -8,6 +8,7 @@
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
 
 /* For conflicts.c: what earlier sections have said of an uplink. */
 struct earlier_uplink {
@@ -81,6 +82,8 @@ void loader_check_credentials(struct loader *loader, const struct credentials *c
 void loader_check_hours(struct loader *loader);
 void loader_check_web(struct loader *loader);
 void loader_check_mqtt(struct loader *loader);
+/* Draws the caption once, so that a missing font or glyph is reported before anything starts. */
+MUST_CHECK int loader_check_overlay(struct loader *loader);
 
 /* `all_read` says that no line had a mistake. */
 void loader_check_uplink(struct loader *loader, struct uplink_settings *uplink, bool all_read);

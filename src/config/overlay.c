@@ -1,8 +1,7 @@
 /* The values of [overlay]. */
-#include "config/overlay.h"
-
 #include "base/units.h"
 #include "config/keys.h"
+#include "config/loader.h"
 
 static int parse_text_size(const struct value *value, void *field, struct error *error)
 {
@@ -27,7 +26,7 @@ static int parse_text_size(const struct value *value, void *field, struct error 
 
 const struct value_kind value_text_size = { .parse = parse_text_size };
 
-int overlay_check(struct loader *loader)
+int loader_check_overlay(struct loader *loader)
 {
 	const struct config *config = loader->config;
 	struct label label = { date_from_unix(clock_wall()), config->name, .note = "" };

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-#include "config/camera-values.h"
 #include "net/url.h"
 
 /* Not the joiners, which Persian and emoji need. */

@@ -5,7 +5,6 @@
 #include "config/keys.h"
 #include "config/loader.h"
 
-#define DIGITS "0123456789"
 #define SEPARATORS ", \t"
 #define HEADERS_MAX 16384
 

@@ -99,7 +99,7 @@ static void preset(struct loader *loader, struct uplink_settings *uplink, const 
 	loader->section = UPLINK_SECTION;
 	loader->skipping = false;
 	loader->target = uplink;
-	loader_key(loader, key, value, false);
+	loader_key(loader, key, value, CUT_NOTHING);
 }
 
 static void imply_prusa(struct loader *loader, struct uplink_settings *uplink)
@@ -196,7 +196,7 @@ static int check_path(struct loader *loader, const struct uplink_settings *uplin
 		loader_mistake(loader, "url: it may have no query; write a ? in a name as %%3F");
 	/* Versions of libcurl differ in how they sign any other. */
 	else if (uplink->type == UPLINK_S3 &&
-		 (path[strspn(path, LOWER UPPER "0123456789._/-")] || strstr(path, "//")))
+		 (path[strspn(path, LOWER UPPER DIGITS "._/-")] || strstr(path, "//")))
 		loader_mistake(loader, "url: an S3 key may have only letters, digits, . _ - and "
 				       "single slashes");
 	else if (r == -EINVAL || strcasestr(strrchr(path, '/'), "%2F"))

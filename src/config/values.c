@@ -275,19 +275,9 @@ static int parse_or_word(int (*parse)(const struct value *, void *, struct error
 
 _Static_assert(INTERVAL_OFF == 0, "the word stands for 0");
 
-static int parse_interval(const struct value *value, void *field, struct error *error)
+static int parse_optional_duration(const struct value *value, void *field, struct error *error)
 {
-	return parse_or_word(parse_duration, "off", value, field, error);
-}
-
-static int parse_pause(const struct value *value, void *field, struct error *error)
-{
-	return parse_or_word(parse_duration, "none", value, field, error);
-}
-
-static int parse_timeout(const struct value *value, void *field, struct error *error)
-{
-	return parse_or_word(parse_duration, "auto", value, field, error);
+	return parse_or_word(parse_duration, value->key->kind->zero_word, value, field, error);
 }
 
 static int parse_expiry(const struct value *value, void *field, struct error *error)
@@ -306,7 +296,7 @@ static int parse_age_limit(const struct value *value, void *field, struct error 
 			error, -EINVAL,
 			"\"%.64s\" is too easily misread; write it as 30d, 12h or 90min, or none",
 			text);
-	return parse_pause(value, field, error);
+	return parse_or_word(parse_duration, "none", value, field, error);
 }
 
 static int parse_size_limit(const struct value *value, void *field, struct error *error)
@@ -400,9 +390,9 @@ const struct value_kind value_keyword = { .parse = parse_keyword };
 const struct value_kind value_switch = { .parse = parse_switch };
 const struct value_kind value_integer = { .parse = parse_integer };
 const struct value_kind value_duration = { .parse = parse_duration };
-const struct value_kind value_interval = { .parse = parse_interval };
-const struct value_kind value_pause = { .parse = parse_pause };
-const struct value_kind value_timeout = { .parse = parse_timeout };
+const struct value_kind value_interval = { parse_optional_duration, .zero_word = "off" };
+const struct value_kind value_pause = { parse_optional_duration, .zero_word = "none" };
+const struct value_kind value_timeout = { parse_optional_duration, .zero_word = "auto" };
 const struct value_kind value_expiry = { .parse = parse_expiry };
 const struct value_kind value_age_limit = { .parse = parse_age_limit };
 const struct value_kind value_size_limit = { .parse = parse_size_limit };

@@ -8,6 +8,7 @@
 
 #define SECRET_MAX 8192
 #define COMMAND_MAX 8192
+#define CONTROL_PREFIX "control."
 
 struct key;
 
@@ -27,6 +28,8 @@ struct value_kind {
 	bool is_prose;	/* the same, though it may be shown */
 	bool is_url;	/* so parts of it may be secret */
 	bool adds_up;	/* the key may repeat, and each value counts */
+	/* For a duration that can be switched off: the word that stands for 0. */
+	const char *zero_word;
 };
 
 struct key {
@@ -70,3 +73,7 @@ extern const struct value_kind value_size_limit;  /* or "none" */
 extern const struct value_kind value_store_limit; /* the same, but a small one needs a unit */
 extern const struct value_kind value_margin;
 extern const struct value_kind value_resolution;
+extern const struct value_kind value_text_size;
+extern const struct value_kind value_control; /* for every key that has CONTROL_PREFIX */
+extern const struct value_kind value_pixel_format;
+extern const struct value_kind value_rpicam_arguments;

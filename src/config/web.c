@@ -37,7 +37,7 @@ static int parse_hosts(const struct value *value, void *field, struct error *err
 {
 	const char *text = value->text;
 
-	if (text[strspn(text, LOWER UPPER "0123456789.-_" HOST_SEPARATORS)])
+	if (text[strspn(text, LOWER UPPER DIGITS ".-_" HOST_SEPARATORS)])
 		return FAIL(
 			error, -EINVAL,
 			"it must be names such as cam.example.org, without a scheme, a port or a "
