@@ -1,11 +1,13 @@
 #include "control/client.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 
+#include "api/methods.h"
 #include "base/blob.h"
 #include "base/tasks.h"
-#include "control/methods.h"
+#include "base/units.h"
 #include "protocol/lines.h"
 
 /* There are only so many slots, and a stuck client must not keep one for good. */
@@ -60,7 +62,8 @@ static char *spell_out(json_t *message, size_t *length)
 	return rpc_format(message, length);
 }
 
-int client_send(struct client *client, json_t *message)
+/* Waits until the message is sent, and takes it over. NULL gives -ENOMEM. */
+static int send_message(struct client *client, json_t *message)
 {
 	size_t length;
 	CLEANUP(freep) char *line = spell_out(message, &length);
@@ -77,6 +80,73 @@ void client_turn_away(int fd, const char *why)
 		send(fd, line, length, MSG_NOSIGNAL);
 }
 
+struct client_call {
+	struct api_call call;
+	struct client *client;
+};
+
+static int notify(struct api_call *call, const char *method, json_t *news)
+{
+	struct client *client = CONTAINER_OF(call, struct client_call, call)->client;
+
+	return send_message(client, rpc_request(NULL, method, news));
+}
+
+static json_t *failure_for(struct api_call *call, json_t *id, int code)
+{
+	json_t *data = TAKE(call->data);
+	const char *detail = call->error.text;
+	char message[sizeof(call->error) + 64];
+
+	if (code == -ECANCELED)
+		return rpc_error(id, OUTCOME_CANCELLED, detail[0] ? detail : "Cancelled.", data);
+	if (code != -ETIME)
+		return rpc_error(id, OUTCOME_FAILED, error_text(&call->error, code), data);
+	text_format(message, sizeof(message), "Timed out after %s.%s%s",
+		    duration_format(call->params.timeout).text, detail[0] ? " " : "", detail);
+	return rpc_error(id, OUTCOME_TIMED_OUT, message, data);
+}
+
+static json_t *run_method(struct client *client, struct api_call *call,
+			  const struct rpc_request *request)
+{
+	const struct api_method *method = api_find(request->method);
+
+	if (!method) {
+		FAIL(&call->error, 0, "There is no method \"%.64s\".", request->method);
+		return rpc_error(request->id, RPC_METHOD_NOT_FOUND, call->error.text, NULL);
+	}
+	if (client->crowding && !(method->flags & METHOD_IS_ALWAYS_THERE)) {
+		client->must_leave = true;
+		return rpc_error(request->id, OUTCOME_FAILED, client->crowding, NULL);
+	}
+	if (params_read(request->params, method->optional, method->required, &call->params,
+			&call->error) < 0)
+		return rpc_error(request->id, RPC_INVALID_PARAMS, call->error.text, NULL);
+
+	int r = api_run(method, call);
+	if (r < 0)
+		return failure_for(call, request->id, r);
+	/* This copy is never closed, so the client sees the end of the stream when camd is gone. */
+	if (method->flags & METHOD_ENDS_CAMD)
+		fcntl(client->fd, F_DUPFD_CLOEXEC, 0);
+	return rpc_result(request->id, TAKE(call->result));
+}
+
+/* Waits for the method, and puts its result or its error in *ret, which the caller owns. Fails only
+ * if the client's own task is cancelled, or for lack of memory. */
+static int call_method(struct client *client, const struct rpc_request *request, json_t **ret)
+{
+	struct client_call own = { { .api = client->api, .notify = notify }, client };
+	CLEANUP(json_decrefp) json_t *message = run_method(client, &own.call, request);
+
+	api_call_clear(&own.call);
+	if (task_is_unwinding())
+		return -ECANCELED;
+	*ret = TAKE(message);
+	return *ret ? 0 : -ENOMEM;
+}
+
 /* *ret stays NULL for a notification. With a `refusal`, the request is not carried out. */
 static int answer_request(struct client *client, json_t *message, const char *refusal, json_t **ret)
 {
@@ -89,9 +159,9 @@ static int answer_request(struct client *client, json_t *message, const char *re
 		return *ret ? 0 : -ENOMEM;
 	}
 	if (!request.id)
-		return method_call(client, &request, &answer);
+		return call_method(client, &request, &answer);
 	if (!refusal)
-		return method_call(client, &request, ret);
+		return call_method(client, &request, ret);
 	*ret = rpc_error(request.id, OUTCOME_FAILED, refusal, NULL);
 	return *ret ? 0 : -ENOMEM;
 }
@@ -123,8 +193,8 @@ static int answer_batch(struct client *client, json_t *batch)
 	if (!answers)
 		return -ENOMEM;
 	if (count == 0 || count > BATCH_MAX)
-		return client_send(client, rpc_error(NULL, RPC_INVALID_REQUEST,
-						     "A batch holds 1 to 64 requests.", NULL));
+		return send_message(client, rpc_error(NULL, RPC_INVALID_REQUEST,
+						      "A batch holds 1 to 64 requests.", NULL));
 	for (size_t i = 0; i < count; i++) {
 		TRY(answer_in_batch(client, json_array_get(batch, i), answers));
 		TRY(give_way(client));
@@ -149,12 +219,12 @@ static int answer_line(struct client *client, const char *line, size_t length)
 	struct error error;
 
 	if (rpc_parse(line, length, &message, &error) < 0)
-		return client_send(client, rpc_error(NULL, RPC_PARSE_ERROR, error.text, NULL));
+		return send_message(client, rpc_error(NULL, RPC_PARSE_ERROR, error.text, NULL));
 	if (json_is_array(message))
 		return answer_batch(client, message);
 	TRY(answer_request(client, message, NULL, &answer));
 	json_decref(TAKE(message));
-	return answer ? client_send(client, answer) : 0;
+	return answer ? send_message(client, answer) : 0;
 }
 
 static int read_line(struct client *client, struct lines *lines, const char **line, size_t *length)
@@ -187,9 +257,9 @@ int client_serve(struct client *client)
 		if (r == -ENODATA)
 			return 0;
 		if (r == -EMSGSIZE)
-			r = client_send(client,
-					rpc_error(NULL, RPC_INVALID_REQUEST,
-						  "A message may have 64 KiB at most.", NULL));
+			r = send_message(client,
+					 rpc_error(NULL, RPC_INVALID_REQUEST,
+						   "A message may have 64 KiB at most.", NULL));
 		else if (r >= 0 && !is_blank(line, length))
 			r = answer_line(client, line, length);
 		if (r < 0 || client->must_leave)

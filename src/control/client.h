@@ -19,8 +19,5 @@ struct client {
 /* Answers requests until the client's input ends, or it has gone quiet or stopped reading. */
 MUST_CHECK int client_serve(struct client *client);
 
-/* Waits until the message is sent, and takes it over. NULL gives -ENOMEM. */
-MUST_CHECK int client_send(struct client *client, json_t *message);
-
 /* Sends an error that answers no request, if that can be done at once. */
 void client_turn_away(int fd, const char *why);
