@@ -64,10 +64,3 @@ int action_run(const char *name, struct api *api, struct exchange *exchange)
 		return exchange_time_out(exchange, call.params.timeout);
 	return r < 0 ? r : reply_json(exchange, TAKE(call.result));
 }
-
-int action_answer(const char *name, struct api *api, struct exchange *exchange)
-{
-	CLEANUP(api_call_clear) struct api_call call = { .api = api };
-
-	return api_find(name)->run(&call) ?: reply_json(exchange, TAKE(call.result));
-}

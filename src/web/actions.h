@@ -6,6 +6,3 @@
 #include "web/exchange.h"
 
 MUST_CHECK int action_run(const char *name, struct api *api, struct exchange *exchange);
-
-/* The same for a method that has no parameters and does not wait. */
-MUST_CHECK int action_answer(const char *name, struct api *api, struct exchange *exchange);

@@ -118,11 +118,6 @@ int exchange_defer(struct exchange *exchange, answer_fn *answer)
 		&exchange->task);
 }
 
-void exchange_on_hangup(struct exchange *exchange)
-{
-	task_cancel_once(exchange->task);
-}
-
 bool exchanges_use(struct exchanges *all, int fd)
 {
 	LIST_FOR_EACH (struct exchange, each, &all->deferred, link)

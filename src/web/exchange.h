@@ -65,7 +65,6 @@ enum MHD_Result exchange_on_request(void *all, struct MHD_Connection *connection
 				    size_t *size, void **state);
 void exchange_on_completed(void *all, struct MHD_Connection *connection, void **state,
 			   enum MHD_RequestTerminationCode why);
-void exchange_on_hangup(struct exchange *exchange);
 
 /* Whether a deferred request has that socket. */
 bool exchanges_use(struct exchanges *all, int fd);

@@ -16,11 +16,6 @@ struct viewer {
 	struct blob *jpeg;
 };
 
-void live_init(struct live *live, struct capture *capture, int rate)
-{
-	*live = (struct live){ .capture = capture, .interval = SECOND / rate };
-}
-
 static int take_frame(struct live *live, struct error *error)
 {
 	CLEANUP(frame_clear) struct frame frame = { 0 };

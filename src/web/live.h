@@ -7,6 +7,7 @@
 
 #define VIEWERS_MAX 8
 
+/* Zero it, and set `capture` and `interval`. There is nothing to release. */
 struct live {
 	struct capture *capture;
 	msec_t interval;
@@ -16,9 +17,6 @@ struct live {
 	uint64_t number;   /* of the newest frame */
 	struct blob *jpeg; /* that frame, while there are viewers */
 };
-
-/* `rate` is in frames a second. There is nothing to release. */
-void live_init(struct live *live, struct capture *capture, int rate);
 
 /* Sends frames until the task is cancelled or the camera fails. */
 MUST_CHECK int live_serve(struct live *live, struct exchange *exchange);

@@ -64,12 +64,6 @@ static void sample(struct sheet *sheet, const struct label_pair *labels, double 
 	put(sheet, "%s %.15g\n", labels ? "}" : "", value);
 }
 
-static void metric(struct sheet *sheet, const char *name, double value, const char *help)
-{
-	family(sheet, name, help);
-	sample(sheet, NULL, value);
-}
-
 /* Where there is no value, a sample of 0 would be taken for one. */
 static void metric_if(struct sheet *sheet, bool is_known, const char *name, double value,
 		      const char *help)
@@ -77,6 +71,11 @@ static void metric_if(struct sheet *sheet, bool is_known, const char *name, doub
 	family(sheet, name, help);
 	if (is_known)
 		sample(sheet, NULL, value);
+}
+
+static void metric(struct sheet *sheet, const char *name, double value, const char *help)
+{
+	metric_if(sheet, true, name, value, help);
 }
 
 static double seconds(msec_t ms)

@@ -48,17 +48,6 @@ static void scaling_call_clear(void *arg)
 	blob_unref(((struct scaling_call *)arg)->jpeg);
 }
 
-int pictures_open(struct pictures *pictures, struct api *api)
-{
-	pictures->api = api;
-	return task_worker_new("camd-web", &pictures->worker);
-}
-
-void pictures_close(struct pictures *pictures)
-{
-	task_worker_freep(&pictures->worker);
-}
-
 static int shrink(struct task_worker *worker, struct blob **jpeg, unsigned width,
 		  struct error *error)
 {

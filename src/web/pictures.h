@@ -13,9 +13,5 @@ struct pictures {
 	struct task_lock turn;
 };
 
-/* It starts zeroed, and needs closing even if this fails. */
-MUST_CHECK int pictures_open(struct pictures *pictures, struct api *api);
-void pictures_close(struct pictures *pictures);
-
 /* Waits. The id 0 is the newest picture. */
 MUST_CHECK int pictures_serve(struct pictures *pictures, struct exchange *exchange, int64_t id);

@@ -1,5 +1,6 @@
 #include "web/routes.h"
 
+#include "api/methods.h"
 #include "web/actions.h"
 #include "web/metrics.h"
 #include "web/page.h"
@@ -114,14 +115,13 @@ static int get_metrics(struct site *site, struct exchange *exchange)
 	return reply_blob(exchange, METRICS_CONTENT_TYPE, text);
 }
 
-static int get_status(struct site *site, struct exchange *exchange)
+/* For a route that ends in the name of a method which has no parameters and does not wait. */
+static int get_method(struct site *site, struct exchange *exchange)
 {
-	return action_answer("status", site->api, exchange);
-}
+	CLEANUP(api_call_clear) struct api_call call = { .api = site->api };
 
-static int get_tasks(struct site *site, struct exchange *exchange)
-{
-	return action_answer("tasks", site->api, exchange);
+	TRY(api_find(last_part(exchange))->run(&call));
+	return reply_json(exchange, TAKE(call.result));
 }
 
 static int reply_listing(struct exchange *exchange, int result, json_t *listing)
@@ -168,8 +168,8 @@ static const struct route {
 	{ "/latest.jpg", ACCESS_ALL, READ_PATIENCE, .get = get_latest },
 	{ "/pictures/*", ACCESS_ALL, READ_PATIENCE, .get = get_picture },
 	{ "/stream.mjpg", ACCESS_ALL, FOREVER, .get = get_stream },
-	{ "/api/status", ACCESS_ALL, AT_ONCE, .get = get_status },
-	{ "/api/tasks", ACCESS_ALL, AT_ONCE, .get = get_tasks },
+	{ "/api/status", ACCESS_ALL, AT_ONCE, .get = get_method },
+	{ "/api/tasks", ACCESS_ALL, AT_ONCE, .get = get_method },
 	{ "/api/days", ACCESS_ALL, READ_PATIENCE, .get = get_days },
 	{ "/api/days/*", ACCESS_ALL, READ_PATIENCE, .get = get_day },
 	{ "/api/snap", ACCESS_ALL, ACTION_PATIENCE, .post = "snap" },

@@ -81,7 +81,7 @@ static bool cancel_departed(struct server *server)
 		if (events[i].data.ptr == &server->listener)
 			caller = true;
 		else if (events[i].data.ptr != server->daemon)
-			exchange_on_hangup(events[i].data.ptr);
+			task_cancel_once(((struct exchange *)events[i].data.ptr)->task);
 	}
 	return caller;
 }

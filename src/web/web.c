@@ -61,22 +61,24 @@ static int listen_at(const char *text, int *ret, struct error *error)
 	return 0;
 }
 
-static void site_close(struct site *site)
-{
-	pictures_close(&site->pictures);
-}
-
 static int run_web(struct job *job, void *arg, struct error *error)
 {
 	const struct web_handles *handles = arg;
-	const struct web_settings *web = handles->settings;
-	CLEANUP(site_close)
-	struct site site = { handles->api, handles->health, .guard.settings = web };
+	const struct web_settings *settings = handles->settings;
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 	CLEANUP(closep) int listener = -1;
 
-	TRY(listen_at(web->listen, &listener, error));
-	live_init(&site.live, handles->capture, web->stream_rate);
-	TRY(pictures_open(&site.pictures, handles->api));
+	TRY(listen_at(settings->listen, &listener, error));
+	TRY(task_worker_new("camd-web", &worker));
+
+	struct site site = {
+		.api = handles->api,
+		.health = handles->health,
+		.guard.settings = settings,
+		.live = { .capture = handles->capture, .interval = SECOND / settings->stream_rate },
+		.pictures = { .api = handles->api, .worker = worker },
+	};
+
 	job_ready(job);
 	return server_run(listener, routes_answer, &site);
 }
