@@ -126,7 +126,7 @@ libcamd_a_SOURCES = \
 	src/config/overlay.c \
 	src/config/print.c src/config/print.h \
 	src/config/schedule.c \
-	src/config/slips.c src/config/slips.h \
+	src/config/typos.c src/config/typos.h \
 	src/config/syntax.c src/config/syntax.h \
 	src/config/values.c src/config/values.h \
 	src/config/web.c \

@@ -97,7 +97,7 @@ static int call_doctor(struct api_call *call)
 	return doctor_run(call->api->health, add_finding, call->result, &call->error);
 }
 
-static int tell_event(const struct event *event, void *arg)
+static int send_event(const struct event *event, void *arg)
 {
 	struct api_call *call = arg;
 
@@ -106,7 +106,7 @@ static int tell_event(const struct event *event, void *arg)
 
 static int call_watch(struct api_call *call)
 {
-	TRY(events_watch(call->api->events, call->api->health, tell_event, call));
+	TRY(events_watch(call->api->events, call->api->health, send_event, call));
 	return reply(call, json_object());
 }
 
@@ -122,22 +122,22 @@ static int call_shutdown(struct api_call *call)
 }
 
 static const struct api_method methods[] = {
-	{ "status", call_status, 0, 0, METHOD_IS_ALWAYS_THERE },
-	{ "tasks", call_tasks, 0, 0, METHOD_IS_ALWAYS_THERE },
+	{ "status", call_status, 0, 0, METHOD_IS_ESSENTIAL },
+	{ "tasks", call_tasks, 0, 0, METHOD_IS_ESSENTIAL },
 	{ "snap", call_snap, 0, PARAM_NOTE, 0 },
 	{ "commit", call_commit, 0, PARAM_NOTE | PARAM_NO_WAIT | PARAM_PROGRESS, 0 },
 	{ "wait", call_wait, PARAM_TASK, 0, 0 },
-	{ "cancel", call_cancel, PARAM_TASKS, 0, METHOD_IS_ALWAYS_THERE },
+	{ "cancel", call_cancel, PARAM_TASKS, 0, METHOD_IS_ESSENTIAL },
 	{ "start", call_start, PARAM_TASKS, 0, 0 },
 	{ "flush", call_flush, 0, PARAM_UPLINK | PARAM_RETRY | PARAM_PROGRESS, 0 },
 	{ "list", call_list, 0, PARAM_SINCE | PARAM_PENDING | PARAM_AFTER, 0 },
 	{ "get", call_get, PARAM_ID, 0, 0 },
 	{ "resend", call_resend, PARAM_UPLINK, PARAM_SINCE, 0 },
 	{ "forget", call_forget, PARAM_UPLINK, 0, 0 },
-	{ "reload", call_reload, 0, 0, METHOD_IS_ALWAYS_THERE },
+	{ "reload", call_reload, 0, 0, METHOD_IS_ESSENTIAL },
 	{ "doctor", call_doctor, 0, 0, 0 },
 	{ "watch", call_watch, 0, 0, 0 },
-	{ "shutdown", call_shutdown, 0, PARAM_NOW, METHOD_IS_ALWAYS_THERE | METHOD_ENDS_CAMD },
+	{ "shutdown", call_shutdown, 0, PARAM_NOW, METHOD_IS_ESSENTIAL | METHOD_ENDS_CAMD },
 };
 
 const struct api_method *api_find(const char *name)

@@ -12,7 +12,7 @@ struct api_call {
 	struct params params;
 	/* Sends the caller a notification, and takes over `news`. It may wait. Only for a door that
 	 * offers `watch` or the parameter `progress`. */
-	int (*notify)(struct api_call *call, const char *method, json_t *news);
+	int (*notify)(struct api_call *call, const char *method, json_t *params);
 
 	json_t *result;
 	json_t *data; /* goes with an error, if there is one */
@@ -22,7 +22,7 @@ struct api_call {
 void api_call_clear(struct api_call *call);
 
 enum {
-	METHOD_IS_ALWAYS_THERE = 1 << 0, /* however many clients wait */
+	METHOD_IS_ESSENTIAL = 1 << 0, /* however many clients wait */
 	METHOD_ENDS_CAMD = 1 << 1,
 };
 

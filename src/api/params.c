@@ -84,8 +84,8 @@ static const struct field {
 	{ "id", PARAM_ID, &id, offsetof(struct params, id) },
 };
 
-static int read_one(const char *name, json_t *value, unsigned allowed, struct params *params,
-		    struct error *error)
+static int read_param(const char *name, json_t *value, unsigned allowed, struct params *params,
+		      struct error *error)
 {
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
 		if (!text_equal(name, field->name) || (field->param & ~allowed))
@@ -109,7 +109,7 @@ int params_read(json_t *object, unsigned optional, unsigned required, struct par
 	if (!is_absent && !json_is_object(object))
 		return FAIL(error, -EINVAL, "Parameters go by name: \"params\" must be an object.");
 	json_object_foreach (object, name, value)
-		TRY(read_one(name, value, optional | required, ret, error));
+		TRY(read_param(name, value, optional | required, ret, error));
 
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
 		value = json_object_get(object, field->name);

@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "store/days.h"
 
-static int name_if_missing(int r, int64_t id, struct error *error)
+static int describe_if_missing(int r, int64_t id, struct error *error)
 {
 	if (r != -ENODATA)
 		return r;
@@ -21,7 +21,7 @@ static int name_if_missing(int r, int64_t id, struct error *error)
 int api_read_picture(struct api *api, int64_t id, struct picture *ret, struct blob **jpeg,
 		     struct error *error)
 {
-	return name_if_missing(store_read(api->store, id, ret, jpeg, error), id, error);
+	return describe_if_missing(store_read(api->store, id, ret, jpeg, error), id, error);
 }
 
 int call_get(struct api_call *call)
@@ -30,7 +30,7 @@ int call_get(struct api_call *call)
 	int64_t id = call->params.id;
 	struct record record;
 
-	TRY(name_if_missing(store_find(store, id, &record, &call->error), id, &call->error));
+	TRY(describe_if_missing(store_find(store, id, &record, &call->error), id, &call->error));
 	return reply(call, view_picture(store_directory(store), &record.picture));
 }
 
@@ -45,7 +45,7 @@ int call_list(struct api_call *call)
 	return reply(call, view_page(store_directory(call->api->store), page));
 }
 
-static struct date_text name_day(int64_t number)
+static struct date_text format_day(int64_t number)
 {
 	struct tm calendar = date_local((struct date){ .unix_ms = number * DAY });
 	struct date_text name;
@@ -59,17 +59,17 @@ static int read_date(const char *text, int64_t *ret, struct error *error)
 	struct tm calendar = { 0 };
 
 	*ret = strptime(text, "%F", &calendar) ? timegm(&calendar) * SECOND / DAY : 0;
-	if (!text_equal(text, name_day(*ret).text))
+	if (!text_equal(text, format_day(*ret).text))
 		return FAIL(error, -EINVAL, "\"%.64s\" is not a date such as 2026-12-25.", text);
 	return 0;
 }
 
-static json_t *view_bookmark(bool is_there, struct bookmark bookmark)
+static json_t *view_bookmark(bool exists, struct bookmark bookmark)
 {
 	char text[48];
 
 	text_format(text, sizeof(text), "%" PRId64 "_%" PRId64, bookmark.time, bookmark.id);
-	return is_there ? json_string(text) : json_null();
+	return exists ? json_string(text) : json_null();
 }
 
 static int read_bookmark(const char *text, struct bookmark *ret, struct error *error)
@@ -86,7 +86,7 @@ static json_t *view_days(const char *directory, const struct days *days)
 	CLEANUP(json_decrefp) json_t *array = json_array();
 
 	for (const struct day *day = days->days; day < days->days + days->count; day++) {
-		json_t *view = json_pack("{ss ss ss so}", "date", name_day(day->number).text,
+		json_t *view = json_pack("{ss ss ss so}", "date", format_day(day->number).text,
 					 "first", date_rfc3339(date_from_unix(day->first)).text,
 					 "last", date_rfc3339(date_from_unix(day->last)).text,
 					 "cover", view_picture(directory, &day->cover));

@@ -80,7 +80,7 @@ struct followed {
 };
 
 /* Fills in the uplinks that are meant, and returns how many. */
-static int choose(struct api_call *call, struct followed *ret)
+static int choose_uplinks(struct api_call *call, struct followed *ret)
 {
 	struct account named = { 0 };
 	int count = 0;
@@ -103,7 +103,7 @@ static int choose(struct api_call *call, struct followed *ret)
 }
 
 /* Fails if the uplink is not going to finish, and otherwise adds up what it has left. */
-static int check(struct api_call *call, const struct followed *followed, int64_t *pending)
+static int check_uplink(struct api_call *call, const struct followed *followed, int64_t *pending)
 {
 	const struct api *api = call->api;
 	const struct uplink *uplink = uplinks_find(api->uplinks, followed->name);
@@ -138,10 +138,10 @@ int call_flush(struct api_call *call)
 	const struct api *api = call->api;
 	struct error *error = &call->error;
 	struct followed followed[UPLINKS_MAX];
-	int64_t told = -1;
+	int64_t reported = -1;
 
 	TRY(refuse_if_stopping(api->stop, error));
-	int count = choose(call, followed);
+	int count = choose_uplinks(call, followed);
 	TRY(count);
 	for (int i = 0; i < count; i++)
 		TRY(uplinks_retry(api->uplinks, followed[i].name, true, error));
@@ -153,13 +153,13 @@ int call_flush(struct api_call *call)
 			return FAIL(error, -ECANCELED,
 				    "camd is shutting down. What is pending stays owed.");
 		for (int i = 0; i < count; i++)
-			TRY(check(call, &followed[i], &pending));
+			TRY(check_uplink(call, &followed[i], &pending));
 		if (store_is_open(api->store) && pending == 0)
 			return reply(call, json_pack("{si}", "pending", 0));
 		if (!store_is_open(api->store) && store_problem(api->store) && !call->params.retry)
 			return FAIL(error, -EIO, "%s", store_problem(api->store));
 
-		int r = call->params.progress && pending != told
+		int r = call->params.progress && pending != reported
 				? call->notify(call, "progress",
 					       json_pack("{sI}", "pending", (json_int_t)pending))
 				: WAIT_FOR_ANY("the uplinks", uplinks_changed(api->uplinks),
@@ -169,6 +169,6 @@ int call_flush(struct api_call *call)
 		if (r < 0)
 			return FAIL(error, r, "%" PRId64 " picture%s still pending.", pending,
 				    pending == 1 ? " is" : "s are");
-		told = pending;
+		reported = pending;
 	}
 }

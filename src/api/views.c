@@ -104,7 +104,7 @@ json_t *view_finding(const struct finding *finding)
 			 finding->is_problem, "text", rpc_text(finding->words.text));
 }
 
-static json_t *view_particulars(const char *directory, const struct event *event)
+static json_t *view_details(const char *directory, const struct event *event)
 {
 	json_int_t id = event->id;
 
@@ -136,12 +136,12 @@ static json_t *view_particulars(const char *directory, const struct event *event
 
 json_t *view_event(const char *directory, const struct event *event)
 {
-	CLEANUP(json_decrefp) json_t *particulars = view_particulars(directory, event);
+	CLEANUP(json_decrefp) json_t *details = view_details(directory, event);
 	CLEANUP(json_decrefp)
 	json_t *view = json_pack("{ss so}", "event", event_name(event->kind), "time",
 				 view_time(event->time));
 
-	return json_object_update(view, particulars) < 0 ? NULL : TAKE(view);
+	return json_object_update(view, details) < 0 ? NULL : TAKE(view);
 }
 
 static json_t *view_messages(const struct reloaded *reloaded, bool mistakes)

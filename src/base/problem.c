@@ -20,7 +20,7 @@ void problem_raise(struct problem *problem, const struct error *cause)
 
 void problem_resolve(struct problem *problem, const char *format, ...)
 {
-	char news[256];
+	char message[256];
 	va_list arguments;
 
 	if (!problem_is_present(problem))
@@ -28,7 +28,7 @@ void problem_resolve(struct problem *problem, const char *format, ...)
 	problem->cause.text[0] = '\0';
 
 	va_start(arguments, format);
-	text_vformat(news, sizeof(news), format, arguments);
+	text_vformat(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	log_info("%s", news);
+	log_info("%s", message);
 }

@@ -33,6 +33,6 @@ static int parse_rpicam_arguments(const struct value *value, void *field, struct
 	return value_text.parse(value, field, error);
 }
 
-const struct value_kind value_control = { .parse = parse_control, .adds_up = true };
+const struct value_kind value_control = { .parse = parse_control, .accumulates = true };
 const struct value_kind value_pixel_format = { .parse = parse_pixel_format };
 const struct value_kind value_rpicam_arguments = { parse_rpicam_arguments, .is_string = true };

@@ -15,7 +15,7 @@ static bool differs(const struct key *key, const void *old, const void *new)
 	return before && after ? !text_equal(before, after) : before != after;
 }
 
-static void note(struct changes *changes, const char *section, const char *uplink)
+static void add_change(struct changes *changes, const char *section, const char *uplink)
 {
 	struct task_name name;
 
@@ -25,7 +25,7 @@ static void note(struct changes *changes, const char *section, const char *uplin
 		changes->sections[changes->count++] = name;
 }
 
-static bool has_same(const struct config *settings, const struct uplink_settings *uplink)
+static bool has_same_uplink(const struct config *settings, const struct uplink_settings *uplink)
 {
 	for (size_t i = 0; i < settings->uplink_count; i++) {
 		if (!text_equal(settings->uplinks[i].name, uplink->name))
@@ -38,16 +38,16 @@ static bool has_same(const struct config *settings, const struct uplink_settings
 	return false;
 }
 
-static void note_uplinks(struct changes *changes, const struct config *of,
-			 const struct config *other)
+static void add_changed_uplinks(struct changes *changes, const struct config *of,
+				const struct config *other)
 {
 	for (size_t i = 0; i < of->uplink_count; i++)
-		if (!has_same(other, &of->uplinks[i]))
-			note(changes, UPLINK_SECTION, of->uplinks[i].name);
+		if (!has_same_uplink(other, &of->uplinks[i]))
+			add_change(changes, UPLINK_SECTION, of->uplinks[i].name);
 }
 
-static int refuse(const struct key *key, const struct config *new,
-		  const struct config_sources *sources)
+static int report_needs_restart(const struct key *key, const struct config *new,
+				const struct config_sources *sources)
 {
 	const struct origin *origin = origin_find(&new->origins, key_field(key, new));
 	char message[1024];
@@ -70,11 +70,11 @@ int config_compare(const struct config *old, const struct config *new,
 	FOR_EACH_KEY (key) {
 		if (key_is_of_uplink(key) || !differs(key, old, new))
 			continue;
-		note(ret, key->section, NULL);
+		add_change(ret, key->section, NULL);
 		if (key->needs_restart)
-			r = refuse(key, new, sources);
+			r = report_needs_restart(key, new, sources);
 	}
-	note_uplinks(ret, new, old);
-	note_uplinks(ret, old, new);
+	add_changed_uplinks(ret, new, old);
+	add_changed_uplinks(ret, old, new);
 	return r;
 }

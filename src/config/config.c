@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "config/keys.h"
 #include "config/loader.h"
-#include "config/slips.h"
+#include "config/typos.h"
 #include "protocol/places.h"
 
 static void cannot_read(struct loader *loader, const char *path, int code)
@@ -54,7 +54,7 @@ static int read_drop_in(struct loader *loader, const char *path)
 }
 
 /* The package keeps the folder from other users, and one of them may run a camd of their own. */
-static void pass_over_private(struct loader *loader, const char *directory)
+static void report_private_folder(struct loader *loader, const char *directory)
 {
 	loader_point_at_file(loader, directory);
 	loader_unsafe(loader, "the files of one folder are not read",
@@ -73,7 +73,7 @@ static int read_drop_ins(struct loader *loader, const char *file)
 	int count = scandir(directory, &entries, may_be_drop_in, alphasort);
 	int cause = count < 0 ? last_error() : 0;
 	if (cause == -EACCES && loader->sources->file_may_be_missing && !user_is_system())
-		pass_over_private(loader, directory);
+		report_private_folder(loader, directory);
 	else if (cause < 0 && !means_absent(cause))
 		cannot_read(loader, directory, cause);
 	for (int i = 0; i < count; i++) {

@@ -60,11 +60,11 @@ static void check_limit(struct loader *loader, enum limit limit, const struct ke
 	bool is_other_file = earlier && loader->drop_in && earlier != loader->drop_in;
 
 	loader->limits[limit].drop_in = loader->drop_in;
-	if (!is_other_file && (loader->is_assignment || !loader->limits[limit].is_disputed))
+	if (!is_other_file && (loader->is_assignment || !loader->limits[limit].has_conflict))
 		return;
 	if (!reconcile(&config->store, before) || !is_other_file)
 		return;
-	loader->limits[limit].is_disputed = true;
+	loader->limits[limit].has_conflict = true;
 	loader_unsafe(loader, "the value that deletes less holds",
 		      "%s: this limit deletes pictures, and %s gives it another value; keep one of "
 		      "the two",
@@ -88,10 +88,10 @@ void conflicts_enter_uplink(struct loader *loader, const struct uplink_settings 
 
 /* The place that a key gives the uplink, or NULL. `type = prusa` has one without a URL. */
 static const char *destination_in(const struct key *key, const char *text,
-				  const struct uplink_settings *uplink, bool has_one)
+				  const struct uplink_settings *uplink, bool has_destination)
 {
 	if (text_equal(key->name, "type"))
-		return !has_one && uplink->type == UPLINK_PRUSA ? PRUSA_DOMAIN : NULL;
+		return !has_destination && uplink->type == UPLINK_PRUSA ? PRUSA_DOMAIN : NULL;
 	if (!text[0] || (!text_equal(key->name, "url") && !text_equal(key->name, "command")))
 		return NULL;
 	return strstr(text, PRUSA_DOMAIN) ? PRUSA_DOMAIN : text;

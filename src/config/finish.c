@@ -77,7 +77,7 @@ static bool is_latin(const char *name)
 }
 
 /* Two names that lose their letters in ASCII must not come to the same. */
-static int spell_name(struct config *config)
+static int derive_names(struct config *config)
 {
 	const char *name = config->name;
 	struct picture sample = { 0 };
@@ -134,11 +134,11 @@ static void check_gesture(struct loader *loader, enum gesture gesture, const mse
 int loader_finish(struct loader *loader)
 {
 	struct config *config = loader->config;
-	bool all_read = loader->mistakes == 0;
+	bool all_parsed = loader->mistakes == 0;
 
 	TRY(fill_in_defaults(loader));
-	TRY(spell_name(config));
-	if (all_read) {
+	TRY(derive_names(config));
+	if (all_parsed) {
 		TRY(loader_check_overlay(loader));
 		loader_check_hours(loader);
 		check_gesture(loader, GESTURE_DOUBLE, &config->button.double_time,
@@ -152,7 +152,7 @@ int loader_finish(struct loader *loader)
 		loader_check_mqtt(loader);
 	}
 	for (size_t i = 0; i < config->uplink_count; i++)
-		loader_check_uplink(loader, &config->uplinks[i], all_read);
+		loader_check_uplink(loader, &config->uplinks[i], all_parsed);
 	conflicts_finish(loader);
 	return loader->out_of_memory ? -ENOMEM : 0;
 }

@@ -109,7 +109,7 @@ const char *section_find(const char *name, const char **nearest)
 	return NULL;
 }
 
-static bool is_called(const struct key *key, const char *name)
+static bool has_name(const struct key *key, const char *name)
 {
 	if (key->kind == &value_control)
 		return strncasecmp(name, CONTROL_PREFIX, strlen(CONTROL_PREFIX)) == 0;
@@ -124,11 +124,11 @@ const struct key *key_find(const char *section, const char *name, struct error *
 	FOR_EACH_KEY (key) {
 		bool here = text_equal(key->section, section);
 
-		if (here && is_called(key, name))
+		if (here && has_name(key, name))
 			return key;
 		if (here)
 			suggestion_offer(&suggestion, key->name);
-		else if (!elsewhere && is_called(key, name))
+		else if (!elsewhere && has_name(key, name))
 			elsewhere = key->section;
 	}
 

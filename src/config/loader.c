@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 #include "config/keys.h"
-#include "config/slips.h"
+#include "config/typos.h"
 
 /* A file that is no configuration at all would otherwise fill the screen. */
 #define MISTAKES_SHOWN 50
@@ -122,7 +122,7 @@ static struct uplink_settings *enter_uplink(struct loader *loader, char *name)
 	struct uplink_settings *uplink = &config->uplinks[config->uplink_count++];
 	text_copy(uplink->name, sizeof(uplink->name), name);
 	assign_defaults(loader, uplink, true);
-	if (origin_note(&loader->config->origins, uplink->name, NULL, "", "", &loader->place) < 0)
+	if (origin_add(&loader->config->origins, uplink->name, NULL, "", "", &loader->place) < 0)
 		loader->out_of_memory = true;
 	return uplink;
 }
@@ -198,7 +198,7 @@ static void warn_of_repeat(struct loader *loader, const struct key *key, const v
 {
 	const struct origin *earlier = origin_find(&loader->config->origins, field);
 
-	if (!earlier || earlier->key != key || key->kind->adds_up)
+	if (!earlier || earlier->key != key || key->kind->accumulates)
 		return;
 	/* Going to or from the default is done on purpose. */
 	if (!text[0] || !earlier->text[0] || text_equal(earlier->text, text))
@@ -211,19 +211,19 @@ static void warn_of_repeat(struct loader *loader, const struct key *key, const v
 			       key->name, line);
 }
 
-static void warn_of_slip(struct loader *loader, const struct key *key, const void *field,
+static void warn_of_typo(struct loader *loader, const struct key *key, const void *field,
 			 const char *text)
 {
 	bool is_in_file = key->kind == &value_secret_file && text[0];
 	struct error advice;
 
-	if (value_has_slip(key, is_in_file ? *(char *const *)field : text, &advice))
+	if (value_has_typo(key, is_in_file ? *(char *const *)field : text, &advice))
 		loader_warning(loader, "%s: the %s %s", key->name, is_in_file ? "secret" : "value",
 			       advice.text);
 }
 
-static void set(struct loader *loader, const struct key *key, const char *name, const char *text,
-		enum cut cut)
+static void set_key(struct loader *loader, const struct key *key, const char *name,
+		    const char *text, enum cut cut)
 {
 	const void *field = key_field(key, loader->target);
 	struct store_settings limits = loader->config->store;
@@ -237,10 +237,10 @@ static void set(struct loader *loader, const struct key *key, const char *name, 
 			       "%s: the # and the number after it begin a comment; to keep them, "
 			       "put the value in double quotes",
 			       key->name);
-	warn_of_slip(loader, key, field, text);
+	warn_of_typo(loader, key, field, text);
 	warn_of_repeat(loader, key, field, text);
 	conflicts_check(loader, key, text, &limits);
-	if (origin_note(&loader->config->origins, field, key, name, text, &loader->place) < 0)
+	if (origin_add(&loader->config->origins, field, key, name, text, &loader->place) < 0)
 		loader->out_of_memory = true;
 }
 
@@ -301,7 +301,7 @@ void loader_key(struct loader *loader, const char *name, const char *value, enum
 			"%s: a # or ; would start a comment here; put the value in double quotes",
 			key->name);
 	else
-		set(loader, key, name, value, cut);
+		set_key(loader, key, name, value, cut);
 }
 
 void loader_point_at_file(struct loader *loader, const char *path)

@@ -42,7 +42,7 @@ struct loader {
 	struct earlier_uplink uplinks[UPLINKS_MAX];
 	struct {
 		unsigned drop_in; /* that set it last */
-		bool is_disputed;
+		bool has_conflict;
 	} limits[LIMIT_COUNT];
 };
 
@@ -86,7 +86,7 @@ void loader_check_mqtt(struct loader *loader);
 MUST_CHECK int loader_check_overlay(struct loader *loader);
 
 /* `all_read` says that no line had a mistake. */
-void loader_check_uplink(struct loader *loader, struct uplink_settings *uplink, bool all_read);
+void loader_check_uplink(struct loader *loader, struct uplink_settings *uplink, bool all_parsed);
 
 /* Works out the defaults that depend on the machine, and checks keys against each other. */
 MUST_CHECK int loader_finish(struct loader *loader);

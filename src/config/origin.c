@@ -15,13 +15,13 @@ static bool is_superseded(const struct origin *old, const struct origin *new)
 {
 	if (old->field != new->field)
 		return false;
-	if (!new->key->kind->adds_up)
+	if (!new->key->kind->accumulates)
 		return true;
 	return strchr(new->key->name, '.') ? strcasecmp(old->name, new->name) == 0 : !new->text[0];
 }
 
-int origin_note(struct list *origins, const void *field, const struct key *key, const char *name,
-		const char *text, const struct place *place)
+int origin_add(struct list *origins, const void *field, const struct key *key, const char *name,
+	       const char *text, const struct place *place)
 {
 	struct origin *origin = malloc(sizeof(*origin) + strlen(text) + strlen(name) + 2);
 

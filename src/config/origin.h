@@ -19,8 +19,8 @@ struct origin {
 };
 
 /* Replaces the field's earlier origins, unless its values add up. */
-MUST_CHECK int origin_note(struct list *origins, const void *field, const struct key *key,
-			   const char *name, const char *text, const struct place *place);
+MUST_CHECK int origin_add(struct list *origins, const void *field, const struct key *key,
+			  const char *name, const char *text, const struct place *place);
 
 /* The field's last origin, or NULL. */
 const struct origin *origin_find(const struct list *origins, const void *field);

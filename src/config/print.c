@@ -22,7 +22,7 @@ static const char *quote_for(const struct key *key, const char *text)
 
 /* `text` is NULL for no value. */
 static void print_line(const struct printer *printer, const struct key *key, const char *name,
-		       const char *text, const char *whence)
+		       const char *text, const char *origin)
 {
 	struct public_url url;
 	int width;
@@ -38,7 +38,7 @@ static void print_line(const struct printer *printer, const struct key *key, con
 	else
 		width = fprintf(printer->output, "%s = %s%s%s", name, quote_for(key, text), text,
 				quote_for(key, text));
-	fprintf(printer->output, "%*s# %s\n", MAX(COMMENT_COLUMN - width, 2), "", whence);
+	fprintf(printer->output, "%*s# %s\n", MAX(COMMENT_COLUMN - width, 2), "", origin);
 }
 
 /* As camd takes it: a path is whole, and a default that depends on other things is worked out. */
@@ -65,7 +65,7 @@ static void print_key(const struct printer *printer, const struct key *key, cons
 			continue;
 		is_shared = origin->key != key;
 		is_set = !is_shared;
-		if (is_set && key->kind->adds_up)
+		if (is_set && key->kind->accumulates)
 			print_line(printer, key, origin->name, origin->text, origin->place.text);
 		else if (is_set)
 			print_line(printer, key, key->name, value_of(key, field, origin->text),

@@ -7,7 +7,7 @@
 
 #include "base/io.h"
 #include "config/loader.h"
-#include "config/slips.h"
+#include "config/typos.h"
 
 static bool is_comment_or_end(const char *text)
 {
@@ -41,7 +41,7 @@ static enum cut cut_comment(char *value)
 }
 
 /* `end` is the quote that seems to close the one that `value` begins with. */
-static const char *doubt_about_quotes(const char *value, const char *end)
+static const char *quoting_mistake(const char *value, const char *end)
 {
 	const char *inner = strchr(value + 1, value[0]);
 
@@ -57,15 +57,15 @@ static const char *doubt_about_quotes(const char *value, const char *end)
 	return NULL;
 }
 
-static void take_quoted(struct loader *loader, const char *name, char *value)
+static void parse_quoted(struct loader *loader, const char *name, char *value)
 {
 	char *end = closing_quote(value);
-	const char *doubt =
-		end ? doubt_about_quotes(value, end)
+	const char *mistake =
+		end ? quoting_mistake(value, end)
 		    : "the value opens a quote that does not close at its end; put all of it in double quotes";
 
-	if (doubt) {
-		loader_mistake(loader, "%s", doubt);
+	if (mistake) {
+		loader_mistake(loader, "%s", mistake);
 		return;
 	}
 	*end = '\0';
@@ -84,7 +84,7 @@ static const char *invisible_at_edge(const char *value)
 	return found;
 }
 
-static void take_bare(struct loader *loader, const char *name, char *value)
+static void parse_unquoted(struct loader *loader, const char *name, char *value)
 {
 	enum cut cut = cut_comment(value);
 	const char *invisible = invisible_at_edge(value);
@@ -116,7 +116,7 @@ static void parse_pair(struct loader *loader, char *line, char *sign)
 	*sign = '\0';
 	while (isspace((unsigned char)*value))
 		value++;
-	(value[0] == '"' || value[0] == '\'' ? take_quoted : take_bare)(loader, line, value);
+	(value[0] == '"' || value[0] == '\'' ? parse_quoted : parse_unquoted)(loader, line, value);
 }
 
 static void parse_header(struct loader *loader, char *line)

@@ -102,7 +102,7 @@ static int parse_region(const struct value *value, void *field, struct error *er
 const struct value_kind value_triggers = { .parse = parse_triggers };
 const struct value_kind value_keeps = { .parse = parse_keeps };
 const struct value_kind value_header = { parse_header, .is_string = true, .is_secret = true,
-					 .adds_up = true };
+					 .accumulates = true };
 const struct value_kind value_header_file = { parse_header_file, .is_string = true,
-					      .adds_up = true };
+					      .accumulates = true };
 const struct value_kind value_region = { parse_region, .is_string = true };

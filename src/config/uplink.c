@@ -54,7 +54,7 @@ static const char *const type_names[] = { TYPE_NAMES };
 #define FOR_WEB (FOR(HTTP) | FOR(WEBDAV) | FOR(S3) | FOR(PRUSA))
 
 /* A key that did nothing, such as tls, would let its user believe that it did. */
-static void check_use(struct loader *loader, const struct uplink_settings *uplink)
+static void check_unused_keys(struct loader *loader, const struct uplink_settings *uplink)
 {
 	const struct {
 		const void *field;
@@ -102,7 +102,7 @@ static void preset(struct loader *loader, struct uplink_settings *uplink, const 
 	loader_key(loader, key, value, CUT_NOTHING);
 }
 
-static void imply_prusa(struct loader *loader, struct uplink_settings *uplink)
+static void apply_prusa_keys(struct loader *loader, struct uplink_settings *uplink)
 {
 	preset(loader, uplink, &uplink->url, "url", PRUSA_URL);
 	preset(loader, uplink, &uplink->min_interval, "min_interval", "10s");
@@ -113,14 +113,14 @@ static void imply_prusa(struct loader *loader, struct uplink_settings *uplink)
 	uplink->mode = MODE_LATEST;
 }
 
-static void imply(struct loader *loader, struct uplink_settings *uplink)
+static void apply_implied_keys(struct loader *loader, struct uplink_settings *uplink)
 {
 	if (uplink->type == UPLINK_AUTO)
 		uplink->type = uplink->url	 ? template_type(uplink->url)
 			       : uplink->command ? UPLINK_COMMAND
 						 : UPLINK_HTTP;
 	if (uplink->type == UPLINK_PRUSA)
-		imply_prusa(loader, uplink);
+		apply_prusa_keys(loader, uplink);
 	if (uplink->form_field && !loader_point_at(loader, &uplink->method))
 		uplink->method = METHOD_POST;
 	/* The socket's folder is camd's own, and under systemd it is in RAM. */
@@ -130,7 +130,7 @@ static void imply(struct loader *loader, struct uplink_settings *uplink)
 }
 
 /* What the type cannot do without, or NULL. */
-static const char *find_lack(const struct uplink_settings *uplink)
+static const char *find_missing(const struct uplink_settings *uplink)
 {
 	const struct credentials *credentials = &uplink->credentials;
 
@@ -150,13 +150,13 @@ static const char *find_lack(const struct uplink_settings *uplink)
 	return NULL;
 }
 
-static void check_needs(struct loader *loader, const struct uplink_settings *uplink)
+static void check_required_keys(struct loader *loader, const struct uplink_settings *uplink)
 {
-	const char *lack = find_lack(uplink);
+	const char *missing = find_missing(uplink);
 
 	loader_point_at(loader, uplink->name);
-	if (lack)
-		loader_mistake(loader, "[uplink %s] needs %s", uplink->name, lack);
+	if (missing)
+		loader_mistake(loader, "[uplink %s] needs %s", uplink->name, missing);
 	else
 		loader_check_credentials(loader, &uplink->credentials);
 
@@ -221,13 +221,13 @@ static void check_url(struct loader *loader, const struct uplink_settings *uplin
 		loader->out_of_memory |= check_path(loader, uplink) < 0;
 }
 
-void loader_check_uplink(struct loader *loader, struct uplink_settings *uplink, bool all_read)
+void loader_check_uplink(struct loader *loader, struct uplink_settings *uplink, bool all_parsed)
 {
-	imply(loader, uplink);
+	apply_implied_keys(loader, uplink);
 	/* After a mistake, a key that seems to be missing is most likely that mistake. */
-	if (all_read) {
-		check_use(loader, uplink);
-		check_needs(loader, uplink);
+	if (all_parsed) {
+		check_unused_keys(loader, uplink);
+		check_required_keys(loader, uplink);
 	}
 	if (uplink->url && uplink->type != UPLINK_COMMAND)
 		check_url(loader, uplink);

@@ -21,7 +21,7 @@
 #define BARE_SIZE_MIN 100000
 
 /* Takes over `text`, which is NULL if memory ran out. */
-static int replace(void *field, char *text)
+static int replace_string(void *field, char *text)
 {
 	if (!text)
 		return -ENOMEM;
@@ -35,7 +35,7 @@ static int parse_text(const struct value *value, void *field, struct error *erro
 	if ((int64_t)strlen(value->text) > value->key->max)
 		return FAIL(error, -EINVAL, "it may have %" PRId64 " bytes at most",
 			    value->key->max);
-	return replace(field, strdup(value->text));
+	return replace_string(field, strdup(value->text));
 }
 
 static int parse_optional_text(const struct value *value, void *field, struct error *error)
@@ -55,7 +55,7 @@ static int parse_secret(const struct value *value, void *field, struct error *er
 		if (iscntrl((unsigned char)*c))
 			return FAIL(error, -EINVAL,
 				    "it must be one line, without control characters");
-	return replace(field, strdup(value->text));
+	return replace_string(field, strdup(value->text));
 }
 
 /* Where systemd puts what LoadCredential= names. */
@@ -75,7 +75,7 @@ static int resolve_credential(const char *name, char **ret, struct error *error)
 	return *ret ? 0 : -ENOMEM;
 }
 
-static int resolve(const struct value *value, char **ret, struct error *error)
+static int resolve_path(const struct value *value, char **ret, struct error *error)
 {
 	if (text_starts_with(value->text, "$CREDENTIALS_DIRECTORY/") ||
 	    text_starts_with(value->text, "${CREDENTIALS_DIRECTORY}/"))
@@ -96,7 +96,7 @@ static int parse_secret_file(const struct value *value, void *field, struct erro
 	CLEANUP(freep) char *path = NULL;
 	CLEANUP(blob_unrefp) struct blob *content = NULL;
 
-	TRY(resolve(value, &path, error));
+	TRY(resolve_path(value, &path, error));
 	int r = file_read(AT_FDCWD, path, (size_t)2 * SECRET_MAX, &content);
 	if (r < 0)
 		return FAIL(error, r, "cannot read %s: %s", path, strerror(-r));
@@ -118,8 +118,8 @@ static int parse_path(const struct value *value, void *field, struct error *erro
 {
 	char *path;
 
-	TRY(resolve(value, &path, error));
-	return replace(field, path);
+	TRY(resolve_path(value, &path, error));
+	return replace_string(field, path);
 }
 
 static int parse_readable_path(const struct value *value, void *field, struct error *error)
@@ -127,12 +127,12 @@ static int parse_readable_path(const struct value *value, void *field, struct er
 	CLEANUP(freep) char *path = NULL;
 	struct stat status;
 
-	TRY(resolve(value, &path, error));
+	TRY(resolve_path(value, &path, error));
 	if (access(path, R_OK) < 0 || stat(path, &status) < 0)
 		return FAIL(error, -EINVAL, "cannot read %s: %m", path);
 	if (S_ISDIR(status.st_mode))
 		return FAIL(error, -EINVAL, "cannot read %s: %s", path, strerror(EISDIR));
-	return replace(field, TAKE(path));
+	return replace_string(field, TAKE(path));
 }
 
 static int parse_socket(const struct value *value, void *field, struct error *error)
@@ -140,11 +140,11 @@ static int parse_socket(const struct value *value, void *field, struct error *er
 	CLEANUP(freep) char *path = NULL;
 	struct sockaddr_un address;
 
-	TRY(resolve(value, &path, error));
+	TRY(resolve_path(value, &path, error));
 	if (socket_address(path, &address) < 0)
 		return FAIL(error, -EINVAL, "a socket's path may have %zu bytes at most, unlike %s",
 			    sizeof(address.sun_path) - 1, path);
-	return replace(field, TAKE(path));
+	return replace_string(field, TAKE(path));
 }
 
 static int parse_source(const struct value *value, void *field, struct error *error)
@@ -154,13 +154,13 @@ static int parse_source(const struct value *value, void *field, struct error *er
 
 	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
 		if (names_match(text, keywords[i]))
-			return replace(field, strdup(keywords[i]));
+			return replace_string(field, strdup(keywords[i]));
 	if (strncasecmp(text, "rtsp", strlen("rtsp")) == 0)
 		return FAIL(
 			error, -EINVAL,
 			"for RTSP, run ffmpeg with source = command; camd-recipes(7) shows how");
 	if (url_is_http(text))
-		return url_check(text, error) ?: replace(field, strdup(text));
+		return url_check(text, error) ?: replace_string(field, strdup(text));
 	if (text[0] == '/' || text[0] == '.')
 		return parse_path(value, field, error);
 	return FAIL(error, -EINVAL,
@@ -170,7 +170,7 @@ static int parse_source(const struct value *value, void *field, struct error *er
 
 static int parse_uplink_url(const struct value *value, void *field, struct error *error)
 {
-	return template_check(value->text, error) ?: replace(field, strdup(value->text));
+	return template_check(value->text, error) ?: replace_string(field, strdup(value->text));
 }
 
 static int parse_keyword(const struct value *value, void *field, struct error *error)

@@ -23,11 +23,11 @@ struct value_kind {
 	/* On failure, `error` says what is wrong as the end of a sentence, and `field` is as it
 	 * was. */
 	int (*parse)(const struct value *value, void *field, struct error *error);
-	bool is_string; /* the field is a char *, which the configuration owns */
-	bool is_secret; /* so a comment after it may really be part of it */
-	bool is_prose;	/* the same, though it may be shown */
-	bool is_url;	/* so parts of it may be secret */
-	bool adds_up;	/* the key may repeat, and each value counts */
+	bool is_string;	  /* the field is a char *, which the configuration owns */
+	bool is_secret;	  /* so a comment after it may really be part of it */
+	bool is_prose;	  /* the same, though it may be shown */
+	bool is_url;	  /* so parts of it may be secret */
+	bool accumulates; /* the key may repeat, and each value counts */
 	/* For a duration that can be switched off: the word that stands for 0. */
 	const char *zero_word;
 };

@@ -77,7 +77,7 @@ static void check_token(struct loader *loader, const char *name, char *const *fi
 			       name, TOKEN_ADVISED);
 }
 
-static void check_reach(struct loader *loader, const struct web_settings *web)
+static void check_without_token(struct loader *loader, const struct web_settings *web)
 {
 	union address address;
 
@@ -105,7 +105,7 @@ void loader_check_web(struct loader *loader)
 	check_token(loader, "token", &web->token);
 	check_token(loader, "metrics_token", &web->metrics_token);
 	if (!web->token)
-		check_reach(loader, web);
+		check_without_token(loader, web);
 	else if (web->metrics_token && text_equal(web->token, web->metrics_token))
 		loader_mistake(loader, "metrics_token is the same as token, and so would open "
 				       "everything; give it a value of its own");

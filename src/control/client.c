@@ -18,7 +18,7 @@
 
 /* Clients that never stop talking queue here, and one at a time yields. So together they get no
  * more of the loop than any one task, and a picture does not wait for all of them at each step. */
-static int give_way(struct client *client)
+static int yield_in_turn(struct client *client)
 {
 	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
 
@@ -55,7 +55,7 @@ static int send_line(struct client *client, const void *line, size_t length)
 
 /* Takes the message over. As text it needs a tenth of the memory, so only that is kept for a wait.
  */
-static char *spell_out(json_t *message, size_t *length)
+static char *serialize(json_t *message, size_t *length)
 {
 	CLEANUP(json_decrefp) json_t *owned = message;
 
@@ -66,15 +66,15 @@ static char *spell_out(json_t *message, size_t *length)
 static int send_message(struct client *client, json_t *message)
 {
 	size_t length;
-	CLEANUP(freep) char *line = spell_out(message, &length);
+	CLEANUP(freep) char *line = serialize(message, &length);
 
 	return line ? send_line(client, line, length) : -ENOMEM;
 }
 
-void client_turn_away(int fd, const char *why)
+void client_send_error(int fd, const char *why)
 {
 	size_t length;
-	CLEANUP(freep) char *line = spell_out(rpc_error(NULL, OUTCOME_FAILED, why, NULL), &length);
+	CLEANUP(freep) char *line = serialize(rpc_error(NULL, OUTCOME_FAILED, why, NULL), &length);
 
 	if (line)
 		send(fd, line, length, MSG_NOSIGNAL);
@@ -85,11 +85,11 @@ struct client_call {
 	struct client *client;
 };
 
-static int notify(struct api_call *call, const char *method, json_t *news)
+static int notify(struct api_call *call, const char *method, json_t *params)
 {
 	struct client *client = CONTAINER_OF(call, struct client_call, call)->client;
 
-	return send_message(client, rpc_request(NULL, method, news));
+	return send_message(client, rpc_request(NULL, method, params));
 }
 
 static json_t *failure_for(struct api_call *call, json_t *id, int code)
@@ -116,9 +116,9 @@ static json_t *run_method(struct client *client, struct api_call *call,
 		FAIL(&call->error, 0, "There is no method \"%.64s\".", request->method);
 		return rpc_error(request->id, RPC_METHOD_NOT_FOUND, call->error.text, NULL);
 	}
-	if (client->crowding && !(method->flags & METHOD_IS_ALWAYS_THERE)) {
-		client->must_leave = true;
-		return rpc_error(request->id, OUTCOME_FAILED, client->crowding, NULL);
+	if (client->restriction && !(method->flags & METHOD_IS_ESSENTIAL)) {
+		client->must_disconnect = true;
+		return rpc_error(request->id, OUTCOME_FAILED, client->restriction, NULL);
 	}
 	if (params_read(request->params, method->optional, method->required, &call->params,
 			&call->error) < 0)
@@ -178,7 +178,7 @@ static int answer_in_batch(struct client *client, json_t *message, struct blob *
 	if (!answer)
 		return 0;
 
-	CLEANUP(freep) char *line = spell_out(answer, &length);
+	CLEANUP(freep) char *line = serialize(answer, &length);
 	if (!line)
 		return -ENOMEM;
 	TRY(blob_append(answers, answers->size == 0 ? "[" : ",", 1));
@@ -197,7 +197,7 @@ static int answer_batch(struct client *client, json_t *batch)
 						      "A batch holds 1 to 64 requests.", NULL));
 	for (size_t i = 0; i < count; i++) {
 		TRY(answer_in_batch(client, json_array_get(batch, i), answers));
-		TRY(give_way(client));
+		TRY(yield_in_turn(client));
 	}
 	if (answers->size == 0)
 		return 0;
@@ -238,7 +238,7 @@ static int read_line(struct client *client, struct lines *lines, const char **li
 		if (r == -EAGAIN)
 			r = task_wait_fd(client->fd, TASK_READABLE, "a request");
 		else if (r >= 0 && lines->skipping)
-			r = give_way(client);
+			r = yield_in_turn(client);
 		TRY(r);
 	}
 }
@@ -262,8 +262,8 @@ int client_serve(struct client *client)
 						   "A message may have 64 KiB at most.", NULL));
 		else if (r >= 0 && !is_blank(line, length))
 			r = answer_line(client, line, length);
-		if (r < 0 || client->must_leave)
+		if (r < 0 || client->must_disconnect)
 			return r;
-		TRY(give_way(client));
+		TRY(yield_in_turn(client));
 	}
 }

@@ -12,12 +12,12 @@ struct client {
 	/* Since when camd has waited for it to ask or to read. FOREVER while it waits for camd. */
 	msec_t idle_since;
 	/* For a client in an extra place: why it may use only the methods that are always there. */
-	const char *crowding;
-	bool must_leave; /* it has asked for another, and others wait for its place */
+	const char *restriction;
+	bool must_disconnect; /* it has asked for another, and others wait for its place */
 };
 
 /* Answers requests until the client's input ends, or it has gone quiet or stopped reading. */
 MUST_CHECK int client_serve(struct client *client);
 
 /* Sends an error that answers no request, if that can be done at once. */
-void client_turn_away(int fd, const char *why);
+void client_send_error(int fd, const char *why);

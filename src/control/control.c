@@ -12,11 +12,11 @@
 #include "base/tasks.h"
 #include "control/client.h"
 
-#define LAST_ANSWERS_TIME 250
+#define LAST_ANSWERS_TIMEOUT 250
 #define ACCEPT_PAUSE 100
 
 /* When there is no room for a new client, one that has been idle this long gives way. */
-#define IDLE_WHEN_CROWDED (2 * SECOND)
+#define IDLE_TIMEOUT_WHEN_FULL (2 * SECOND)
 
 /* Only the first few clients may have any of the last descriptors. */
 #define DESCRIPTORS_RESERVED 32
@@ -25,7 +25,7 @@
 
 #define SLOTS (CLIENTS_MAX + EXTRA_CLIENTS)
 
-#define ONLY_THESE ", and takes only status, tasks, cancel, reload and shutdown from more."
+#define ESSENTIAL_ONLY ", and takes only status, tasks, cancel, reload and shutdown from more."
 
 /* In an epoll event, any other number is a client's slot. */
 #define LISTENER SLOTS
@@ -34,7 +34,7 @@ struct slot {
 	struct control *control;
 	struct task *task; /* NULL while the slot is free */
 	struct client client;
-	msec_t admitted_at;
+	msec_t accepted_at;
 	bool is_dropped;
 };
 
@@ -70,8 +70,8 @@ static void free_slot(void *arg)
 	struct slot *slot = arg;
 
 	if (slot->is_dropped)
-		client_turn_away(slot->client.fd,
-				 "This client was idle, and camd needed its place.");
+		client_send_error(slot->client.fd,
+				  "This client was idle, and camd needed its place.");
 	/* Closing would not do this if the descriptor has been duplicated. */
 	epoll_ctl(slot->control->epoll, EPOLL_CTL_DEL, slot->client.fd, NULL);
 	closep(&slot->client.fd);
@@ -80,7 +80,7 @@ static void free_slot(void *arg)
 	task_event_pulse(&slot->control->slot_freed);
 }
 
-static int admit(struct control *control, struct slot *slot, int fd, const char *crowding)
+static int start_client(struct control *control, struct slot *slot, int fd, const char *restriction)
 {
 	struct epoll_event hangup = {
 		.events = EPOLLONESHOT,
@@ -90,8 +90,8 @@ static int admit(struct control *control, struct slot *slot, int fd, const char 
 
 	*slot = (struct slot){ .control = control,
 			       .client = { fd, control->api, &control->turn, FOREVER,
-					   .crowding = crowding },
-			       .admitted_at = task_now_ms() };
+					   .restriction = restriction },
+			       .accepted_at = task_now_ms() };
 	if (epoll_ctl(control->epoll, EPOLL_CTL_ADD, fd, &hangup) < 0) {
 		int r = last_error();
 
@@ -128,11 +128,11 @@ static struct slot *find_free_slot(struct slot *first, size_t count)
  * only lent, so its client counts as idle whatever it waits for. */
 static int drop_idlest(struct slot *first, size_t count, struct slot **ret)
 {
-	msec_t since = task_now_ms() - IDLE_WHEN_CROWDED;
+	msec_t since = task_now_ms() - IDLE_TIMEOUT_WHEN_FULL;
 
 	for (struct slot *slot = first; slot < first + count; slot++) {
 		msec_t idle_since =
-			slot->client.crowding ? slot->admitted_at : slot->client.idle_since;
+			slot->client.restriction ? slot->accepted_at : slot->client.idle_since;
 
 		if (slot->task && idle_since <= since) {
 			since = idle_since;
@@ -156,7 +156,7 @@ static int accept_now(const struct control *control)
 }
 
 /* Even with no descriptor left, camctl can ask what is wrong. */
-static int accept_somehow(struct control *control)
+static int accept_using_spare(struct control *control)
 {
 	struct slot *freed = NULL;
 	int fd = accept_now(control);
@@ -170,19 +170,19 @@ static int accept_somehow(struct control *control)
 }
 
 /* Returns whether somebody is waiting to connect. */
-static bool cancel_departed(struct control *control)
+static bool cancel_disconnected(struct control *control)
 {
 	struct epoll_event events[SLOTS + 1];
 	int count = epoll_wait(control->epoll, events, ARRAY_SIZE(events), 0);
-	bool caller = false;
+	bool has_new_client = false;
 
 	for (int i = 0; i < count; i++) {
 		if (events[i].data.u32 == LISTENER)
-			caller = true;
+			has_new_client = true;
 		else
 			task_cancel_once(control->slots[events[i].data.u32].task);
 	}
-	return caller;
+	return has_new_client;
 }
 
 static int find_slot(struct slot *first, size_t usable, size_t count, struct slot **ret)
@@ -194,30 +194,30 @@ static int find_slot(struct slot *first, size_t usable, size_t count, struct slo
 /* A client that finds even the extra places taken is not turned away. One is free soon. */
 static int accept_client(struct control *control)
 {
-	CLEANUP(closep) int fd = accept_somehow(control);
+	CLEANUP(closep) int fd = accept_using_spare(control);
 	struct slot *slot;
 
 	if (fd < 0)
 		return fd == -EAGAIN || fd == -ECONNABORTED ? 0 : fd;
 
 	bool is_scarce = is_reserved(fd);
-	const char *crowding = is_scarce ? "camd is short of file descriptors" ONLY_THESE
-					   " End some clients, or raise LimitNOFILE in its unit."
-					 : "camd has 64 clients already" ONLY_THESE;
+	const char *restriction = is_scarce ? "camd is short of file descriptors" ESSENTIAL_ONLY
+					      " End some clients, or raise LimitNOFILE in its unit."
+					    : "camd has 64 clients already" ESSENTIAL_ONLY;
 	for (;;) {
 		TRY(find_slot(control->slots, is_scarce ? CLIENTS_MIN : CLIENTS_MAX, CLIENTS_MAX,
 			      &slot));
 		if (slot)
-			return admit(control, slot, take_fd(&fd), NULL);
+			return start_client(control, slot, take_fd(&fd), NULL);
 		TRY(find_slot(control->slots + CLIENTS_MAX,
 			      is_scarce ? EXTRA_CLIENTS_MIN : EXTRA_CLIENTS, EXTRA_CLIENTS, &slot));
 		if (slot)
-			return admit(control, slot, take_fd(&fd), crowding);
+			return start_client(control, slot, take_fd(&fd), restriction);
 		if (WAIT_FOR_MS(ACCEPT_PAUSE,
 				task_event_wait(&control->slot_freed, "a place for a client")) ==
 		    -ECANCELED)
 			return -ECANCELED;
-		cancel_departed(control);
+		cancel_disconnected(control);
 	}
 }
 
@@ -228,7 +228,7 @@ static int accept_clients(struct control *control)
 
 		keep_spare(control);
 		TRY(task_wait_fd(control->epoll, TASK_READABLE, "clients"));
-		if (!cancel_departed(control))
+		if (!cancel_disconnected(control))
 			continue;
 		/* Those who have left give up their slots first. */
 		TRY(task_yield());
@@ -250,7 +250,7 @@ static int let_clients_finish(struct control *control)
 	for (size_t i = 0; i < SLOTS; i++)
 		if (control->slots[i].task)
 			shutdown(control->slots[i].client.fd, SHUT_RD);
-	return WAIT_FOR_MS(LAST_ANSWERS_TIME, task_group_close(control->clients, 0));
+	return WAIT_FOR_MS(LAST_ANSWERS_TIMEOUT, task_group_close(control->clients, 0));
 }
 
 static int run_control(void *arg)
@@ -265,7 +265,7 @@ static int run_control(void *arg)
 int control_start(int listener, struct api *api, struct control **ret)
 {
 	CLEANUP(control_endp) struct control *control = calloc(1, sizeof(*control));
-	struct epoll_event caller = { .events = EPOLLIN, .data.u32 = LISTENER };
+	struct epoll_event event = { .events = EPOLLIN, .data.u32 = LISTENER };
 
 	if (!control)
 		return -ENOMEM;
@@ -273,7 +273,7 @@ int control_start(int listener, struct api *api, struct control **ret)
 	control->api = api;
 	control->spare = -1;
 	control->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (control->epoll < 0 || epoll_ctl(control->epoll, EPOLL_CTL_ADD, listener, &caller) < 0)
+	if (control->epoll < 0 || epoll_ctl(control->epoll, EPOLL_CTL_ADD, listener, &event) < 0)
 		return last_error();
 	TRY(task_spawn(&(struct task_spec){ .name = "control", .run = run_control, .arg = control },
 		       &control->task));

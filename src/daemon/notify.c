@@ -15,7 +15,7 @@ static void notify(const struct notifier *notifier, const char *message)
 		log_warning("Cannot notify systemd: %m.");
 }
 
-static void feed_watchdog(struct task_timer *timer)
+static void ping_watchdog(struct task_timer *timer)
 {
 	struct notifier *notifier = CONTAINER_OF(timer, struct notifier, watchdog);
 
@@ -32,7 +32,7 @@ void notifier_open(struct notifier *notifier)
 {
 	const char *path = getenv("NOTIFY_SOCKET");
 
-	*notifier = (struct notifier){ .fd = -1, .watchdog.fire = feed_watchdog };
+	*notifier = (struct notifier){ .fd = -1, .watchdog.fire = ping_watchdog };
 	if (!path || (path[0] != '/' && path[0] != '@') ||
 	    socket_address(path, &notifier->address) < 0)
 		return;

@@ -45,13 +45,13 @@ void rereader_close(struct rereader *rereader)
 }
 
 /* The new files may no longer name the one that an earlier read is stuck on. */
-static struct task_worker **choose_place(struct rereader *rereader)
+static struct task_worker **choose_worker(struct rereader *rereader)
 {
-	struct task_worker **place = rereader->workers;
+	struct task_worker **worker = rereader->workers;
 
-	while (place < &rereader->workers[READERS_MAX - 1] && *place && worker_is_busy(*place))
-		place++;
-	return place;
+	while (worker < &rereader->workers[READERS_MAX - 1] && *worker && worker_is_busy(*worker))
+		worker++;
+	return worker;
 }
 
 int reread(struct rereader *rereader, const struct config *present, struct reloaded *outcome,
@@ -66,7 +66,7 @@ int reread(struct rereader *rereader, const struct config *present, struct reloa
 	reading.sources.report = keep_message;
 	reading.sources.arg = reading.outcome;
 
-	struct task_worker **worker = choose_place(rereader);
+	struct task_worker **worker = choose_worker(rereader);
 	if (!*worker)
 		TRY(task_worker_new("camd-config", worker));
 	int r = TASK_CALL(*worker, &reading, .what = "the configuration's files", .run = read_files,

@@ -60,17 +60,17 @@ static struct summary summarize(const struct health *health)
 
 int summary_loop(const struct health *health, struct notifier *notifier)
 {
-	struct summary told = { 0 };
+	struct summary sent = { 0 };
 
 	for (;;) {
 		struct summary summary = summarize(health);
 
-		if (text_equal(summary.text, told.text)) {
+		if (text_equal(summary.text, sent.text)) {
 			TRY(health_await_change(health, "news"));
 			continue;
 		}
-		told = summary;
-		notifier_status(notifier, told.text);
+		sent = summary;
+		notifier_status(notifier, sent.text);
 		TRY(task_sleep_ms(PAUSE, "a pause"));
 	}
 }

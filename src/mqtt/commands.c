@@ -39,7 +39,7 @@ void commands_receive(const char *topic, const char *text, void *arg)
 		connection->wants_snapshots = is_on;
 		task_event_set(&connection->switched);
 	} else if (text_equal(topic, connection->topics.birth) && text_equal(text, "online")) {
-		feed_repeat(&connection->state);
+		publication_repeat(&connection->state);
 	} else {
 		log_debug("MQTT: \"%.32s\" on %s is no command.", text, topic);
 	}

@@ -10,9 +10,9 @@
 #define MQTT_SUBJECT "MQTT broker"
 
 /* Something to publish, which is looked at again whenever the status may have changed. */
-struct feed {
+struct publication {
 	bool is_wanted_again; /* even if it has not changed */
-	struct task_deadline nap;
+	struct task_deadline deadline;
 };
 
 struct connection {
@@ -25,8 +25,8 @@ struct connection {
 	struct link *link;
 	struct error *error;
 
-	struct feed state;
-	struct feed picture;
+	struct publication state;
+	struct publication picture;
 	struct task_event announced;
 	struct task_event tried;  /* one of each message has got through, or a task has ended */
 	struct task_event broken; /* a task has ended */
@@ -39,16 +39,17 @@ struct connection {
 	struct task_event switched;
 };
 
-static inline void feed_repeat(struct feed *feed)
+static inline void publication_repeat(struct publication *publication)
 {
-	feed->is_wanted_again = true;
-	task_deadline_set(&feed->nap, 0);
+	publication->is_wanted_again = true;
+	task_deadline_set(&publication->deadline, 0);
 }
 
 /* Waits for a change of the status, for feed_repeat(), or for the time to pass. */
-static inline MUST_CHECK int feed_wait(struct feed *feed, const struct health *health, msec_t limit)
+static inline MUST_CHECK int publication_wait(struct publication *publication,
+					      const struct health *health, msec_t limit)
 {
-	int r = WAIT_WITHIN(&feed->nap, limit, health_await_change(health, "news"));
+	int r = WAIT_WITHIN(&publication->deadline, limit, health_await_change(health, "news"));
 
 	return r == -ETIME ? 0 : r;
 }

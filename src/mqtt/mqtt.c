@@ -14,7 +14,7 @@ static int watch_link(void *arg)
 }
 
 /* Each has a task, so that a hung camera or a stuck disk holds up only what needs it. */
-static const struct task_spec duties[] = {
+static const struct task_spec tasks[] = {
 	{ "mqtt:link", .run = watch_link },	 { "mqtt:state", .run = state_loop },
 	{ "mqtt:picture", .run = picture_loop }, { "mqtt:snap", .run = snap_loop },
 	{ "mqtt:switch", .run = switch_loop },
@@ -28,11 +28,11 @@ static void on_end(void *arg)
 	task_event_set(&connection->broken);
 }
 
-static int run_duties(struct connection *connection, struct task_group *group)
+static int run_tasks(struct connection *connection, struct task_group *group)
 {
 	TRY(commands_subscribe(connection));
-	for (size_t i = 0; i < ARRAY_SIZE(duties); i++) {
-		struct task_spec spec = duties[i];
+	for (size_t i = 0; i < ARRAY_SIZE(tasks); i++) {
+		struct task_spec spec = tasks[i];
 
 		spec.arg = connection;
 		spec.release = on_end;
@@ -57,7 +57,7 @@ static int connect_and_serve(struct connection *connection)
 	connection->link = link;
 
 	TASK_GROUP(group, .on_failure = tasks_ignore_failure);
-	return task_group_close(&group, run_duties(connection, &group));
+	return task_group_close(&group, run_tasks(connection, &group));
 }
 
 static int run_mqtt(struct job *job, void *arg, struct error *error)

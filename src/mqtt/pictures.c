@@ -12,7 +12,7 @@ struct publisher {
 	int64_t id;	 /* of the last picture that was tried */
 	uint64_t serial; /* likewise, of one that was not stored */
 	msec_t next_at;	 /* when min_interval is over */
-	struct problem trouble;
+	struct problem problem;
 };
 
 /* How long until the newest picture is to be sent. One that somebody asked for does not wait. */
@@ -99,10 +99,10 @@ static int send_newest(struct publisher *publisher)
 		return r;
 	if (r < 0) {
 		error_about(&error, r, "MQTT leaves a picture out");
-		problem_raise(&publisher->trouble, &error);
+		problem_raise(&publisher->problem, &error);
 		return 0;
 	}
-	problem_resolve(&publisher->trouble, "MQTT sends pictures again.");
+	problem_resolve(&publisher->problem, "MQTT sends pictures again.");
 	return publish(connection, jpeg);
 }
 
@@ -128,7 +128,7 @@ int picture_loop(void *arg)
 	while (connection->settings->pictures) {
 		msec_t wait = time_to_send(&publisher);
 
-		TRY(wait > 0 ? feed_wait(&connection->picture, connection->health, wait)
+		TRY(wait > 0 ? publication_wait(&connection->picture, connection->health, wait)
 			     : send_newest(&publisher));
 	}
 	return task_sleep_ms(FOREVER, "nothing: pictures are off");

@@ -88,7 +88,7 @@ static int announce(struct connection *connection, json_t **published)
 	TRY(link_publish_text(connection->link, connection->topics.availability, "online",
 			      connection->error));
 	task_event_set(&connection->announced);
-	feed_repeat(&connection->picture);
+	publication_repeat(&connection->picture);
 	return 0;
 }
 
@@ -107,7 +107,7 @@ int state_loop(void *arg)
 	TRY(announce(connection, &published));
 	for (;;) {
 		while (!connection->state.is_wanted_again && !has_changed(connection, published))
-			TRY(feed_wait(&connection->state, connection->health, FOREVER));
+			TRY(publication_wait(&connection->state, connection->health, FOREVER));
 		TRY(connection->state.is_wanted_again ? announce(connection, &published)
 						      : publish_state(connection, &published));
 		TRY(task_sleep_ms(PAUSE, "the next state's turn"));

@@ -28,7 +28,7 @@ bool is_instance_name(const char *name)
 }
 
 /* The XDG specification says to ignore a relative path. */
-static char *place(const char *top, const char *middle, const char *instance, const char *file)
+static char *camd_path(const char *top, const char *middle, const char *instance, const char *file)
 {
 	char name[128];
 
@@ -41,24 +41,24 @@ static char *place(const char *top, const char *middle, const char *instance, co
 
 static char *in_user_state(const char *instance, const char *file)
 {
-	return place(getenv("XDG_STATE_HOME"), "", instance, file)
-		       ?: place(getenv("HOME"), ".local/state/", instance, file);
+	return camd_path(getenv("XDG_STATE_HOME"), "", instance, file)
+		       ?: camd_path(getenv("HOME"), ".local/state/", instance, file);
 }
 
 char *system_socket(const char *instance)
 {
-	return place("/run", "", instance, SOCKET_FILE);
+	return camd_path("/run", "", instance, SOCKET_FILE);
 }
 
 char *system_store(const char *instance)
 {
-	return place("/var/lib", "", instance, "");
+	return camd_path("/var/lib", "", instance, "");
 }
 
 char *user_socket(const char *instance)
 {
 	/* cron and su set no runtime directory. */
-	return place(getenv("XDG_RUNTIME_DIR"), "", instance, SOCKET_FILE)
+	return camd_path(getenv("XDG_RUNTIME_DIR"), "", instance, SOCKET_FILE)
 		       ?: in_user_state(instance, SOCKET_FILE);
 }
 

@@ -36,13 +36,13 @@ static struct extent measure(const char *line, size_t length)
  * out changed, or a string without its closing quote is read past its end. So while it parses,
  * the first allocation that fails makes all the later ones fail. */
 static json_malloc_t allocate;
-static bool starved;
+static bool out_of_memory;
 
-static void *allocate_unless_starved(size_t size)
+static void *allocate_until_failure(size_t size)
 {
-	void *block = starved ? NULL : allocate(size);
+	void *block = out_of_memory ? NULL : allocate(size);
 
-	starved = !block;
+	out_of_memory = !block;
 	return block;
 }
 
@@ -50,9 +50,9 @@ static json_t *load(const char *line, size_t length, json_error_t *why)
 {
 	json_free_t release;
 
-	starved = false;
+	out_of_memory = false;
 	json_get_alloc_funcs(&allocate, &release);
-	json_set_alloc_funcs(allocate_unless_starved, release);
+	json_set_alloc_funcs(allocate_until_failure, release);
 	json_t *message = json_loadb(line, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, why);
 	json_set_alloc_funcs(allocate, release);
 	return message;
@@ -70,7 +70,7 @@ static int parse(const char *line, size_t length, size_t values_max, json_t **re
 	if (extent.values > values_max)
 		return FAIL(error, -EBADMSG, "The message holds more than %zu values.", values_max);
 	*ret = load(line, length, &why);
-	if (!*ret && starved)
+	if (!*ret && out_of_memory)
 		return FAIL(error, -ENOMEM, "There is not enough memory to read the message.");
 	if (!*ret)
 		return FAIL(error, -EBADMSG, "The message is not JSON: %s.", why.text);
@@ -88,7 +88,7 @@ int rpc_parse_answer(const char *line, size_t length, json_t **ret, struct error
 }
 
 /* A parameter that stands beside "params", or under a misspelling of it, would be lost. */
-static int refuse_strangers(json_t *request, struct error *error)
+static int refuse_unknown_members(json_t *request, struct error *error)
 {
 	const char *name;
 	json_t *value;
@@ -121,7 +121,7 @@ int rpc_read_request(json_t *message, struct rpc_request *ret, struct error *err
 		return FAIL(error, -EINVAL, "A request needs \"jsonrpc\": \"2.0\".");
 	if (!ret->method)
 		return FAIL(error, -EINVAL, "A request needs a \"method\", as a string.");
-	return refuse_strangers(message, error);
+	return refuse_unknown_members(message, error);
 }
 
 json_t *rpc_request(json_t *id, const char *method, json_t *params)

@@ -12,15 +12,15 @@
 /* Text that was pasted has a word processor's spaces and dashes. */
 #define BLANKS " ", "\t", "\u00a0", "\u202f"
 #define DASHES "-", "\u2013", "\u2014", "\u2212"
-#define THROUGH "...", "..", "\u2026", "to", DASHES
+#define RANGE_WORDS "...", "..", "\u2026", "to", DASHES
 
 /* Passes over the first of these words that comes next, and says whether one did. */
-#define EAT(text, ...) eat_any(text, (const char *const[]){ __VA_ARGS__, NULL })
+#define MATCH(text, ...) match_any(text, (const char *const[]){ __VA_ARGS__, NULL })
 
 /* Passes over blanks too. */
-#define ACCEPT(text, ...) (skip_blanks(text), EAT(text, __VA_ARGS__))
+#define ACCEPT(text, ...) (skip_blanks(text), MATCH(text, __VA_ARGS__))
 
-static bool eat_any(const char **text, const char *const *words)
+static bool match_any(const char **text, const char *const *words)
 {
 	for (; *words; words++)
 		if (strncasecmp(*text, *words, strlen(*words)) == 0) {
@@ -32,7 +32,7 @@ static bool eat_any(const char **text, const char *const *words)
 
 static void skip_blanks(const char **text)
 {
-	while (EAT(text, BLANKS))
+	while (MATCH(text, BLANKS))
 		continue;
 }
 
@@ -78,10 +78,10 @@ static bool read_clock(const char *text, struct written *ret)
 
 	bool is_padded = *text == '0';
 	int digits = read_digits(&text, &hour);
-	if (digits == 0 || ((EAT(&text, ":", ".") || isdigit((unsigned char)*text)) &&
+	if (digits == 0 || ((MATCH(&text, ":", ".") || isdigit((unsigned char)*text)) &&
 			    read_digits(&text, &minute) != 2))
 		return false;
-	if (EAT(&text, ":") && read_digits(&text, &second) != 2)
+	if (MATCH(&text, ":") && read_digits(&text, &second) != 2)
 		return false;
 
 	bool is_pm = ACCEPT(&text, "pm", "p.m.");
@@ -138,7 +138,7 @@ static bool read_ends(const char *text, struct written *from, struct written *un
 		const char *right = text + length;
 
 		text_format(left, sizeof(left), "%.*s", length, text);
-		if (EAT(&right, THROUGH) && read_mark(left, from) && read_mark(right, until))
+		if (MATCH(&right, RANGE_WORDS) && read_mark(left, from) && read_mark(right, until))
 			return true;
 	}
 	return false;
@@ -241,7 +241,7 @@ static unsigned read_days(const char **text)
 		return 0x60;
 
 	int day = read_day(text);
-	int last = ACCEPT(text, THROUGH) ? read_day(text) : day;
+	int last = ACCEPT(text, RANGE_WORDS) ? read_day(text) : day;
 	if (day < 0 || last < 0)
 		return 0;
 
@@ -290,7 +290,7 @@ static bool read_decimal(const char **text, double *ret)
 		return false;
 	for (*ret = 0; isdigit((unsigned char)**text); ++*text)
 		*ret = *ret * 10 + (**text - '0');
-	if (EAT(text, ".", ","))
+	if (MATCH(text, ".", ","))
 		for (; isdigit((unsigned char)**text); ++*text) {
 			scale /= 10;
 			*ret += (**text - '0') * scale;

@@ -54,8 +54,9 @@ msec_t schedule_next(const struct schedule_settings *settings, msec_t now, msec_
 	if (previous > now && previous - now < settings->interval)
 		now = previous;
 
-	msec_t put_off = due_for(settings, last_multiple(now, settings->interval));
-	return put_off > now ? put_off : due_for(settings, next_multiple(now, settings->interval));
+	msec_t postponed = due_for(settings, last_multiple(now, settings->interval));
+	return postponed > now ? postponed
+			       : due_for(settings, next_multiple(now, settings->interval));
 }
 
 /* The average for a week of days like that one. */

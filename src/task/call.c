@@ -40,7 +40,7 @@ static int await_regardless(struct call *call)
 }
 
 /* Takes over the call. */
-static int see_through(struct task_worker *worker, struct call *call, const struct task_job *job)
+static int post_and_wait(struct task_worker *worker, struct call *call, const struct task_job *job)
 {
 	task_worker_post(worker, &call->posted);
 
@@ -75,7 +75,7 @@ static int call_on(struct task_worker *worker, const struct task_job *job)
 	memccpy(call->what, job->what ?: "a thread", 0, sizeof(call->what) - 1);
 	if (job->size > 0)
 		call->given.arg = memcpy(call->copy, job->arg, job->size);
-	return see_through(worker, call, job);
+	return post_and_wait(worker, call, job);
 }
 
 int task_call(struct task_worker *worker, const struct task_job *job)

@@ -120,14 +120,14 @@ int task_deadline_end(struct task_deadline *deadline, int result)
 {
 	struct task *task = PRIVATE(deadline)->task;
 	int code = PRIVATE(deadline)->code;
-	bool has_struck =
+	bool has_cancelled =
 		PRIVATE(deadline)->has_expired && !list_is_linked(&PRIVATE(deadline)->link);
 
 	PRIVATE(deadline)->task = NULL;
 	timer_set_at(&PRIVATE(deadline)->timer, FOREVER);
 	list_remove(&PRIVATE(deadline)->link);
 	result = task_take_failure(task, result >= 0 && task->unwinding ? -ECANCELED : result);
-	if (!has_struck)
+	if (!has_cancelled)
 		return result;
 
 	/* Take our cancel back. Any other that came meanwhile is somebody else's to report. */

@@ -8,7 +8,7 @@
 #define CLEANUP_LIMIT (2 * SECOND)
 
 /* A job that was aborted, or closes something, ends well within this. */
-#define JOB_LIMIT 20
+#define WORKER_LIMIT 20
 
 struct program {
 	int (*run)(void *arg);
@@ -64,7 +64,7 @@ static int end_children(bool is_grace_over)
 	return 0;
 }
 
-static int await_jobs(void)
+static int await_workers(void)
 {
 	while (!list_is_empty(&runtime.jobs))
 		TRY(task_sleep_ms(1, "worker threads"));
@@ -87,7 +87,7 @@ static void end_all(void)
 	forget_cancel(0);
 	forget_cancel(WAIT_FOR_MS(runtime.options.grace, end_children(false)));
 	forget_cancel(WAIT_FOR_MS(CLEANUP_LIMIT, end_children(true)));
-	forget_cancel(WAIT_FOR_MS(JOB_LIMIT + jobs_grace(), await_jobs()));
+	forget_cancel(WAIT_FOR_MS(WORKER_LIMIT + jobs_grace(), await_workers()));
 
 	while (!list_is_empty(&self->children)) {
 		struct task *task = CONTAINER_OF(self->children.next, struct task, sibling);

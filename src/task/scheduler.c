@@ -14,12 +14,12 @@ struct watchers {
 	ev_prepare before_poll;
 	ev_check after_poll;
 	ev_cleanup destroyed;
-	ev_idle hurry;	 /* keeps the poll from blocking */
-	ev_timer alarm;	 /* for the first of our timers */
-	ev_timer trim;	 /* of the stacks */
-	bool holds_loop; /* as long as a task or a job is alive */
-	bool has_polled; /* and found nothing, since the last step */
-	size_t surplus;	 /* stacks that are yet to be unmapped */
+	ev_idle no_block; /* keeps the poll from blocking */
+	ev_timer alarm;	  /* for the first of our timers */
+	ev_timer trim;	  /* of the stacks */
+	bool holds_loop;  /* as long as a task or a job is alive */
+	bool has_polled;  /* and found nothing, since the last step */
+	size_t surplus;	  /* stacks that are yet to be unmapped */
 };
 
 __thread struct runtime runtime __attribute__((tls_model("initial-exec")));
@@ -51,10 +51,10 @@ int task_wait_idle(void)
 void scheduler_wake(void)
 {
 	if (runtime.loop)
-		ev_idle_start(runtime.loop, &runtime.watchers->hurry);
+		ev_idle_start(runtime.loop, &runtime.watchers->no_block);
 }
 
-static void on_hurry(struct ev_loop *loop, ev_idle *watcher, int events)
+static void on_no_block(struct ev_loop *loop, ev_idle *watcher, int events)
 {
 	(void)loop;
 	(void)watcher;
@@ -172,9 +172,9 @@ static void plan_poll(struct watchers *watchers, bool has_worked)
 	watchers->has_polled = is_at_standstill();
 	if (is_ready || watchers->has_polled || runtime.root->ended ||
 	    (has_worked && runtime.is_attached))
-		ev_idle_start(runtime.loop, &watchers->hurry);
+		ev_idle_start(runtime.loop, &watchers->no_block);
 	else
-		ev_idle_stop(runtime.loop, &watchers->hurry);
+		ev_idle_stop(runtime.loop, &watchers->no_block);
 	if (!is_ready)
 		set_alarm(runtime.options.virtual_clock ? FOREVER
 							: MIN(timers_next(), lingering_next()));
@@ -233,7 +233,7 @@ int scheduler_open(const struct task_options *options, struct ev_loop *loop)
 	runtime.tick = task_now_ns();
 	ev_prepare_init(&watchers->before_poll, before_poll);
 	ev_check_init(&watchers->after_poll, after_poll);
-	ev_idle_init(&watchers->hurry, on_hurry);
+	ev_idle_init(&watchers->no_block, on_no_block);
 	ev_init(&watchers->alarm, on_alarm);
 	ev_init(&watchers->trim, on_trim);
 	ev_cleanup_init(&watchers->destroyed, on_destroyed);
@@ -265,7 +265,7 @@ void scheduler_close(void)
 		ev_ref(loop);
 	ev_timer_stop(loop, &watchers->trim);
 	ev_timer_stop(loop, &watchers->alarm);
-	ev_idle_stop(loop, &watchers->hurry);
+	ev_idle_stop(loop, &watchers->no_block);
 	ev_cleanup_stop(loop, &watchers->destroyed);
 	free(watchers);
 

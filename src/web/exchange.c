@@ -63,11 +63,11 @@ static void resume(struct exchange *exchange)
 
 /* The task */
 
-static int run_later(void *arg)
+static int run_deferred(void *arg)
 {
 	struct exchange *exchange = arg;
 
-	return exchange->result = exchange->later(exchange, exchange->all->arg);
+	return exchange->result = exchange->deferred_answer(exchange, exchange->all->arg);
 }
 
 /* Once the connection is gone, its descriptor's number may be another's. */
@@ -109,12 +109,12 @@ int exchange_defer(struct exchange *exchange, answer_fn *answer)
 		return last_error();
 	list_append(&all->deferred, &exchange->link);
 	exchange->references++;
-	exchange->later = answer;
+	exchange->deferred_answer = answer;
 	text_format(name, sizeof(name), "web:%lu", ++all->last_number);
 	return task_group_spawn(
 		all->tasks,
 		&(struct task_spec){
-			.name = name, .run = run_later, .arg = exchange, .release = end_task },
+			.name = name, .run = run_deferred, .arg = exchange, .release = end_task },
 		&exchange->task);
 }
 
@@ -219,7 +219,7 @@ static enum MHD_Result queue_reply(struct exchange *exchange, int result)
 static enum MHD_Result answer(struct exchange *exchange)
 {
 	/* A task that ends without either was cancelled before it ran. */
-	if (exchange->later)
+	if (exchange->deferred_answer)
 		return queue_reply(exchange, exchange->result
 						     ?: exchange->response ? 0
 									   : -ECANCELED);

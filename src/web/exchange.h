@@ -49,7 +49,7 @@ struct exchange {
 	bool is_suspended;
 	struct MHD_Response *response;
 
-	answer_fn *later;
+	answer_fn *deferred_answer;
 	struct task *task;
 	int result;
 

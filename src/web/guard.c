@@ -65,7 +65,7 @@ static bool is_own_url(const struct exchange *exchange, const char *url)
 
 /* Browsers say where a request comes from to HTTPS and loopback addresses. To others they name the
  * origin of all but a GET whose answer cannot be read, and that comes without a token. */
-static bool is_from_elsewhere(const struct exchange *exchange)
+static bool is_cross_site(const struct exchange *exchange)
 {
 	const char *site = exchange_header(exchange, "Sec-Fetch-Site");
 	const char *origin = exchange_header(exchange, MHD_HTTP_HEADER_ORIGIN);
@@ -82,10 +82,10 @@ static bool is_link_to_page(const struct exchange *exchange)
 	       text_equal(exchange_header(exchange, "Sec-Fetch-Dest") ?: "", "document");
 }
 
-int guard_check_site(const struct guard *guard, struct exchange *exchange)
+int guard_check_origin(const struct guard *guard, struct exchange *exchange)
 {
 	TRY(check_host(guard->settings, exchange));
-	if (is_from_elsewhere(exchange) && !is_link_to_page(exchange))
+	if (is_cross_site(exchange) && !is_link_to_page(exchange))
 		return REFUSE(exchange, MHD_HTTP_FORBIDDEN,
 			      "camd takes no requests from other sites. Open its own page.");
 	return 0;
@@ -151,7 +151,7 @@ int guard_check_token(struct guard *guard, struct exchange *exchange, enum acces
 	bool opens_metrics = matches(settings->metrics_token, guess);
 	enum verdict verdict = throttle_judge(&guard->throttle, client_of(exchange), guess,
 					      opens_all || opens_metrics, task_now_ms());
-	if (verdict == GUESS_UNHEARD)
+	if (verdict == GUESS_THROTTLED)
 		return REFUSE(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
 			      "Too many wrong tokens have come from this address. Wait a few "
 			      "seconds.");

@@ -20,7 +20,7 @@ struct guard {
 };
 
 /* Refuses what a browser asks on behalf of another site. */
-MUST_CHECK int guard_check_site(const struct guard *guard, struct exchange *exchange);
+MUST_CHECK int guard_check_origin(const struct guard *guard, struct exchange *exchange);
 
 /* For a GET that acts. Also refuses a browser that does not say on whose behalf it asks. */
 MUST_CHECK int guard_check_referrer(const struct guard *guard, struct exchange *exchange);

@@ -8,7 +8,7 @@
 #define TYPE_STREAM "multipart/x-mixed-replace; boundary=" BOUNDARY
 
 /* A viewer who has lost the network is found out only by sending. */
-#define FRAME_PATIENCE (2 * MINUTE)
+#define FRAME_TIMEOUT (2 * MINUTE)
 
 struct viewer {
 	struct live *live;
@@ -44,10 +44,10 @@ static int next_frame(struct viewer *viewer, struct error *error)
 	struct live *live = viewer->live;
 
 	blob_unref(TAKE(viewer->jpeg));
-	int r = WAIT_FOR_MS(FRAME_PATIENCE, await_frame(live, viewer->seen, error));
+	int r = WAIT_FOR_MS(FRAME_TIMEOUT, await_frame(live, viewer->seen, error));
 	if (r == -ETIME)
 		return FAIL(error, -ETIMEDOUT, "The camera has had no frame to spare for %s.",
-			    duration_format(FRAME_PATIENCE).text);
+			    duration_format(FRAME_TIMEOUT).text);
 	TRY(r);
 	viewer->seen = live->number;
 	viewer->jpeg = blob_ref(live->jpeg);

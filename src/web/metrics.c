@@ -4,7 +4,7 @@
 #include "protocol/rpc.h"
 
 /* The text so far. A failure sticks, so that only the end needs a check. */
-struct sheet {
+struct output {
 	struct blob *text;
 	const char *family; /* the metric that samples now belong to */
 	int result;
@@ -17,7 +17,7 @@ struct label_pair {
 
 #define LABELS(...) ((const struct label_pair[]){ __VA_ARGS__, { 0 } })
 
-static PRINTF_LIKE(2, 3) void put(struct sheet *sheet, const char *format, ...)
+static PRINTF_LIKE(2, 3) void put(struct output *output, const char *format, ...)
 {
 	char piece[256];
 	va_list arguments;
@@ -25,57 +25,57 @@ static PRINTF_LIKE(2, 3) void put(struct sheet *sheet, const char *format, ...)
 	va_start(arguments, format);
 	text_vformat(piece, sizeof(piece), format, arguments);
 	va_end(arguments);
-	if (sheet->result == 0)
-		sheet->result = blob_append(sheet->text, piece, strlen(piece));
+	if (output->result == 0)
+		output->result = blob_append(output->text, piece, strlen(piece));
 }
 
 /* One byte that is not UTF-8 would make Prometheus refuse the whole page. */
-static void put_label(struct sheet *sheet, const struct label_pair *label)
+static void put_label(struct output *output, const struct label_pair *label)
 {
 	CLEANUP(json_decrefp) json_t *value = rpc_text(label->value);
 
 	if (!value) {
-		sheet->result = -ENOMEM;
+		output->result = -ENOMEM;
 		return;
 	}
-	put(sheet, "%s=\"", label->name);
+	put(output, "%s=\"", label->name);
 	for (const char *c = json_string_value(value); *c; c++)
-		put(sheet, "%s%c", strchr("\\\"\n", *c) ? "\\" : "", *c == '\n' ? 'n' : *c);
-	put(sheet, "\"");
+		put(output, "%s%c", strchr("\\\"\n", *c) ? "\\" : "", *c == '\n' ? 'n' : *c);
+	put(output, "\"");
 }
 
 /* By Prometheus's rules a counter's name ends in _total, and no other does. */
-static void family(struct sheet *sheet, const char *name, const char *help)
+static void family(struct output *output, const char *name, const char *help)
 {
 	bool is_counter = text_equal(strrchr(name, '_'), "_total");
 
-	sheet->family = name;
-	put(sheet, "# HELP %s %s\n", name, help);
-	put(sheet, "# TYPE %s %s\n", name, is_counter ? "counter" : "gauge");
+	output->family = name;
+	put(output, "# HELP %s %s\n", name, help);
+	put(output, "# TYPE %s %s\n", name, is_counter ? "counter" : "gauge");
 }
 
-static void sample(struct sheet *sheet, const struct label_pair *labels, double value)
+static void sample(struct output *output, const struct label_pair *labels, double value)
 {
-	put(sheet, "%s", sheet->family);
+	put(output, "%s", output->family);
 	for (const struct label_pair *label = labels; label && label->name; label++) {
-		put(sheet, label == labels ? "{" : ",");
-		put_label(sheet, label);
+		put(output, label == labels ? "{" : ",");
+		put_label(output, label);
 	}
-	put(sheet, "%s %.15g\n", labels ? "}" : "", value);
+	put(output, "%s %.15g\n", labels ? "}" : "", value);
 }
 
 /* Where there is no value, a sample of 0 would be taken for one. */
-static void metric_if(struct sheet *sheet, bool is_known, const char *name, double value,
+static void metric_if(struct output *output, bool is_known, const char *name, double value,
 		      const char *help)
 {
-	family(sheet, name, help);
+	family(output, name, help);
 	if (is_known)
-		sample(sheet, NULL, value);
+		sample(output, NULL, value);
 }
 
-static void metric(struct sheet *sheet, const char *name, double value, const char *help)
+static void metric(struct output *output, const char *name, double value, const char *help)
 {
-	metric_if(sheet, true, name, value, help);
+	metric_if(output, true, name, value, help);
 }
 
 static double seconds(msec_t ms)
@@ -83,91 +83,91 @@ static double seconds(msec_t ms)
 	return (double)ms / SECOND;
 }
 
-static void put_daemon(struct sheet *sheet, const struct status *status, unsigned problems)
+static void put_daemon(struct output *output, const struct status *status, unsigned problems)
 {
-	family(sheet, "camd_info", "The camera's name and source, and camd's version.");
-	sample(sheet,
+	family(output, "camd_info", "The camera's name and source, and camd's version.");
+	sample(output,
 	       LABELS({ "name", status->name }, { "source", status->camera.name },
 		      { "version", PACKAGE_VERSION }),
 	       1);
-	metric(sheet, "camd_healthy", problems == 0, "1 if there is no problem.");
-	metric(sheet, "camd_problems", problems, "The problems that camctl status lists.");
-	metric(sheet, "camd_clock_wrong", status->clock_is_wrong,
+	metric(output, "camd_healthy", problems == 0, "1 if there is no problem.");
+	metric(output, "camd_problems", problems, "The problems that camctl status lists.");
+	metric(output, "camd_clock_wrong", status->clock_is_wrong,
 	       "1 if the clock is known to be wrong.");
-	metric(sheet, "camd_uptime_seconds", seconds(status->uptime), "How long camd has run.");
-	metric(sheet, "camd_task_restarts_total", (double)status->restarts,
+	metric(output, "camd_uptime_seconds", seconds(status->uptime), "How long camd has run.");
+	metric(output, "camd_task_restarts_total", (double)status->restarts,
 	       "Restarts of long-lived tasks that failed.");
-	metric(sheet, "camd_loop_longest_stall_seconds",
+	metric(output, "camd_loop_longest_stall_seconds",
 	       (double)status->longest_stall / NSEC_PER_SEC,
 	       "The longest that the event loop has gone without polling.");
 }
 
-static void put_pictures(struct sheet *sheet, const struct status *status)
+static void put_pictures(struct output *output, const struct status *status)
 {
-	metric(sheet, "camd_pictures_taken_total", (double)status->taken, "Pictures stored.");
-	metric(sheet, "camd_pictures_failed_total", (double)status->failed,
+	metric(output, "camd_pictures_taken_total", (double)status->taken, "Pictures stored.");
+	metric(output, "camd_pictures_failed_total", (double)status->failed,
 	       "Pictures that the camera or the disk failed.");
-	metric(sheet, "camd_pictures_missed_total", (double)status->missed,
+	metric(output, "camd_pictures_missed_total", (double)status->missed,
 	       "Scheduled pictures that were not stored.");
-	family(sheet, "camd_pictures_dropped_total",
+	family(output, "camd_pictures_dropped_total",
 	       "Pictures overwritten in a full store, or expired for an uplink.");
-	sample(sheet, LABELS({ "reason", "overwritten" }, { "uplink", "" }),
+	sample(output, LABELS({ "reason", "overwritten" }, { "uplink", "" }),
 	       (double)status->ledger->overwritten);
 	for (size_t i = 0; i < status->uplink_count; i++)
-		sample(sheet,
+		sample(output,
 		       LABELS({ "reason", "expired" }, { "uplink", status->uplinks[i].name }),
 		       (double)status->uplinks[i].counts.expired);
-	metric(sheet, "camd_camera_damaged_frames_total", (double)status->camera.damaged,
+	metric(output, "camd_camera_damaged_frames_total", (double)status->camera.damaged,
 	       "Frames that came damaged and were thrown away.");
-	metric_if(sheet, status->newest, "camd_last_picture_timestamp_seconds",
+	metric_if(output, status->newest, "camd_last_picture_timestamp_seconds",
 		  seconds(status->ledger->newest.taken.unix_ms),
 		  "When the newest picture was taken.");
-	metric_if(sheet, status->newest, "camd_last_picture_bytes",
+	metric_if(output, status->newest, "camd_last_picture_bytes",
 		  (double)status->ledger->newest.bytes, "The size of the newest picture.");
 }
 
-static void put_snapshot(struct sheet *sheet, const struct status *status)
+static void put_snapshot(struct output *output, const struct status *status)
 {
 	msec_t interval = status->interval;
 
-	metric(sheet, "camd_snapshot_running", status->snapshot_state == TASK_RUNNING,
+	metric(output, "camd_snapshot_running", status->snapshot_state == TASK_RUNNING,
 	       "1 if the snapshot loop runs.");
-	metric_if(sheet, interval != INTERVAL_OFF, "camd_snapshot_interval_seconds",
+	metric_if(output, interval != INTERVAL_OFF, "camd_snapshot_interval_seconds",
 		  seconds(interval), "The time between scheduled pictures.");
-	metric_if(sheet, status->next_due != 0, "camd_snapshot_next_timestamp_seconds",
+	metric_if(output, status->next_due != 0, "camd_snapshot_next_timestamp_seconds",
 		  seconds(status->next_due), "When the next picture is due.");
-	metric(sheet, "camd_snapshot_overdue_seconds", seconds(status->overdue),
+	metric(output, "camd_snapshot_overdue_seconds", seconds(status->overdue),
 	       "For how long a due picture has not been stored.");
 }
 
-static void put_store(struct sheet *sheet, const struct ledger *ledger)
+static void put_store(struct output *output, const struct ledger *ledger)
 {
-	metric(sheet, "camd_store_pictures", (double)ledger->totals.pictures,
+	metric(output, "camd_store_pictures", (double)ledger->totals.pictures,
 	       "Pictures in the store.");
-	metric(sheet, "camd_store_bytes", (double)ledger->totals.bytes,
+	metric(output, "camd_store_bytes", (double)ledger->totals.bytes,
 	       "The size of the pictures in the store.");
-	metric(sheet, "camd_store_only_copies_deleted_total", (double)ledger->only_copies_deleted,
+	metric(output, "camd_store_only_copies_deleted_total", (double)ledger->only_copies_deleted,
 	       "Pictures that a limit deleted though no archive had them.");
-	metric(sheet, "camd_store_free_bytes", (double)ledger->free_bytes,
+	metric(output, "camd_store_free_bytes", (double)ledger->free_bytes,
 	       "Free space on the store's file system.");
-	metric(sheet, "camd_store_room_bytes", (double)ledger->room,
+	metric(output, "camd_store_room_bytes", (double)ledger->room,
 	       "Room for new pictures, counting the old ones that may be deleted.");
 }
 
 /* A family with a sample for each `uplink` of which `is_known` holds. */
-#define PER_UPLINK_IF(is_known, name_, value, help)                               \
-	do {                                                                      \
-		family(sheet, name_, help);                                       \
-		for (size_t i = 0; i < status->uplink_count; i++) {               \
-			const struct uplink_status *uplink = &status->uplinks[i]; \
-			if (is_known)                                             \
-				sample(sheet, LABELS({ "uplink", uplink->name }), \
-				       (double)(value));                          \
-		}                                                                 \
+#define PER_UPLINK_IF(is_known, name_, value, help)                                \
+	do {                                                                       \
+		family(output, name_, help);                                       \
+		for (size_t i = 0; i < status->uplink_count; i++) {                \
+			const struct uplink_status *uplink = &status->uplinks[i];  \
+			if (is_known)                                              \
+				sample(output, LABELS({ "uplink", uplink->name }), \
+				       (double)(value));                           \
+		}                                                                  \
 	} while (0)
 #define PER_UPLINK(name, value, help) PER_UPLINK_IF(true, name, value, help)
 
-static void put_uplinks(struct sheet *sheet, const struct status *status)
+static void put_uplinks(struct output *output, const struct status *status)
 {
 	PER_UPLINK("camd_uplink_running", status->uplink_states[i] == TASK_RUNNING,
 		   "1 if the uplink's task runs.");
@@ -200,7 +200,7 @@ static int count_problem(const char *problem, size_t topic_length, void *count)
 int metrics_format(const struct health *health, struct blob **ret)
 {
 	CLEANUP(blob_unrefp) struct blob *text = blob_new(8192);
-	struct sheet sheet = { .text = text };
+	struct output output = { .text = text };
 	unsigned problems = 0;
 	struct status status;
 
@@ -208,12 +208,12 @@ int metrics_format(const struct health *health, struct blob **ret)
 		return -ENOMEM;
 	TRY(health_list_problems(health, count_problem, &problems));
 	health_read_status(health, &status);
-	put_daemon(&sheet, &status, problems);
-	put_pictures(&sheet, &status);
-	put_snapshot(&sheet, &status);
-	put_store(&sheet, status.ledger);
-	put_uplinks(&sheet, &status);
-	TRY(sheet.result);
+	put_daemon(&output, &status, problems);
+	put_pictures(&output, &status);
+	put_snapshot(&output, &status);
+	put_store(&output, status.ledger);
+	put_uplinks(&output, &status);
+	TRY(output.result);
 	*ret = TAKE(text);
 	return 0;
 }

@@ -12,35 +12,35 @@
 struct scaling_call {
 	unsigned width;
 	struct blob *jpeg; /* the original, and then the result */
-	atomic_bool withdrawn;
+	atomic_bool is_aborted;
 	struct error error;
 };
 
 static int scale(void *arg)
 {
-	struct scaling_call *job = arg;
+	struct scaling_call *call = arg;
 	struct layout layout;
 	struct image small;
 
-	TRY(layout_read(job->jpeg->data, job->jpeg->size, &layout, &job->error));
+	TRY(layout_read(call->jpeg->data, call->jpeg->size, &layout, &call->error));
 	struct resolution size = layout.size;
-	unsigned eighths = divide_up(8 * job->width, size.width);
+	unsigned eighths = divide_up(8 * call->width, size.width);
 	if (eighths >= 8 || (layout.scans > 1 && size.width * size.height > MULTISCAN_PIXELS_MAX))
 		return 0;
 
-	int r = image_scale(job->jpeg, (struct scaling){ eighths, QUALITY, &job->withdrawn },
-			    &small, &job->error);
+	int r = image_scale(call->jpeg, (struct scaling){ eighths, QUALITY, &call->is_aborted },
+			    &small, &call->error);
 	/* A picture that has lost data is shown as it is, and not passed off as a sound one. */
 	if (r < 0)
 		return r == -EBADMSG ? 0 : r;
-	blob_unref(job->jpeg);
-	job->jpeg = small.jpeg;
+	blob_unref(call->jpeg);
+	call->jpeg = small.jpeg;
 	return 0;
 }
 
-static void withdraw(void *arg)
+static void abort_scaling(void *arg)
 {
-	((struct scaling_call *)arg)->withdrawn = true;
+	((struct scaling_call *)arg)->is_aborted = true;
 }
 
 static void scaling_call_clear(void *arg)
@@ -51,15 +51,15 @@ static void scaling_call_clear(void *arg)
 static int shrink(struct task_worker *worker, struct blob **jpeg, unsigned width,
 		  struct error *error)
 {
-	CLEANUP(scaling_call_clear) struct scaling_call job = { width, .jpeg = TAKE(*jpeg) };
+	CLEANUP(scaling_call_clear) struct scaling_call call = { width, .jpeg = TAKE(*jpeg) };
 
-	int r = TASK_CALL(worker, &job, .what = "a smaller copy", .run = scale, .abort = withdraw,
-			  .release = scaling_call_clear);
+	int r = TASK_CALL(worker, &call, .what = "a smaller copy", .run = scale,
+			  .abort = abort_scaling, .release = scaling_call_clear);
 	if (r == -ECANCELED)
 		return r;
 	if (r < 0)
-		return FAIL(error, r, "Cannot scale the picture: %s", error_text(&job.error, r));
-	*jpeg = TAKE(job.jpeg);
+		return FAIL(error, r, "Cannot scale the picture: %s", error_text(&call.error, r));
+	*jpeg = TAKE(call.jpeg);
 	return 0;
 }
 
@@ -76,7 +76,7 @@ static int read_width(struct exchange *exchange, unsigned *ret)
 	return 0;
 }
 
-static int describe(struct exchange *exchange, const struct picture *picture, bool is_final)
+static int set_headers(struct exchange *exchange, const struct picture *picture, bool is_final)
 {
 	char value[PICTURE_PATH_SIZE + 32];
 
@@ -105,5 +105,5 @@ int pictures_serve(struct pictures *pictures, struct exchange *exchange, int64_t
 	if (width > 0)
 		TRY(shrink(pictures->worker, &jpeg, width, &exchange->error));
 	TRY(reply_blob(exchange, "image/jpeg", jpeg));
-	return describe(exchange, &picture, id != 0);
+	return set_headers(exchange, &picture, id != 0);
 }

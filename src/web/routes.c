@@ -6,9 +6,9 @@
 #include "web/page.h"
 #include "web/reply.h"
 
-#define AT_ONCE 0
-#define READ_PATIENCE MINUTE
-#define ACTION_PATIENCE (10 * MINUTE)
+#define NEVER_WAITS 0
+#define READ_TIMEOUT MINUTE
+#define ACTION_TIMEOUT (10 * MINUTE)
 
 static int no_such_route(struct exchange *exchange)
 {
@@ -46,39 +46,39 @@ static int reply_file(struct exchange *exchange, const char *name)
 
 /* A browser brings no token for the page itself. It gets the page as the body of its refusal, and
  * that asks for one. */
-static int get_page(struct site *site, struct exchange *exchange)
+static int get_page(struct web *web, struct exchange *exchange)
 {
-	int r = guard_check_token(&site->guard, exchange, ACCESS_ALL);
+	int r = guard_check_token(&web->guard, exchange, ACCESS_ALL);
 
 	return r < 0 && exchange->status != MHD_HTTP_UNAUTHORIZED
 		       ? r
 		       : reply_file(exchange, "index.html");
 }
 
-static int get_file(struct site *site, struct exchange *exchange)
+static int get_file(struct web *web, struct exchange *exchange)
 {
-	(void)site;
+	(void)web;
 	return reply_file(exchange, last_part(exchange));
 }
 
-static int get_latest(struct site *site, struct exchange *exchange)
+static int get_latest(struct web *web, struct exchange *exchange)
 {
-	return pictures_serve(&site->pictures, exchange, 0);
+	return pictures_serve(&web->pictures, exchange, 0);
 }
 
-static int get_picture(struct site *site, struct exchange *exchange)
+static int get_picture(struct web *web, struct exchange *exchange)
 {
 	const char *name = last_part(exchange);
 	size_t digits = strspn(name, "0123456789");
 	int64_t id = digits < 18 && text_equal(name + digits, ".jpg") ? strtoll(name, NULL, 10) : 0;
 
-	return id > 0 ? pictures_serve(&site->pictures, exchange, id) : no_such_route(exchange);
+	return id > 0 ? pictures_serve(&web->pictures, exchange, id) : no_such_route(exchange);
 }
 
-static int get_stream(struct site *site, struct exchange *exchange)
+static int get_stream(struct web *web, struct exchange *exchange)
 {
-	TRY(guard_check_referrer(&site->guard, exchange));
-	return live_serve(&site->live, exchange);
+	TRY(guard_check_referrer(&web->guard, exchange));
+	return live_serve(&web->live, exchange);
 }
 
 static int add_line(const char *text, void *lines)
@@ -93,13 +93,13 @@ static int add_problem(const char *problem, size_t topic_length, void *lines)
 	return add_line(problem, lines);
 }
 
-static int get_health(struct site *site, struct exchange *exchange)
+static int get_health(struct web *web, struct exchange *exchange)
 {
 	CLEANUP(blob_unrefp) struct blob *lines = blob_new(0);
 
 	if (!lines)
 		return -ENOMEM;
-	TRY(health_list_problems(site->health, add_problem, lines));
+	TRY(health_list_problems(web->health, add_problem, lines));
 	if (lines->size > 0)
 		exchange->status = MHD_HTTP_SERVICE_UNAVAILABLE;
 	else
@@ -107,18 +107,18 @@ static int get_health(struct site *site, struct exchange *exchange)
 	return reply_blob(exchange, TYPE_TEXT, lines);
 }
 
-static int get_metrics(struct site *site, struct exchange *exchange)
+static int get_metrics(struct web *web, struct exchange *exchange)
 {
 	CLEANUP(blob_unrefp) struct blob *text = NULL;
 
-	TRY(metrics_format(site->health, &text));
+	TRY(metrics_format(web->health, &text));
 	return reply_blob(exchange, METRICS_CONTENT_TYPE, text);
 }
 
 /* For a route that ends in the name of a method which has no parameters and does not wait. */
-static int get_method(struct site *site, struct exchange *exchange)
+static int get_method(struct web *web, struct exchange *exchange)
 {
-	CLEANUP(api_call_clear) struct api_call call = { .api = site->api };
+	CLEANUP(api_call_clear) struct api_call call = { .api = web->api };
 
 	TRY(api_find(last_part(exchange))->run(&call));
 	return reply_json(exchange, TAKE(call.result));
@@ -131,16 +131,16 @@ static int reply_listing(struct exchange *exchange, int result, json_t *listing)
 	return result < 0 ? result : reply_json(exchange, listing);
 }
 
-static int get_days(struct site *site, struct exchange *exchange)
+static int get_days(struct web *web, struct exchange *exchange)
 {
 	json_t *days = NULL;
 
-	int r = api_list_days(site->api, exchange_argument(exchange, "next"), &days,
+	int r = api_list_days(web->api, exchange_argument(exchange, "next"), &days,
 			      &exchange->error);
 	return reply_listing(exchange, r, days);
 }
 
-static int get_day(struct site *site, struct exchange *exchange)
+static int get_day(struct web *web, struct exchange *exchange)
 {
 	struct day_request request = {
 		.date = last_part(exchange),
@@ -150,34 +150,34 @@ static int get_day(struct site *site, struct exchange *exchange)
 	};
 	json_t *pictures = NULL;
 
-	int r = api_list_day(site->api, &request, &pictures, &exchange->error);
+	int r = api_list_day(web->api, &request, &pictures, &exchange->error);
 	return reply_listing(exchange, r, pictures);
 }
 
 static const struct route {
 	const char *path; /* a * at its end stands for one part */
 	enum access access;
-	msec_t patience; /* AT_ONCE if it never waits; any other gets a task */
-	int (*get)(struct site *site, struct exchange *exchange);
+	msec_t timeout; /* AT_ONCE if it never waits; any other gets a task */
+	int (*get)(struct web *web, struct exchange *exchange);
 	const char *post; /* the name of a method */
 } routes[] = {
-	{ "/", ACCESS_SIGN_IN, AT_ONCE, .get = get_page },
-	{ "/page/*", ACCESS_SIGN_IN, AT_ONCE, .get = get_file },
-	{ "/healthz", ACCESS_METRICS, AT_ONCE, .get = get_health },
-	{ "/metrics", ACCESS_METRICS, AT_ONCE, .get = get_metrics },
-	{ "/latest.jpg", ACCESS_ALL, READ_PATIENCE, .get = get_latest },
-	{ "/pictures/*", ACCESS_ALL, READ_PATIENCE, .get = get_picture },
+	{ "/", ACCESS_SIGN_IN, NEVER_WAITS, .get = get_page },
+	{ "/page/*", ACCESS_SIGN_IN, NEVER_WAITS, .get = get_file },
+	{ "/healthz", ACCESS_METRICS, NEVER_WAITS, .get = get_health },
+	{ "/metrics", ACCESS_METRICS, NEVER_WAITS, .get = get_metrics },
+	{ "/latest.jpg", ACCESS_ALL, READ_TIMEOUT, .get = get_latest },
+	{ "/pictures/*", ACCESS_ALL, READ_TIMEOUT, .get = get_picture },
 	{ "/stream.mjpg", ACCESS_ALL, FOREVER, .get = get_stream },
-	{ "/api/status", ACCESS_ALL, AT_ONCE, .get = get_method },
-	{ "/api/tasks", ACCESS_ALL, AT_ONCE, .get = get_method },
-	{ "/api/days", ACCESS_ALL, READ_PATIENCE, .get = get_days },
-	{ "/api/days/*", ACCESS_ALL, READ_PATIENCE, .get = get_day },
-	{ "/api/snap", ACCESS_ALL, ACTION_PATIENCE, .post = "snap" },
-	{ "/api/commit", ACCESS_ALL, ACTION_PATIENCE, .post = "commit" },
-	{ "/api/wait", ACCESS_ALL, ACTION_PATIENCE, .post = "wait" },
-	{ "/api/cancel", ACCESS_ALL, ACTION_PATIENCE, .post = "cancel" },
-	{ "/api/start", ACCESS_ALL, ACTION_PATIENCE, .post = "start" },
-	{ "/api/flush", ACCESS_ALL, ACTION_PATIENCE, .post = "flush" },
+	{ "/api/status", ACCESS_ALL, NEVER_WAITS, .get = get_method },
+	{ "/api/tasks", ACCESS_ALL, NEVER_WAITS, .get = get_method },
+	{ "/api/days", ACCESS_ALL, READ_TIMEOUT, .get = get_days },
+	{ "/api/days/*", ACCESS_ALL, READ_TIMEOUT, .get = get_day },
+	{ "/api/snap", ACCESS_ALL, ACTION_TIMEOUT, .post = "snap" },
+	{ "/api/commit", ACCESS_ALL, ACTION_TIMEOUT, .post = "commit" },
+	{ "/api/wait", ACCESS_ALL, ACTION_TIMEOUT, .post = "wait" },
+	{ "/api/cancel", ACCESS_ALL, ACTION_TIMEOUT, .post = "cancel" },
+	{ "/api/start", ACCESS_ALL, ACTION_TIMEOUT, .post = "start" },
+	{ "/api/flush", ACCESS_ALL, ACTION_TIMEOUT, .post = "flush" },
 };
 
 static const struct route *find_route(const char *path)
@@ -192,15 +192,15 @@ static const struct route *find_route(const char *path)
 	return NULL;
 }
 
-static int answer_later(struct exchange *exchange, void *arg)
+static int answer_deferred(struct exchange *exchange, void *arg)
 {
 	const struct route *route = find_route(exchange->path);
-	struct site *site = arg;
+	struct web *web = arg;
 
-	int r = WAIT_FOR_MS(route->patience,
-			    route->get ? route->get(site, exchange)
-				       : action_run(route->post, site->api, exchange));
-	return r == -ETIME ? exchange_time_out(exchange, route->patience) : r;
+	int r = WAIT_FOR_MS(route->timeout, route->get
+						    ? route->get(web, exchange)
+						    : action_run(route->post, web->api, exchange));
+	return r == -ETIME ? exchange_time_out(exchange, route->timeout) : r;
 }
 
 static bool allows(const struct route *route, const char *method)
@@ -222,14 +222,14 @@ static int refuse_method(const struct route *route, struct exchange *exchange)
 int routes_answer(struct exchange *exchange, void *arg)
 {
 	const struct route *route = find_route(exchange->path);
-	struct site *site = arg;
+	struct web *web = arg;
 
-	TRY(guard_check_site(&site->guard, exchange));
-	TRY(guard_check_token(&site->guard, exchange, route ? route->access : ACCESS_ALL));
+	TRY(guard_check_origin(&web->guard, exchange));
+	TRY(guard_check_token(&web->guard, exchange, route ? route->access : ACCESS_ALL));
 	if (!route)
 		return no_such_route(exchange);
 	if (!allows(route, exchange->method))
 		return refuse_method(route, exchange);
-	return route->patience == AT_ONCE ? route->get(site, exchange)
-					  : exchange_defer(exchange, answer_later);
+	return route->timeout == NEVER_WAITS ? route->get(web, exchange)
+					     : exchange_defer(exchange, answer_deferred);
 }

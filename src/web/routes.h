@@ -6,7 +6,7 @@
 #include "web/live.h"
 #include "web/pictures.h"
 
-struct site {
+struct web {
 	struct api *api;
 	const struct health *health;
 	struct guard guard;

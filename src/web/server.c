@@ -6,7 +6,7 @@
 
 #include "base/tasks.h"
 
-#define SILENCE_SECONDS 30
+#define IDLE_TIMEOUT_SECONDS 30
 #define HEADERS_MAX 32768
 #define ACCEPT_PAUSE 100
 
@@ -43,7 +43,7 @@ static void on_connection(void *server, struct MHD_Connection *connection, void 
 
 /* Only a client that has passed the guard can have a request deferred. So strangers who connect
  * and stay silent, or drip their headers, keep nobody out. */
-static void make_way(struct server *server)
+static void drop_oldest_client(struct server *server)
 {
 	const int *oldest = server->clients;
 
@@ -64,26 +64,26 @@ static int accept_client(struct server *server)
 	if (fd < 0)
 		return 0;
 	if (server->client_count == CONNECTIONS_MAX)
-		make_way(server);
+		drop_oldest_client(server);
 	if (MHD_add_connection(server->daemon, fd, &peer.any, size) == MHD_YES)
 		server->clients[server->client_count++] = fd;
 	return 0;
 }
 
 /* Returns whether somebody is waiting to connect. */
-static bool cancel_departed(struct server *server)
+static bool cancel_disconnected(struct server *server)
 {
 	struct epoll_event events[DEFERRED_MAX + 2];
 	int count = epoll_wait(server->exchanges.epoll, events, ARRAY_SIZE(events), 0);
-	bool caller = false;
+	bool has_new_client = false;
 
 	for (int i = 0; i < count; i++) {
 		if (events[i].data.ptr == &server->listener)
-			caller = true;
+			has_new_client = true;
 		else if (events[i].data.ptr != server->daemon)
 			task_cancel_once(((struct exchange *)events[i].data.ptr)->task);
 	}
-	return caller;
+	return has_new_client;
 }
 
 static int await_work(struct server *server)
@@ -102,7 +102,7 @@ static int serve(struct server *server)
 {
 	for (;;) {
 		TRY(await_work(server));
-		if (cancel_departed(server))
+		if (cancel_disconnected(server))
 			TRY(accept_client(server));
 		if (MHD_run(server->daemon) != MHD_YES)
 			return last_error();
@@ -121,7 +121,7 @@ static int server_open(struct server *server)
 	const struct MHD_OptionItem options[] = {
 		{ MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)exchange_on_completed, NULL },
 		{ MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server },
-		{ MHD_OPTION_CONNECTION_TIMEOUT, SILENCE_SECONDS, NULL },
+		{ MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS, NULL },
 		{ MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADERS_MAX, NULL },
 		{ MHD_OPTION_END, 0, NULL },
 	};

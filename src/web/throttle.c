@@ -36,20 +36,20 @@ enum verdict throttle_judge(struct throttle *throttle, struct in6_addr host, con
 			    bool is_right, msec_t now)
 {
 	struct bucket *bucket = bucket_of(throttle, host);
-	uint64_t print = hash(guess, strlen(guess));
+	uint64_t guess_hash = hash(guess, strlen(guess));
 
 	/* This comes first, or guesses that are made to collide would be tried for free. */
-	if (print == bucket->last_wrong)
+	if (guess_hash == bucket->last_wrong)
 		return GUESS_WRONG;
-	if (bucket->forgiven_at - now > (GUESSES_FREE - 1) * GUESS_INTERVAL) {
+	if (bucket->penalty_until - now > (GUESSES_FREE - 1) * GUESS_INTERVAL) {
 		report(bucket, host);
-		return GUESS_UNHEARD;
+		return GUESS_THROTTLED;
 	}
 	if (is_right)
 		return GUESS_RIGHT;
 
-	bucket->is_reported &= bucket->forgiven_at > now;
-	bucket->forgiven_at = MAX(bucket->forgiven_at, now) + GUESS_INTERVAL;
-	bucket->last_wrong = print;
+	bucket->is_reported &= bucket->penalty_until > now;
+	bucket->penalty_until = MAX(bucket->penalty_until, now) + GUESS_INTERVAL;
+	bucket->last_wrong = guess_hash;
 	return GUESS_WRONG;
 }

@@ -17,8 +17,8 @@
 /* It starts zeroed. */
 struct throttle {
 	struct bucket {
-		msec_t forgiven_at;  /* each wrong guess puts this off */
-		uint64_t last_wrong; /* a hash */
+		msec_t penalty_until; /* each wrong guess puts this off */
+		uint64_t last_wrong;  /* a hash */
 		bool is_reported;
 	} buckets[THROTTLE_BUCKETS];
 };
@@ -26,7 +26,7 @@ struct throttle {
 enum verdict {
 	GUESS_RIGHT,
 	GUESS_WRONG,
-	GUESS_UNHEARD, /* the host must wait */
+	GUESS_THROTTLED, /* the host must wait */
 };
 
 /* What to tell `host` of a guess. Repeating a wrong one, as a forgotten scraper does, costs

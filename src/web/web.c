@@ -71,7 +71,7 @@ static int run_web(struct job *job, void *arg, struct error *error)
 	TRY(listen_at(settings->listen, &listener, error));
 	TRY(task_worker_new("camd-web", &worker));
 
-	struct site site = {
+	struct web web = {
 		.api = handles->api,
 		.health = handles->health,
 		.guard.settings = settings,
@@ -80,7 +80,7 @@ static int run_web(struct job *job, void *arg, struct error *error)
 	};
 
 	job_ready(job);
-	return server_run(listener, routes_answer, &site);
+	return server_run(listener, routes_answer, &web);
 }
 
 const struct job_type web_job = { .run = run_web };

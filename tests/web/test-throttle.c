@@ -30,7 +30,7 @@ TEST(ten_guesses_are_free_and_then_come_back_one_in_six_seconds)
 	struct throttle throttle = { 0 };
 
 	assert_int_equal(count_guesses(&throttle, "192.0.2.1", 0), 10);
-	assert_int_equal(judge(&throttle, "192.0.2.1", "right", 5999), GUESS_UNHEARD);
+	assert_int_equal(judge(&throttle, "192.0.2.1", "right", 5999), GUESS_THROTTLED);
 	assert_int_equal(judge(&throttle, "192.0.2.1", "right", 6000), GUESS_RIGHT);
 	assert_int_equal(count_guesses(&throttle, "192.0.2.1", 6000), 1);
 	assert_int_equal(count_guesses(&throttle, "192.0.2.1", DAY), 10);

@@ -2,7 +2,7 @@
 import { forgetToken, get, hasToken, keepToken, useToken } from "./api.js";
 import { showCamera } from "./camera.js";
 import { showArchive } from "./days.js";
-import { $, setText, tell } from "./dom.js";
+import { $, setText, setMessage } from "./dom.js";
 import { showStatus } from "./status.js";
 import { showTasks } from "./tasks.js";
 import { count, duration } from "./words.js";
@@ -21,7 +21,7 @@ function setReachable(isReachable) {
 
 function showHealth(name, text, tone) {
   setText($("name"), name);
-  tell($("health"), text, tone);
+  setMessage($("health"), text, tone);
   document.title = tone === "good" ? name : `${name}: ${text}`;
 }
 
@@ -58,7 +58,7 @@ function askForToken() {
   if (answeredAt) return signOut();
   forgetToken();
   setReachable(true);
-  tell($("health"), "");
+  setMessage($("health"), "");
   $("sign-in").hidden = false;
   $("token").focus();
 }

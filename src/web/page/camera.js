@@ -1,6 +1,6 @@
 // The latest picture or the live view, and the buttons that take pictures.
 import { display, fetchPicture, now, post, widthFor } from "./api.js";
-import { $, isPressed, onToggle, pause, setText, tell, whileBusy } from "./dom.js";
+import { $, isPressed, onToggle, pause, setText, setMessage, whileBusy } from "./dom.js";
 import { watch } from "./live.js";
 import { ago, list, moment } from "./words.js";
 
@@ -62,11 +62,11 @@ async function showNewest() {
 
 async function keepWatching(signal) {
   let stall;
-  const waiting = () => signal.aborted || tell($("badge"), "Waiting for the camera…", "warn");
+  const waiting = () => signal.aborted || setMessage($("badge"), "Waiting for the camera…", "warn");
   const show = async (frame) => {
     clearTimeout(stall);
     stall = setTimeout(waiting, STALL_MS);
-    tell($("badge"), "Live", "good");
+    setMessage($("badge"), "Live", "good");
     setText($("live-failure"), "");
     await present(frame, "The live view");
   };
@@ -77,7 +77,7 @@ async function keepWatching(signal) {
       await watch(signal, show);
     } catch (error) {
       if (signal.aborted) return;
-      tell($("badge"), "Not live", "bad");
+      setMessage($("badge"), "Not live", "bad");
       setText($("live-failure"), error.message);
     }
     clearTimeout(stall);
@@ -112,17 +112,17 @@ async function zoom(isOn) {
 }
 
 async function snap(note) {
-  tell($("outcome"), "Taking a picture…");
+  setMessage($("outcome"), "Taking a picture…");
   const picture = await post("snap", { note });
   $("note").value = "";
-  tell($("outcome"), `Stored picture ${picture.id}.`, "good");
+  setMessage($("outcome"), `Stored picture ${picture.id}.`, "good");
 }
 
 async function commit(note) {
-  tell($("outcome"), "Committing…");
+  setMessage($("outcome"), "Committing…");
   const { task } = await post("commit", { note, no_wait: true });
   $("note").value = "";
-  tell($("outcome"), `${task} is under way. It goes on if you leave.`);
+  setMessage($("outcome"), `${task} is under way. It goes on if you leave.`);
 
   const { id, delivered, pending, causes } = await post("wait", { task }).catch((error) => {
     if (!error.status) error.message += ` Collect the outcome with: camctl wait ${task}`;
@@ -133,7 +133,7 @@ async function commit(note) {
     delivered.length && `Delivered to ${delivered.join(", ")}.`,
     pending.length && `Not yet delivered to ${pending.join(", ")}.`,
   ];
-  tell($("outcome"), [sentences.filter(Boolean).join(" "), ...causes].join("\n"),
+  setMessage($("outcome"), [sentences.filter(Boolean).join(" "), ...causes].join("\n"),
     pending.length ? "warn" : "good");
 }
 

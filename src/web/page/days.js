@@ -1,6 +1,6 @@
 // The stored pictures: a strip of days, and the chosen day's thumbnails.
 import { display, fetchPicture, get } from "./api.js";
-import { $, element, mirror, setText, tell, whileBusy } from "./dom.js";
+import { $, element, mirror, setText, setMessage, whileBusy } from "./dom.js";
 import { openViewer } from "./viewer.js";
 import { dateOf, day, minuteOf, secondOf } from "./words.js";
 
@@ -107,7 +107,7 @@ function makeThumbnail(picture) {
 function showPictures() {
   mirror($("thumbnails"), pictures.items, (picture) => picture, makeThumbnail);
   $("more").hidden = pictures.isWhole || !pictures.items.length;
-  tell($("archive-outcome"), pictures.isWhole && !pictures.items.length ? "No pictures then." : "");
+  setMessage($("archive-outcome"), pictures.isWhole && !pictures.items.length ? "No pictures then." : "");
 }
 
 async function morePictures() {
@@ -116,7 +116,7 @@ async function morePictures() {
 }
 
 function complain(error) {
-  tell($("archive-outcome"), error.message, "bad");
+  setMessage($("archive-outcome"), error.message, "bad");
   seen = undefined;
 }
 
@@ -163,7 +163,7 @@ async function loadDays() {
   days = fresh;
   chosen = days.items.length ? dayOn(chosen?.date) ?? chosen : undefined;
   showDays();
-  if (!days.items.length) tell($("archive-outcome"), "Stored pictures will appear here, by day.");
+  if (!days.items.length) setMessage($("archive-outcome"), "Stored pictures will appear here, by day.");
   else if (!chosen) await choose(days.items[0].date);
 }
 

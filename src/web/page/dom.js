@@ -20,7 +20,7 @@ export function setText(node, text) {
 }
 
 // `tone` is "good", "bad", "warn" or none.
-export function tell(node, text, tone = "") {
+export function setMessage(node, text, tone = "") {
   setText(node, text);
   for (const each of ["good", "bad", "warn"]) node.classList.toggle(each, each === tone);
 }
@@ -56,11 +56,11 @@ export function onToggle(button, listener) {
 export async function whileBusy(button, outcome, work) {
   if (button.hasAttribute("aria-disabled")) return;
   button.setAttribute("aria-disabled", true);
-  if (outcome.classList.contains("bad")) tell(outcome, "");
+  if (outcome.classList.contains("bad")) setMessage(outcome, "");
   try {
     await work();
   } catch (error) {
-    tell(outcome, error.message, "bad");
+    setMessage(outcome, error.message, "bad");
   } finally {
     button.removeAttribute("aria-disabled");
   }

@@ -1,6 +1,6 @@
 // Problems, facts and uplinks.
 import { now, post } from "./api.js";
-import { $, element, mirror, namedRow, setText, tell, whileBusy } from "./dom.js";
+import { $, element, mirror, namedRow, setText, setMessage, whileBusy } from "./dom.js";
 import { ago, count, duration, list, moment, secondOf, size } from "./words.js";
 
 // Delivery goes on when the page stops waiting for it.
@@ -69,13 +69,13 @@ async function flush(uplink) {
   const outcome = $("uplinks-outcome");
   const patience = AbortSignal.timeout(FLUSH_PATIENCE_MS);
 
-  tell(outcome, `Sending to ${uplink}…`);
+  setMessage(outcome, `Sending to ${uplink}…`);
   try {
     await post("flush", { uplink }, patience);
   } catch (error) {
     if (!patience.aborted) throw error;
   }
-  tell(outcome, "");
+  setMessage(outcome, "");
 }
 
 function makeUplink({ name }) {
@@ -95,7 +95,7 @@ function updateUplink(row, { mode, state, failing, pending, rejected, oldest }) 
     rejected && `${rejected.toLocaleString()} rejected`,
   );
 
-  tell(dot, "", isFailing || rejected ? "bad" : condition ? "warn" : "good");
+  setMessage(dot, "", isFailing || rejected ? "bad" : condition ? "warn" : "good");
   setText(text.lastChild, list(mode, condition || "up to date"));
   retry.hidden = state !== "running" || !(failing || rejected);
 }

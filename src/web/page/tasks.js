@@ -1,6 +1,6 @@
 // The task tree, with cancel and start.
 import { post } from "./api.js";
-import { $, element, mirror, namedRow, setText, tell, whileBusy } from "./dom.js";
+import { $, element, mirror, namedRow, setText, setMessage, whileBusy } from "./dom.js";
 import { duration, list } from "./words.js";
 
 // camd would refuse to cancel these from here.
@@ -24,7 +24,7 @@ function makeRow({ name }) {
   button.addEventListener("click", () => whileBusy(button, outcome, async () => {
     const method = button.value;
     await post(method, { tasks: [name] });
-    tell(outcome, `${method === "start" ? "Started" : "Cancelled"} ${name}.`);
+    setMessage(outcome, `${method === "start" ? "Started" : "Cancelled"} ${name}.`);
   }));
   return namedRow(name, button);
 }
@@ -34,7 +34,7 @@ function updateRow(row, task) {
   const verb = task.state === "cancelled" ? "Start" : "Cancel";
 
   row.style.setProperty("--depth", task.depth);
-  tell(dot, "", TONES[task.state]);
+  setMessage(dot, "", TONES[task.state]);
   setText(text.lastChild, list(
     task.state !== "running" && task.state,
     task.shielded && "shielded",

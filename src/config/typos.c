@@ -1,4 +1,4 @@
-#include "config/slips.h"
+#include "config/typos.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -78,7 +78,7 @@ static bool has_curly_word(const char *text)
 	return false;
 }
 
-static const char *slip_in_secret(const char *text)
+static const char *typo_in_secret(const char *text)
 {
 	if (matches("Bearer *", text))
 		return "begins with \"Bearer\", which camd adds itself";
@@ -87,7 +87,7 @@ static const char *slip_in_secret(const char *text)
 	return NULL;
 }
 
-static const char *slip_in_secret_file(const char *text)
+static const char *typo_in_secret_file(const char *text)
 {
 	if (isblank((unsigned char)text[0]) || matches("*[ \t]", text))
 		return "begins or ends with a blank, which counts as part of it";
@@ -95,10 +95,10 @@ static const char *slip_in_secret_file(const char *text)
 		return "stands in quotes, which count as part of it";
 	if (matches("*token[ =:]*", text) || matches("*password[ =:]*", text))
 		return "seems to begin with a key; the file holds only the secret";
-	return slip_in_secret(text);
+	return typo_in_secret(text);
 }
 
-static const char *slip_in_any(const char *text)
+static const char *typo_in_any(const char *text)
 {
 	if (strstr(text, " // "))
 		return "includes what follows //; a comment begins with # or ;";
@@ -107,7 +107,7 @@ static const char *slip_in_any(const char *text)
 	return NULL;
 }
 
-static const char *slip_in_command(const char *text)
+static const char *typo_in_command(const char *text)
 {
 	if (has_curly_word(text))
 		return "has typographic quotes, which do not group words; use straight ones";
@@ -116,10 +116,10 @@ static const char *slip_in_command(const char *text)
 	return NULL;
 }
 
-bool value_has_slip(const struct key *key, const char *text, struct error *advice)
+bool value_has_typo(const struct key *key, const char *text, struct error *advice)
 {
 	const char *invisible = invisible_within(text, strchr(text, '\0'));
-	const char *slip = NULL;
+	const char *typo = NULL;
 
 	if (key->kind->is_prose)
 		return false;
@@ -128,13 +128,13 @@ bool value_has_slip(const struct key *key, const char *text, struct error *advic
 	if (key->kind->is_url && strstr(text, "://") && url_may_hide_password(text))
 		return FAIL(advice, true, "has an @ after its host; " URL_PASSWORD_REMEDY);
 	if (key->kind == &value_secret_file)
-		slip = slip_in_secret_file(text);
+		typo = typo_in_secret_file(text);
 	else if (key->kind == &value_secret)
-		slip = slip_in_secret(text);
+		typo = typo_in_secret(text);
 	else if (key->kind == &value_command || key->kind == &value_rpicam_arguments)
-		slip = slip_in_command(text);
-	slip = slip ?: slip_in_any(text);
-	return slip && FAIL(advice, true, "%s", slip);
+		typo = typo_in_command(text);
+	typo = typo ?: typo_in_any(text);
+	return typo && FAIL(advice, true, "%s", typo);
 }
 
 bool is_misnamed_drop_in(const char *name)

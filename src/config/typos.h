@@ -15,7 +15,7 @@ bool is_curly_quote(const char *text);
 
 /* Whether a value, though valid, is probably not what was meant. `advice` then says why, as the
  * rest of a sentence about it. */
-bool value_has_slip(const struct key *key, const char *text, struct error *advice);
+bool value_has_typo(const struct key *key, const char *text, struct error *advice);
 
 /* Whether a file that is passed over was probably meant as a drop-in, rather than as a backup. */
 bool is_misnamed_drop_in(const char *name);
