@@ -1,4 +1,4 @@
-/* What the methods act on. Front doors see only a pointer to it. */
+/* What the methods act on. Front doors see only a pointer to this struct. */
 #pragma once
 
 #include "api/methods.h"

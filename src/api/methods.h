@@ -6,12 +6,12 @@
 
 struct api;
 
-/* Zero it, and fill in the first fields. */
+/* One call of a method. Zero it, and set `api`, `params` and `notify`. */
 struct api_call {
 	struct api *api;
 	struct params params;
-	/* Sends the caller a notification, and takes over `news`. It may wait. Only for a door that
-	 * offers `watch` or the parameter `progress`. */
+	/* Sends the caller a notification, and takes over `params`. May wait. Needed only by a
+	 * front door that offers `watch` or the parameter `progress`. */
 	int (*notify)(struct api_call *call, const char *method, json_t *params);
 
 	json_t *result;
@@ -22,7 +22,7 @@ struct api_call {
 void api_call_clear(struct api_call *call);
 
 enum {
-	METHOD_IS_ESSENTIAL = 1 << 0, /* however many clients wait */
+	METHOD_IS_ESSENTIAL = 1 << 0, /* offered even when the client slots are full */
 	METHOD_ENDS_CAMD = 1 << 1,
 };
 
@@ -34,12 +34,13 @@ struct api_method {
 	unsigned flags;
 };
 
-/* NULL if there is none of that name. */
+/* NULL if no method has that name. */
 const struct api_method *api_find(const char *name);
 
 /* Waits for the method, and sets the call's `result`. -ETIME after the parameter timeout_ms. */
 MUST_CHECK int api_run(const struct api_method *method, struct api_call *call);
 
-/* The same by name, for a door that has no JSON to read and no use for the result. */
+/* Runs a method by name, without a timeout, for a front door that has no JSON to read and no use
+ * for the result. */
 MUST_CHECK int api_invoke(struct api *api, const char *name, struct params params,
 			  struct error *error);

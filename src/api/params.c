@@ -43,7 +43,7 @@ static bool read_moment(json_t *value, void *field)
 	return moment_parse(json_string_value(value) ?: "", clock_wall(), field) >= 0;
 }
 
-/* Digits in a string will do, as they stand on a command line or in a file's name. */
+/* An id may also be a string of digits, as it is on a command line or in a file's name. */
 static bool read_id(json_t *value, void *field)
 {
 	const char *text = json_string_value(value) ?: "";

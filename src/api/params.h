@@ -6,7 +6,7 @@
 
 #define TASKS_MAX 64
 
-/* Besides timeout_ms, which every method takes. */
+/* The parameters other than timeout_ms, which every method takes. */
 enum param {
 	PARAM_NOTE = 1 << 0,
 	PARAM_TASK = 1 << 1,
@@ -22,7 +22,7 @@ enum param {
 	PARAM_ID = 1 << 11,
 };
 
-/* It borrows from the request. */
+/* The strings are borrowed from the request. */
 struct params {
 	msec_t timeout;
 	const char *note;

@@ -1,4 +1,4 @@
-/* Looking at the stored pictures. These wait, and the caller owns what they give. */
+/* Looking at the stored pictures. Each function waits, and the caller owns its results. */
 #pragma once
 
 #include "api/methods.h"
@@ -9,8 +9,8 @@
 MUST_CHECK int api_read_picture(struct api *api, int64_t id, struct picture *ret,
 				struct blob **jpeg, struct error *error);
 
-/* Browsing by day. These take their arguments as users write them, or NULL for none. `next` is what
- * the page before gave under that name. -EINVAL for an argument that cannot be read. */
+/* Browsing by day. The arguments are as users write them, or NULL if absent. `next` is what the
+ * page before gave under that name. -EINVAL for an argument that cannot be read. */
 
 MUST_CHECK int api_list_days(struct api *api, const char *next, json_t **ret, struct error *error);
 

@@ -6,7 +6,8 @@
 #include "base/log.h"
 #include "base/units.h"
 
-/* Waits for the account of the uplink that the call names, whether or not that is configured. */
+/* Waits for the account of the uplink that the call names, whether or not that uplink is
+ * configured. */
 static int find_account(struct api_call *call, struct account *ret)
 {
 	const struct ledger *ledger = store_ledger(call->api->store);
@@ -73,13 +74,13 @@ int call_forget(struct api_call *call)
 	return reply_count(call, r, account.name, "forgotten", count);
 }
 
-/* An uplink that a flush follows. That goes by its name, since a reload may remove it. */
+/* An uplink that a flush follows. It is kept by name, since a reload may remove the uplink. */
 struct followed {
 	char name[UPLINK_NAME_MAX + 1];
 	uint64_t failures_before;
 };
 
-/* Fills in the uplinks that are meant, and returns how many. */
+/* Fills in the uplinks to flush, and returns how many. */
 static int choose_uplinks(struct api_call *call, struct followed *ret)
 {
 	struct account named = { 0 };
@@ -102,7 +103,7 @@ static int choose_uplinks(struct api_call *call, struct followed *ret)
 	return count;
 }
 
-/* Fails if the uplink is not going to finish, and otherwise adds up what it has left. */
+/* Fails if the uplink is not going to finish, and otherwise adds its backlog to *pending. */
 static int check_uplink(struct api_call *call, const struct followed *followed, int64_t *pending)
 {
 	const struct api *api = call->api;

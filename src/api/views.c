@@ -1,5 +1,5 @@
 /* json_pack() and the _new calls take over what they are given and fail on NULL, so a lack of
- * memory anywhere inside a value makes the whole of it NULL. */
+ * memory anywhere inside a value makes the whole value NULL. */
 #include "api/views.h"
 
 #include "base/path.h"

@@ -1,5 +1,5 @@
-/* The methods' answers as JSON. The caller owns each, and gets NULL if memory ran out. `directory`
- * is the store's. */
+/* The methods' answers as JSON. The caller owns each answer, which is NULL if memory ran out.
+ * `directory` is the store's directory. */
 #pragma once
 
 #include "jobs/commit.h"

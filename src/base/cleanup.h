@@ -7,7 +7,7 @@
 
 #include "base/macros.h"
 
-/* Defines RELEASEp for CLEANUP. It passes over a null pointer. */
+/* Defines RELEASEp for CLEANUP. RELEASEp ignores a null pointer. */
 #define DEFINE_CLEANUP(type, release)                                    \
 	static inline __attribute__((unused)) void release##p(type *ref) \
 	{                                                                \
@@ -15,7 +15,7 @@
 			(void)release(*ref);                             \
 	}
 
-/* Moves a resource out of its variable, and so out of the scope's care. */
+/* Moves a resource out of its variable, so that the scope's cleanup does not release it. */
 #define TAKE(variable)                                    \
 	({                                                \
 		__typeof__(variable) taken_ = (variable); \

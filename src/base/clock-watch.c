@@ -8,7 +8,8 @@
 
 int clock_watch_open(void)
 {
-	/* The kernel cancels even a timer that is not running, and such a one outlasts 2038. */
+	/* The kernel cancels even a timer that is not running, and a stopped timer has no expiry to
+	 * overflow in 2038. */
 	static const struct itimerspec never;
 	CLEANUP(closep) int fd = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
 

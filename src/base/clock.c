@@ -31,8 +31,7 @@ bool clock_is_synchronized(void)
 {
 	struct timex state = { 0 };
 
-	/* The kernel sets the error to 16 s with the clock, and lets it grow to that without news.
-	 */
+	/* maxerror is 16 s once the clock is set, and grows to 16 s without NTP updates. */
 	return adjtimex(&state) >= 0 && state.maxerror < 16000000;
 }
 

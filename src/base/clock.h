@@ -38,10 +38,11 @@ struct date_text {
 nsec_t clock_monotonic(void);
 msec_t clock_wall(void);
 
-/* Unlike the monotonic clock, it runs on while the board is suspended. */
+/* Unlike the monotonic clock, this clock runs on while the board is suspended. */
 msec_t clock_since_boot(void);
 
-/* Whether the kernel takes the wall clock to be kept right, as by NTP. Setting it ends that. */
+/* Whether the kernel takes the wall clock to be kept right, as by NTP. False once the clock has
+ * been set. */
 bool clock_is_synchronized(void);
 
 static inline msec_t msec_from_timespec(struct timespec time)

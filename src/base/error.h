@@ -14,8 +14,8 @@ struct error {
 /* What comes before a quote of somebody else's words, at the end of an error's text. */
 #define ERROR_QUOTE " It says: \""
 
-/* Describes the failure and evaluates to `code`: return FAIL(error, -EBUSY, "...", ...);
- * `code` is read first, so it may be -errno, and the format may use %m. */
+/* Describes the failure and evaluates to `code`: return FAIL(error, -EBUSY, "...", ...); `code` is
+ * read first, so `code` may be -errno, and the format may use %m. */
 #define FAIL(error, code, ...)                                                  \
 	({                                                                      \
 		int code_ = (code);                                             \
@@ -29,11 +29,11 @@ static inline int last_error(void)
 	return errno > 0 ? -errno : -EIO;
 }
 
-/* Returns `code`. If that is a failure, puts "SUBJECT: " before the error's text, and finds words
- * where the source gave none, as when memory ran out. The error must have started empty. */
+/* Returns `code`. If `code` is a failure, puts "SUBJECT: " before the error's text, and uses
+ * strerror() where there is no text, as when memory ran out. The error must have started empty. */
 int error_about(struct error *error, int code, const char *subject_format, ...) PRINTF_LIKE(3, 4);
 
-/* The error's text or, if its source gave none, what `code` means. */
+/* The error's text or, if that is empty, what `code` means. */
 static inline const char *error_text(const struct error *error, int code)
 {
 	return error->text[0] ? error->text : strerror(-code);

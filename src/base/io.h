@@ -1,4 +1,4 @@
-/* Whole reads and writes of files. These block. */
+/* Whole reads and writes of files. Each function blocks. */
 #pragma once
 
 #include "base/blob.h"
@@ -10,10 +10,10 @@ MUST_CHECK int file_read(int at, const char *path, size_t limit, struct blob **r
 
 MUST_CHECK int write_all(int fd, const void *data, size_t size);
 
-/* Makes or replaces a file's content, and syncs it. `time`, unless NULL, is its modification time.
- * After a failure a part of it may be left. */
+/* Makes or replaces a file's content, and syncs it. `time`, unless NULL, is the modification time.
+ * A failure may leave a partial file. */
 MUST_CHECK int file_write_synced(int at, const char *path, const void *data, size_t size,
 				 const msec_t *time);
 
-/* The same for bytes that only take up room, but a failure leaves nothing. */
+/* Writes and syncs `size` zeroes, to take up room. A failure leaves no file. */
 MUST_CHECK int file_write_filler(int at, const char *path, int64_t size);

@@ -1,4 +1,4 @@
-/* A circular list whose links live inside its items, so that adding one cannot fail. */
+/* A circular list whose links live inside its items, so that adding an item cannot fail. */
 #pragma once
 
 #include <stdbool.h>

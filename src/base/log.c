@@ -20,7 +20,7 @@ static int journal = -1;
 static atomic_uint dropped;
 static _Thread_local const char *(*current_task)(void);
 
-/* The variable is inherited, so it counts only if it names our own standard error. */
+/* JOURNAL_STREAM is inherited, so it counts only if it names our own standard error. */
 static bool stderr_is_journal(void)
 {
 	const char *stream = getenv("JOURNAL_STREAM");
@@ -93,7 +93,8 @@ void log_line(enum log_level level, const char *format, ...)
 		text_append(line, sizeof(line), " (%u earlier lines were dropped unread.)", missed);
 	text_defuse(line);
 
-	/* The stream has a longer queue, and needs no access to the journal's socket. */
+	/* The fallback, standard error, has a longer queue, and needs no access to the journal's
+	 * socket. */
 	if ((journal < 0 || send_to_journal(level, line) < 0) && write_to_stderr(level, line) < 0)
 		dropped += missed + 1;
 }

@@ -1,5 +1,5 @@
-/* One line for each event, on standard error or, where that is the journal, as an entry with its
- * priority and task. Safe on any thread. */
+/* One line for each event, on standard error or, if standard error is the journal, as an entry with
+ * its priority and task. Safe on any thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,7 +20,8 @@ void log_setup(bool verbose);
 /* On the calling thread, `current` gives the name of the task that logs, or NULL. */
 void log_name_tasks(const char *(*current)(void));
 
-/* Never waits for the reader: a line that it has no room for is dropped and counted. */
+/* Never waits for the reader: a line that does not fit in the reader's queue is dropped and
+ * counted. */
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #define log_error(...) log_line(LEVEL_ERROR, __VA_ARGS__)

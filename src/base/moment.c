@@ -24,7 +24,7 @@ static int parse_ago(const char *text, msec_t now, msec_t *ret)
 	return 0;
 }
 
-/* Each of these returns what follows, which is all of `text` if it has no such part. */
+/* read_day() and read_time() return the rest of `text`: all of it, if they read nothing. */
 
 static const char *read_day(const char *text, struct tm *local)
 {

@@ -1,4 +1,4 @@
-/* Paths and directories. These block. */
+/* Paths and directories. The functions that touch the disk block. */
 #pragma once
 
 #include <errno.h>
@@ -25,5 +25,5 @@ MUST_CHECK int directory_make(const char *path, mode_t mode);
 /* `path` is relative to the descriptor `at`, as for openat(). */
 MUST_CHECK int directory_sync(int at, const char *path);
 
-/* Removes a directory and the files in it, as far as it can. It follows no link. */
+/* Removes a directory and the files in it, ignoring failures. Follows no link. */
 void directory_remove(const char *path);

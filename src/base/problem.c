@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 
-/* A server's own words may hold a time or a count, which makes no new problem. */
+/* A server's own words may hold a time or a count, and a change in those is not a new problem. */
 static bool is_same(const char *old, const char *new)
 {
 	const char *quote = strstr(new, ERROR_QUOTE);

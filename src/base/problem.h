@@ -22,5 +22,5 @@ static inline const char *problem_text(const struct problem *problem)
 
 void problem_raise(struct problem *problem, const struct error *cause);
 
-/* Logs the good news, if there was a problem. */
+/* Clears the problem and logs the message, if there was a problem. */
 void problem_resolve(struct problem *problem, const char *format, ...) PRINTF_LIKE(2, 3);

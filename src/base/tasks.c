@@ -39,7 +39,7 @@ static int run_measured(void *arg)
 	return program->run(program->arg);
 }
 
-/* The log takes no lock and no memory, so a signal's handler may call this. */
+/* The log takes no lock and no memory, so a signal's handler may call this function. */
 static void log_message(const char *message)
 {
 	log_warning("%s", message);

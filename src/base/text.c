@@ -13,7 +13,7 @@ static bool is_continuation(char byte)
 	return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
-/* Ends a string that was cut at `length` before its last character, which may be partial. */
+/* Drops the last character of a string that was cut at `length`, since it may be partial. */
 static void end_at_character(char *buffer, size_t length)
 {
 	while (length > 0 && is_continuation(buffer[length - 1]))
@@ -100,7 +100,7 @@ static bool same_letter(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* How many letters must be added, dropped, changed or swapped to turn one into the other. */
+/* How many letters must be added, dropped, changed or swapped to turn `a` into `b`. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	size_t cost[WORD_MAX + 1][WORD_MAX + 1];

@@ -1,4 +1,4 @@
-/* Secrets that stand in a URL's path, as those of webhooks, chat bots and some cameras do. */
+/* Secrets that stand in a URL's path, as with webhooks, chat bots and some cameras. */
 #pragma once
 
 #include <stdbool.h>

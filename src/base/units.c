@@ -8,7 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Largest first. The first name is the one that is printed. */
+/* Largest first. The first name is used for printing. */
 static const struct unit {
 	msec_t length;
 	const char *names[5];

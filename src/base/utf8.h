@@ -29,7 +29,7 @@ static inline uint32_t utf8_next(const char **text)
 	return code < least || code > 0x10ffff || is_surrogate ? UTF8_INVALID : code;
 }
 
-/* Writes a character at *length and moves that on, unless it would pass `limit`. */
+/* Writes a character at *length and advances *length, unless the character would pass `limit`. */
 static inline bool utf8_append(char *text, size_t limit, size_t *length, uint32_t code)
 {
 	unsigned more = code >= 0x10000 ? 3 : code >= 0x800 ? 2 : code >= 0x80;
@@ -42,7 +42,7 @@ static inline bool utf8_append(char *text, size_t limit, size_t *length, uint32_
 	return true;
 }
 
-/* Neither invalid, nor a control, nor one of the codes that Unicode keeps from being characters. */
+/* Whether `code` is valid, and neither a control character nor a Unicode noncharacter. */
 static inline bool utf8_is_plain(uint32_t code)
 {
 	bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);

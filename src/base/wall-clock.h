@@ -1,4 +1,4 @@
-/* What is known against the wall clock. Any thread may ask, and nothing here blocks. */
+/* Evidence that the wall clock is wrong. Any thread may ask, and nothing here blocks. */
 #pragma once
 
 #include <stdlib.h>
@@ -12,13 +12,13 @@
 #define CLOCK_STEP_MIN (2 * SECOND)
 
 struct wall_clock {
-	msec_t began; /* wall_clock_boot_time(), as it was last seen */
-	msec_t floor; /* a time that it showed while it was synchronized, or 0 */
-	/* It was found to be behind. Passing the time that showed this does not make it right. */
+	msec_t began; /* wall_clock_boot_time(), when last read */
+	msec_t floor; /* a time that the clock showed while synchronized, or 0 */
+	/* The clock was found to be behind. Running past `floor` does not make it right. */
 	bool is_behind;
 };
 
-/* When the board booted, by the wall clock. Only setting that clock changes it. */
+/* When the board booted, by the wall clock. Only setting the wall clock changes the result. */
 static inline msec_t wall_clock_boot_time(void)
 {
 	return clock_wall() - clock_since_boot();

@@ -53,7 +53,8 @@ static int read_drop_in(struct loader *loader, const char *path)
 	return 0;
 }
 
-/* The package keeps the folder from other users, and one of them may run a camd of their own. */
+/* The package makes the drop-in folder unreadable to other users, who may still run a camd of their
+ * own. */
 static void report_private_folder(struct loader *loader, const char *directory)
 {
 	loader_point_at_file(loader, directory);
@@ -142,7 +143,7 @@ static void release(struct refcount *refcount)
 	free(config);
 }
 
-/* A link that leads nowhere, as to a disk that is not mounted, is no wish for the defaults. */
+/* A link that leads nowhere, as to a disk that is not mounted, must not select the defaults. */
 static bool may_be_missing(const struct config_sources *sources)
 {
 	struct stat status;

@@ -1,4 +1,4 @@
-/* Turns the configuration files and --set into each module's settings. It blocks. */
+/* Turns the configuration files and --set into each module's settings. config_load() blocks. */
 #pragma once
 
 #include "jobs/button.h"
@@ -12,7 +12,7 @@ struct config {
 	char *socket;
 	char *name;
 	char ascii_name[CAMERA_NAME_MAX + 1];
-	char file_name[CAMERA_NAME_MAX + 1]; /* the same, with a checksum if that loses too much */
+	char file_name[CAMERA_NAME_MAX + 1]; /* ascii_name, plus a checksum if it lost much */
 	msec_t grace;
 	struct camera_settings camera;
 	struct develop_settings develop;
@@ -33,19 +33,19 @@ struct config {
 struct config_sources {
 	const char *file; /* its drop-ins are FILE.d/NAME.conf */
 	bool file_may_be_missing;
-	const char *instance;		/* or NULL; it names the camera and its default places */
+	const char *instance;		/* names the camera and its default paths; or NULL */
 	const char *const *assignments; /* SECTION.KEY=VALUE */
 	size_t assignment_count;
 	/* For a start: camd 0.1.0 ran with some of what is now a mistake, and nobody may be there
 	 * to mend it. Such a mistake is then a warning, and what it makes unsafe is held back. */
 	bool may_hold_back;
 
-	/* Is told each mistake, and each thing that is allowed but unwise. */
+	/* Called for each mistake, and each thing that is allowed but unwise. */
 	void (*report)(bool is_mistake, const char *message, void *arg);
 	void *arg;
 };
 
-/* -EINVAL if any mistake was reported; -ENOMEM is none. The caller owns *ret. */
+/* -EINVAL if any mistake was reported; -ENOMEM, which is not reported. The caller owns *ret. */
 MUST_CHECK int config_load(const struct config_sources *sources, struct config **ret);
 
 void config_unref(struct config *config);

@@ -11,7 +11,7 @@ static const char *const limit_keys[] = {
 	[LIMIT_WHEN_FULL] = "when_full",
 };
 
-/* Of two limits for which 0 is none. */
+/* The looser of two limits, where 0 means no limit. */
 static int64_t looser(int64_t a, int64_t b)
 {
 	return a && b ? MAX(a, b) : 0;
@@ -33,8 +33,8 @@ static bool overwrites(const struct store_settings *settings)
 	return settings->when_full == WHEN_FULL_OVERWRITE;
 }
 
-/* The two differ in one limit at most. Gives `now` the value that deletes less, and returns whether
- * they did differ. */
+/* `now` and `before` differ in one limit at most. Gives `now` the value that deletes less, and
+ * returns whether they did differ. */
 static bool reconcile(struct store_settings *now, const struct store_settings *before)
 {
 	bool differ = now->max_age != before->max_age || now->max_size != before->max_size ||
@@ -50,8 +50,8 @@ static bool reconcile(struct store_settings *now, const struct store_settings *b
 	return differ;
 }
 
-/* A drop-in may override the main file, and --set either. But the order of two drop-ins is only
- * that of their names. */
+/* A drop-in may override the main file, and --set may override both. But two drop-ins are ordered
+ * only by their names, so neither may override the other's limit. */
 static void check_limit(struct loader *loader, enum limit limit, const struct key *key,
 			const struct store_settings *before)
 {
@@ -86,7 +86,7 @@ void conflicts_enter_uplink(struct loader *loader, const struct uplink_settings 
 	};
 }
 
-/* The place that a key gives the uplink, or NULL. `type = prusa` has one without a URL. */
+/* The destination that a key gives the uplink, or NULL. `type = prusa` gives one without a URL. */
 static const char *destination_in(const struct key *key, const char *text,
 				  const struct uplink_settings *uplink, bool has_destination)
 {
@@ -97,7 +97,7 @@ static const char *destination_in(const struct key *key, const char *text,
 	return strstr(text, PRUSA_DOMAIN) ? PRUSA_DOMAIN : text;
 }
 
-/* Such sections would merge, and the first one's login would go to the second one's server. */
+/* Two sections with one name would merge, and send the first's login to the second's server. */
 static void check_destination(struct loader *loader, const struct key *key, const char *text)
 {
 	struct uplink_settings *uplink = loader->target;
@@ -137,7 +137,7 @@ void conflicts_check(struct loader *loader, const struct key *key, const char *t
 			check_limit(loader, limit, key, before);
 }
 
-/* Nobody knows which section was meant, so it is owed whatever either would be. */
+/* Nobody knows which section was meant, so the uplink is owed what either section asks for. */
 static void owe_both(struct uplink_settings *uplink, const struct owed_pictures *first)
 {
 	if (first->mode == MODE_ARCHIVE)

@@ -62,8 +62,7 @@ static int transliterate(char *text, char *out, size_t size)
 	return r;
 }
 
-/* Judged by the script, since what the C library makes of other letters changes with its version.
- */
+/* Goes by the script, since the C library's versions transliterate other letters differently. */
 static bool is_latin(const char *name)
 {
 	while (*name) {
@@ -76,7 +75,7 @@ static bool is_latin(const char *name)
 	return true;
 }
 
-/* Two names that lose their letters in ASCII must not come to the same. */
+/* Two names that lose their letters in ASCII must not end up as the same file name. */
 static int derive_names(struct config *config)
 {
 	const char *name = config->name;

@@ -9,15 +9,15 @@
 #define FIELD(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
 #define CONFIG(member) FIELD(struct config, member)
 
-/* A keyword is stored as its position here, so these follow their enums. */
+/* A keyword is stored as its position here, so the words follow their enum's order. */
 #define WORDS(...)                     \
 	.words = (const char *const[]) \
 	{                              \
 		__VA_ARGS__, NULL      \
 	}
 
-/* Each ends with an entry that has no name. An uplink's fields are in struct uplink_settings, and
- * all others in struct config. */
+/* Each table ends with an entry that has no name. An uplink's fields are in struct uplink_settings,
+ * and all others in struct config. */
 extern const struct key uplink_keys[], web_keys[], mqtt_keys[];
 extern const struct key *const key_tables[];
 
@@ -38,7 +38,7 @@ static inline const void *key_field(const struct key *key, const void *settings)
 /* Compares names as the configuration does: ignoring case, and with - equal to _. */
 bool names_match(const char *a, const char *b);
 
-/* The section's own spelling, or NULL with the nearest one, if any, in *nearest. */
+/* The section's own spelling, or NULL with the nearest name, if any, in *nearest. */
 const char *section_find(const char *name, const char **nearest);
 
 /* NULL, with advice to append to the message, if the section has no such key. */

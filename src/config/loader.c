@@ -57,7 +57,7 @@ void loader_unsafe(struct loader *loader, const char *held_back, const char *for
 	loader_warning(loader, "%s. Until then, %s.", mistake, held_back);
 	if (config->held_back.count == HELD_BACK_MAX)
 		return;
-	/* Long paths may cut it short, so what matters most comes first. */
+	/* Long paths may cut the text short, so what matters most comes first. */
 	struct error *problem = &config->held_back.mistakes[config->held_back.count++];
 	FAIL(problem, 0, "The configuration has a mistake, so %s. %s: %s.", held_back,
 	     loader->place.text, mistake);
@@ -191,8 +191,8 @@ static long line_in_this_file(const struct loader *loader, const struct place *p
 	return strtol(place->text + length, NULL, 10);
 }
 
-/* The last value wins. But a key is seldom meant to stand twice under one header: a header was left
- * commented out. */
+/* The last value wins. But a key that stands twice under one header usually means that another
+ * header was left commented out. */
 static void warn_of_repeat(struct loader *loader, const struct key *key, const void *field,
 			   const char *text)
 {
@@ -244,8 +244,8 @@ static void set_key(struct loader *loader, const struct key *key, const char *na
 		loader->out_of_memory = true;
 }
 
-/* What stands in a key's place may be a secret: one that slipped onto a line of its own, or that
- * follows its key without an =, and has one inside. So only a plain word is ever repeated. */
+/* What stands in a key's place may be a secret: one that wrapped onto a line of its own, or that
+ * contains an = and follows its key without one. So only a plain word is ever repeated. */
 static bool looks_like_key(const char *name)
 {
 	size_t length = strlen(name);
@@ -254,7 +254,7 @@ static bool looks_like_key(const char *name)
 	       (strspn(name, UPPER "_-.") == length || strspn(name + 1, LOWER "_-.") == length - 1);
 }
 
-/* As in "url https://...", which is split at its colon. */
+/* The key of a line that lacks its =, such as "url https://...", which is split at the colon. */
 static const struct key *key_without_sign(const char *section, const char *name)
 {
 	char word[32];

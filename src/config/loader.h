@@ -13,8 +13,8 @@
 /* For conflicts.c: what earlier sections have said of an uplink. */
 struct earlier_uplink {
 	uint32_t destination; /* a checksum, or 0 */
-	struct place place;   /* where that was set */
-	struct place header;  /* of its section */
+	struct place place;   /* where the destination was set */
+	struct place header;  /* the header of the section that set it */
 
 	/* What the uplink was owed by the sections before the present one. */
 	struct owed_pictures {
@@ -28,7 +28,7 @@ struct loader {
 	const struct config_sources *sources;
 	struct config *config;
 	unsigned mistakes;
-	bool out_of_memory; /* which is no mistake of the configuration's */
+	bool out_of_memory; /* not counted among the mistakes */
 
 	struct place place;
 	struct place header;   /* of the present section */
@@ -41,7 +41,7 @@ struct loader {
 
 	struct earlier_uplink uplinks[UPLINKS_MAX];
 	struct {
-		unsigned drop_in; /* that set it last */
+		unsigned drop_in; /* the drop-in that last set the limit */
 		bool has_conflict;
 	} limits[LIMIT_COUNT];
 };
@@ -58,13 +58,13 @@ void loader_key(struct loader *loader, const char *name, const char *value, enum
 void loader_mistake(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
 void loader_warning(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* A mistake that a start goes on after; `held_back` says what is then left undone. */
+/* Reports a mistake that does not prevent a start; `held_back` says what is then left undone. */
 void loader_unsafe(struct loader *loader, const char *held_back, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* Where two places of a configuration disagree, and the later one must not simply win. The first of
- * these is for each header of an uplink, and the second for each key that has been assigned, before
- * its origin is noted. The third comes after all other checks. */
+/* For two lines that disagree, where the later must not simply win. Call conflicts_enter_uplink()
+ * at each uplink's header, conflicts_check() after a key is assigned and before its origin is
+ * added, and conflicts_finish() after all other checks. */
 void conflicts_enter_uplink(struct loader *loader, const struct uplink_settings *uplink);
 void conflicts_check(struct loader *loader, const struct key *key, const char *text,
 		     const struct store_settings *before);
@@ -74,7 +74,7 @@ void conflicts_finish(struct loader *loader);
 void loader_point_at_file(struct loader *loader, const char *path);
 
 /* Makes reports name the place where a field was last set or, for an uplink's `name`, where its
- * section first began. Returns false if it has its default; reports then name the file. */
+ * section first began. Returns false if the field has its default; reports then name the file. */
 bool loader_point_at(struct loader *loader, const void *field);
 
 /* For loader_finish(): each reports where keys disagree with each other. */
@@ -85,7 +85,7 @@ void loader_check_mqtt(struct loader *loader);
 /* Draws the caption once, so that a missing font or glyph is reported before anything starts. */
 MUST_CHECK int loader_check_overlay(struct loader *loader);
 
-/* `all_read` says that no line had a mistake. */
+/* `all_parsed` says that no line had a mistake. */
 void loader_check_uplink(struct loader *loader, struct uplink_settings *uplink, bool all_parsed);
 
 /* Works out the defaults that depend on the machine, and checks keys against each other. */

@@ -1,4 +1,4 @@
-/* The keys of [mqtt], and how they bear on each other. */
+/* The keys of [mqtt], and the checks between them. */
 #include "base/utf8.h"
 #include "config/keys.h"
 #include "config/loader.h"
@@ -30,7 +30,7 @@ static int parse_url(const struct value *value, void *field, struct error *error
 	return value_text.parse(value, field, error);
 }
 
-/* MQTT forbids controls, surrogates and what Unicode keeps from being characters. */
+/* MQTT forbids control characters, surrogates and Unicode's noncharacters. */
 static bool is_plain_text(const char *text)
 {
 	while (*text)
@@ -61,7 +61,7 @@ static int parse_topic(const struct value *value, void *field, struct error *err
 	return value_text.parse(value, field, error);
 }
 
-/* A switch, or a prefix. */
+/* The value is yes, no, or Home Assistant's topic prefix. */
 static int parse_discovery(const struct value *value, void *field, struct error *error)
 {
 	bool is_on;

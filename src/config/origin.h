@@ -18,7 +18,7 @@ struct origin {
 	char text[];	  /* empty where the default was restored */
 };
 
-/* Replaces the field's earlier origins, unless its values add up. */
+/* Replaces the field's earlier origins, unless its values accumulate. */
 MUST_CHECK int origin_add(struct list *origins, const void *field, const struct key *key,
 			  const char *name, const char *text, const struct place *place);
 

@@ -41,7 +41,8 @@ static void print_line(const struct printer *printer, const struct key *key, con
 	fprintf(printer->output, "%*s# %s\n", MAX(COMMENT_COLUMN - width, 2), "", origin);
 }
 
-/* As camd takes it: a path is whole, and a default that depends on other things is worked out. */
+/* The value as camd uses it: a path is absolute, and a default that depends on other things is
+ * worked out. */
 static const char *value_of(const struct key *key, const void *field, const char *written)
 {
 	/* The field holds the secret, and the key only names its file. */
@@ -57,7 +58,7 @@ static const char *value_of(const struct key *key, const void *field, const char
 static void print_key(const struct printer *printer, const struct key *key, const void *settings)
 {
 	const void *field = key_field(key, settings);
-	bool is_shared = false; /* with a key that was set in its place */
+	bool is_shared = false; /* the field was set through another key */
 	bool is_set = false;
 
 	LIST_FOR_EACH (struct origin, origin, &printer->config->origins, link) {

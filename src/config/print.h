@@ -3,5 +3,5 @@
 
 #include "config/config.h"
 
-/* It is written as a configuration file. Secrets are left out. */
+/* The output is a configuration file. Secrets are left out. */
 void config_print(const struct config *config, FILE *output);

@@ -1,4 +1,4 @@
-/* The values of [snapshot] that say when, and how they bear on each other. */
+/* The values of [snapshot] that set the hours and days, and the checks between them. */
 #include <math.h>
 
 #include "config/keys.h"

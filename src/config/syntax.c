@@ -1,4 +1,4 @@
-/* The lines of a configuration file, with a message for each slip that people make in them. */
+/* The lines of a configuration file, with a message for each mistake that people make in them. */
 #include "config/syntax.h"
 
 #include <ctype.h>
@@ -72,7 +72,7 @@ static void parse_quoted(struct loader *loader, const char *name, char *value)
 	loader_key(loader, name, value + 1, CUT_NOTHING);
 }
 
-/* One that would silently be part of the value, or keep a comment from being one. */
+/* Names an invisible character that would silently join the value, or hide a comment's start. */
 static const char *invisible_at_edge(const char *value)
 {
 	const char *found = invisible_at(value);
@@ -161,11 +161,12 @@ static void parse_line(struct loader *loader, char *line)
 
 	while (length > 0 && isspace((unsigned char)line[length - 1]))
 		line[--length] = '\0';
-	/* Files that were joined with cat have one in the middle. */
+	/* Files that were joined with cat have a byte-order mark in the middle. */
 	line += text_bom_size(line);
 	line += strspn(line, BLANKS "\f\v");
 
-	/* After a comment, the lines that an editor shows would be lost in it. */
+	/* An editor shows these as line breaks, but a comment would swallow the lines after
+	 * them. */
 	if (strchr(line, '\r'))
 		loader_mistake(loader,
 			       "the line has a carriage return inside; end lines with LF or CRLF");

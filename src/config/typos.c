@@ -5,7 +5,7 @@
 
 #include "net/url.h"
 
-/* Not the joiners, which Persian and emoji need. */
+/* The joiners are left out, because Persian and emoji need them. */
 static const struct invisible {
 	const char *first;
 	const char *last;
@@ -27,7 +27,7 @@ static const struct invisible {
 	{ "\ufeff", "\ufeff", "a zero-width space" },
 };
 
-/* UTF-8 sorts as its characters do. */
+/* UTF-8 sorts in the order of its code points, so strncmp() can test a range. */
 const char *invisible_at(const char *text)
 {
 	for (const struct invisible *each = invisibles; each < invisibles + ARRAY_SIZE(invisibles);

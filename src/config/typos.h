@@ -4,18 +4,19 @@
 
 #include "config/values.h"
 
-/* These name a character that an editor does not show, as "a no-break space", or give NULL: the
- * one that `text` begins with, the one just before `end`, and the first of all before `end`. */
+/* These three functions name a character that an editor does not show, as "a no-break space", or
+ * give NULL: the one that `text` begins with, the one just before `end`, and the first of all
+ * before `end`. */
 const char *invisible_at(const char *text);
 const char *invisible_before(const char *text, const char *end);
 const char *invisible_within(const char *text, const char *end);
 
-/* Whether it begins with a typographic quote. */
+/* Whether `text` begins with a typographic quote. */
 bool is_curly_quote(const char *text);
 
 /* Whether a value, though valid, is probably not what was meant. `advice` then says why, as the
- * rest of a sentence about it. */
+ * rest of a sentence about the value. */
 bool value_has_typo(const struct key *key, const char *text, struct error *advice);
 
-/* Whether a file that is passed over was probably meant as a drop-in, rather than as a backup. */
+/* Whether a file that is not read was probably meant as a drop-in, rather than as a backup. */
 bool is_misnamed_drop_in(const char *name);

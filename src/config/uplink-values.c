@@ -33,7 +33,7 @@ static int parse_triggers(const struct value *value, void *field, struct error *
 	return 0;
 }
 
-/* Any switch's words will do for yes and no. */
+/* Any of value_switch's words will do for yes and no. */
 static int parse_keeps(const struct value *value, void *field, struct error *error)
 {
 	bool keeps;
@@ -90,7 +90,7 @@ static int parse_header_file(const struct value *value, void *field, struct erro
 	return add_header(&value_secret_file, value, field, error);
 }
 
-/* It becomes part of a host's name. */
+/* The region becomes part of a host's name. */
 static int parse_region(const struct value *value, void *field, struct error *error)
 {
 	if (value->text[strspn(value->text, LOWER UPPER DIGITS "-_")])

@@ -3,7 +3,7 @@
 
 #include "config/values.h"
 
-extern const struct value_kind value_triggers; /* stores those that are left out, as bits */
+extern const struct value_kind value_triggers; /* stores the triggers that are left out, as bits */
 extern const struct value_kind value_keeps;
 extern const struct value_kind value_header; /* adds a line */
 extern const struct value_kind value_header_file;

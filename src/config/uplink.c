@@ -1,4 +1,4 @@
-/* The keys of [uplink NAME], and how they bear on each other. */
+/* The keys of [uplink NAME], and the checks between them. */
 #include "config/keys.h"
 #include "config/loader.h"
 #include "config/uplink-values.h"
@@ -11,7 +11,7 @@
 
 #define PRUSA_URL "https://camera-service.prusa3d.com/v1/snapshot"
 
-/* Less is most likely a number without its unit. */
+/* A smaller shrink_to is most likely a number without its unit. */
 #define SHRINK_MIN 2000
 
 const struct key uplink_keys[] = {
@@ -53,7 +53,7 @@ static const char *const type_names[] = { TYPE_NAMES };
 #define FOR(type) (1U << UPLINK_##type)
 #define FOR_WEB (FOR(HTTP) | FOR(WEBDAV) | FOR(S3) | FOR(PRUSA))
 
-/* A key that did nothing, such as tls, would let its user believe that it did. */
+/* A key that is silently ignored, such as tls, would let its user believe that it works. */
 static void check_unused_keys(struct loader *loader, const struct uplink_settings *uplink)
 {
 	const struct {
@@ -129,7 +129,7 @@ static void apply_implied_keys(struct loader *loader, struct uplink_settings *up
 	uplink->tls |= uplink->url && url_has_scheme(uplink->url, "ftps");
 }
 
-/* What the type cannot do without, or NULL. */
+/* Names what the uplink's type needs and lacks, or gives NULL. */
 static const char *find_missing(const struct uplink_settings *uplink)
 {
 	const struct credentials *credentials = &uplink->credentials;
@@ -194,7 +194,7 @@ static int check_path(struct loader *loader, const struct uplink_settings *uplin
 
 	if (strchr(path, '?'))
 		loader_mistake(loader, "url: it may have no query; write a ? in a name as %%3F");
-	/* Versions of libcurl differ in how they sign any other. */
+	/* Versions of libcurl differ in how they sign a key with other characters. */
 	else if (uplink->type == UPLINK_S3 &&
 		 (path[strspn(path, LOWER UPPER DIGITS "._/-")] || strstr(path, "//")))
 		loader_mistake(loader, "url: an S3 key may have only letters, digits, . _ - and "
@@ -224,7 +224,7 @@ static void check_url(struct loader *loader, const struct uplink_settings *uplin
 void loader_check_uplink(struct loader *loader, struct uplink_settings *uplink, bool all_parsed)
 {
 	apply_implied_keys(loader, uplink);
-	/* After a mistake, a key that seems to be missing is most likely that mistake. */
+	/* After a mistake, a key that seems to be missing is most likely on the mistaken line. */
 	if (all_parsed) {
 		check_unused_keys(loader, uplink);
 		check_required_keys(loader, uplink);

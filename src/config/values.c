@@ -290,7 +290,8 @@ static int parse_age_limit(const struct value *value, void *field, struct error 
 {
 	const char *text = value->text;
 
-	/* Taken for seconds, or minutes, these would wipe out what was meant for days or months. */
+	/* Taken for seconds, or minutes, a bare number or an m would wipe out pictures that were
+	 * meant to stay for days or months. */
 	if (!text[strspn(text, "0123456789.")] || strchr("mM", text[strlen(text) - 1]))
 		return FAIL(
 			error, -EINVAL,

@@ -24,9 +24,9 @@ struct value_kind {
 	 * was. */
 	int (*parse)(const struct value *value, void *field, struct error *error);
 	bool is_string;	  /* the field is a char *, which the configuration owns */
-	bool is_secret;	  /* so a comment after it may really be part of it */
-	bool is_prose;	  /* the same, though it may be shown */
-	bool is_url;	  /* so parts of it may be secret */
+	bool is_secret;	  /* a comment after the value may really be part of it */
+	bool is_prose;	  /* as is_secret, but the value may be shown */
+	bool is_url;	  /* parts of the value may be secret */
 	bool accumulates; /* the key may repeat, and each value counts */
 	/* For a duration that can be switched off: the word that stands for 0. */
 	const char *zero_word;
@@ -42,11 +42,11 @@ struct key {
 	int64_t min;
 	int64_t max; /* for text, its length */
 	const char *const *words;
-	bool needs_restart; /* a reload cannot change it */
+	bool needs_restart; /* a reload cannot change the key */
 };
 
 extern const struct value_kind value_text;
-extern const struct value_kind value_optional_text; /* "none" is none */
+extern const struct value_kind value_optional_text; /* "none" gives NULL */
 extern const struct value_kind value_command;
 extern const struct value_kind value_caption;
 extern const struct value_kind value_secret;
@@ -70,7 +70,7 @@ extern const struct value_kind value_timeout;	  /* or "auto" */
 extern const struct value_kind value_expiry;	  /* or "never" */
 extern const struct value_kind value_age_limit;	  /* or "none" */
 extern const struct value_kind value_size_limit;  /* or "none" */
-extern const struct value_kind value_store_limit; /* the same, but a small one needs a unit */
+extern const struct value_kind value_store_limit; /* or "none"; a small size needs a unit */
 extern const struct value_kind value_margin;
 extern const struct value_kind value_resolution;
 extern const struct value_kind value_text_size;

@@ -1,4 +1,4 @@
-/* The keys of [web], and how they bear on each other. */
+/* The keys of [web], and the checks between them. */
 #include "buildinfo.h"
 #include "config/keys.h"
 #include "config/loader.h"

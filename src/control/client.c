@@ -53,8 +53,7 @@ static int send_line(struct client *client, const void *line, size_t length)
 	return r == -ETIME ? -ETIMEDOUT : r;
 }
 
-/* Takes the message over. As text it needs a tenth of the memory, so only that is kept for a wait.
- */
+/* Frees the message and returns its text, which needs a tenth of the memory during a wait. */
 static char *serialize(json_t *message, size_t *length)
 {
 	CLEANUP(json_decrefp) json_t *owned = message;

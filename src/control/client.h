@@ -9,11 +9,11 @@ struct client {
 	int fd;
 	struct api *api;
 	struct task_lock *turn; /* shared by all clients */
-	/* Since when camd has waited for it to ask or to read. FOREVER while it waits for camd. */
+	/* Since when camd has waited for the client to ask or read; FOREVER during a call. */
 	msec_t idle_since;
-	/* For a client in an extra place: why it may use only the methods that are always there. */
+	/* For a client in an extra slot: why it may use only the essential methods. */
 	const char *restriction;
-	bool must_disconnect; /* it has asked for another, and others wait for its place */
+	bool must_disconnect; /* it asked for more, and others wait for its slot */
 };
 
 /* Answers requests until the client's input ends, or it has gone quiet or stopped reading. */

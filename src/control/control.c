@@ -1,6 +1,6 @@
 /* A half-close and a close both read as end of file, but only a close should cancel a client's
  * request. An epoll instance that asks for no events on a socket reports just the close, so this
- * task waits on one that holds the listener and all clients. */
+ * task waits on an instance that holds the listener and all clients. */
 #include "control/control.h"
 
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #define LAST_ANSWERS_TIMEOUT 250
 #define ACCEPT_PAUSE 100
 
-/* When there is no room for a new client, one that has been idle this long gives way. */
+/* When there is no room for a new client, a client that has been idle this long is dropped. */
 #define IDLE_TIMEOUT_WHEN_FULL (2 * SECOND)
 
 /* Only the first few clients may have any of the last descriptors. */
@@ -41,7 +41,7 @@ struct slot {
 struct control {
 	int listener;
 	int epoll;
-	int spare; /* holds a descriptor's place */
+	int spare; /* closed to free a descriptor when none is left */
 	struct api *api;
 	struct task *task;
 	struct task_group *clients;
@@ -72,7 +72,7 @@ static void free_slot(void *arg)
 	if (slot->is_dropped)
 		client_send_error(slot->client.fd,
 				  "This client was idle, and camd needed its place.");
-	/* Closing would not do this if the descriptor has been duplicated. */
+	/* Closing would not remove the socket from epoll if the descriptor has been duplicated. */
 	epoll_ctl(slot->control->epoll, EPOLL_CTL_DEL, slot->client.fd, NULL);
 	closep(&slot->client.fd);
 	keep_spare(slot->control);
@@ -124,7 +124,7 @@ static struct slot *find_free_slot(struct slot *first, size_t count)
 	return NULL;
 }
 
-/* Drops the client that has kept camd waiting longest, if that is long enough. An extra place is
+/* Drops the client that has kept camd waiting longest, if that is long enough. An extra slot is
  * only lent, so its client counts as idle whatever it waits for. */
 static int drop_idlest(struct slot *first, size_t count, struct slot **ret)
 {
@@ -169,7 +169,7 @@ static int accept_using_spare(struct control *control)
 	return accept_now(control);
 }
 
-/* Returns whether somebody is waiting to connect. */
+/* Cancels the clients that hung up. Returns whether a new client is waiting to connect. */
 static bool cancel_disconnected(struct control *control)
 {
 	struct epoll_event events[SLOTS + 1];
@@ -191,7 +191,7 @@ static int find_slot(struct slot *first, size_t usable, size_t count, struct slo
 	return *ret ? 0 : drop_idlest(first, count, ret);
 }
 
-/* A client that finds even the extra places taken is not turned away. One is free soon. */
+/* A client that finds even the extra slots taken waits, since an extra slot soon comes free. */
 static int accept_client(struct control *control)
 {
 	CLEANUP(closep) int fd = accept_using_spare(control);
@@ -230,7 +230,7 @@ static int accept_clients(struct control *control)
 		TRY(task_wait_fd(control->epoll, TASK_READABLE, "clients"));
 		if (!cancel_disconnected(control))
 			continue;
-		/* Those who have left give up their slots first. */
+		/* Clients that have hung up free their slots first. */
 		TRY(task_yield());
 		int r = accept_client(control);
 		if (r == -ECANCELED)

@@ -5,14 +5,15 @@
 
 #define CLIENTS_MAX 64
 
-/* Beyond those, places for clients that have come to find out what is wrong, or to end it. */
+/* Slots beyond CLIENTS_MAX, for clients that have come to find out what is wrong, or to end it. */
 #define EXTRA_CLIENTS 16
 
 struct control;
 
-/* The listening socket and the api must outlive it. */
+/* The listening socket and the api must outlive *ret. */
 MUST_CHECK int control_start(int listener, struct api *api, struct control **ret);
 
-/* Gives the clients a moment to take their last answers, ends all the tasks, and frees it. */
+/* Gives the clients a moment to take their last answers, ends all the tasks, and frees
+ * `control`. */
 void control_end(struct control *control);
 DEFINE_CLEANUP(struct control *, control_end)

@@ -63,7 +63,7 @@ static int bind_and_listen(struct listener *listener, const char *path, struct e
 	    bind(listener->fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		return last_error();
 	listener->path = path;
-	/* Nobody can connect before it listens, so the wider mode until now does no harm. */
+	/* Nobody can connect before listen(), so the wider mode until now does no harm. */
 	return chmod(path, 0660) < 0 || listen(listener->fd, SOMAXCONN) < 0 ? last_error() : 0;
 }
 

@@ -1,4 +1,4 @@
-/* The control socket's place in the file system. These block. */
+/* The control socket's file and its lock. Both functions block. */
 #pragma once
 
 #include "base/error.h"

@@ -2,6 +2,6 @@
 
 #include "config/config.h"
 
-/* For --check: prints what a sound configuration will do. It reads the store's index, and
- * touches no device or server. */
+/* For --check: prints what a sound configuration will do. Reads the store's index, and touches no
+ * device or server. */
 MUST_CHECK int check_print(const struct config *config);

@@ -136,7 +136,8 @@ static enum exit_status run(const struct config_sources *sources, enum mode mode
 	return EXIT_USAGE;
 }
 
-/* This runs even before the libraries set themselves up, which on a small board takes a while. */
+/* signals_hold_early() runs even before the libraries set themselves up, which on a small board
+ * takes a while. */
 __attribute__((section(".preinit_array"),
 	       used)) static void (*const early)(void) = signals_hold_early;
 

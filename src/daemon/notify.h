@@ -1,4 +1,4 @@
-/* systemd's notifications: see sd_notify(3). Without systemd these do nothing. */
+/* systemd's notifications: see sd_notify(3). Without systemd the functions do nothing. */
 #pragma once
 
 #include <sys/socket.h>
@@ -14,16 +14,16 @@ struct notifier {
 	msec_t watchdog_period;
 };
 
-/* Feeds the watchdog from now on, which shows only that the loop is alive. */
+/* Pings the watchdog from now on, which shows only that the loop is alive. */
 void notifier_open(struct notifier *notifier);
 void notifier_close(struct notifier *notifier);
 
 void notifier_ready(struct notifier *notifier);
 
-/* notifier_ready() tells of its end. */
+/* Call notifier_ready() when the reload is over. */
 void notifier_reloading(struct notifier *notifier);
 
 void notifier_status(struct notifier *notifier, const char *line);
 
-/* Asks for that much time to stop in. */
+/* Asks systemd to allow `time_needed` for the stop. */
 void notifier_stopping(struct notifier *notifier, msec_t time_needed);

@@ -44,7 +44,7 @@ void rereader_close(struct rereader *rereader)
 		task_worker_free(TAKE(rereader->workers[i]));
 }
 
-/* The new files may no longer name the one that an earlier read is stuck on. */
+/* Avoids a stuck worker: the configuration may no longer name the file that it is stuck on. */
 static struct task_worker **choose_worker(struct rereader *rereader)
 {
 	struct task_worker **worker = rereader->workers;

@@ -52,7 +52,7 @@ void signals_hold(void)
 {
 	sigset_t set = watched();
 
-	/* A write that fails says so itself. */
+	/* A write that fails returns an error, so these signals add nothing. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	pthread_sigmask(SIG_BLOCK, &set, NULL);

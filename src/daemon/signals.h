@@ -1,6 +1,6 @@
 /* SIGTERM and SIGINT stop camd, and a second one ends the grace. SIGUSR1 takes a picture, and
- * SIGHUP reloads. They are blocked and read from a descriptor. From the program's very beginning
- * the last two wait for that, and the first two end it cleanly. */
+ * SIGHUP reloads. All four are blocked and read from a descriptor. Until that is set up, SIGUSR1
+ * and SIGHUP stay pending, and SIGTERM and SIGINT exit with status 0. */
 #pragma once
 
 #include <ev.h>
@@ -20,7 +20,7 @@ struct signals {
 /* For the program's very beginning. */
 void signals_hold_early(void);
 
-/* For a run that is no daemon's: gives the signals their usual effects back. */
+/* For --check and the like: gives the signals their usual effects back. */
 void signals_release(void);
 
 /* Call it before any thread starts. From then on a stop is an orderly one. */

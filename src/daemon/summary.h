@@ -4,5 +4,5 @@
 #include "daemon/notify.h"
 #include "status/health.h"
 
-/* Keeps the line up to date until it is cancelled. */
+/* Keeps the line up to date until the task is cancelled. */
 MUST_CHECK int summary_loop(const struct health *health, struct notifier *notifier);

@@ -1,5 +1,5 @@
-/* What the tasks share while camd is connected. Each runs until it is cancelled or fails, and the
- * first failure ends them all. */
+/* What the tasks share while camd is connected. Each task runs until it is cancelled or fails, and
+ * the first failure ends them all. */
 #pragma once
 
 #include "api/methods.h"
@@ -32,7 +32,7 @@ struct connection {
 	struct task_event broken; /* a task has ended */
 	bool works;
 
-	unsigned presses; /* that wait for the camera */
+	unsigned presses; /* the presses that wait for the camera */
 	bool is_flooded;
 	struct task_event pressed;
 	bool wants_snapshots;
@@ -45,7 +45,7 @@ static inline void publication_repeat(struct publication *publication)
 	task_deadline_set(&publication->deadline, 0);
 }
 
-/* Waits for a change of the status, for feed_repeat(), or for the time to pass. */
+/* Waits for a change of the status, for publication_repeat(), or for `limit` to pass. */
 static inline MUST_CHECK int publication_wait(struct publication *publication,
 					      const struct health *health, msec_t limit)
 {

@@ -4,8 +4,8 @@
 
 struct entity {
 	const char *component;
-	const char *id;	  /* users' automations depend on it */
-	const char *name; /* NULL for the one that bears the device's */
+	const char *id;	  /* users' automations depend on the id */
+	const char *name; /* NULL for the entity that has the device's name */
 	bool is_withdrawn;
 	const char *options[2 * 7]; /* keys, each followed by its value */
 };

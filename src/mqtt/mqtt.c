@@ -13,7 +13,7 @@ static int watch_link(void *arg)
 	return link_await_loss(connection->link, connection->error);
 }
 
-/* Each has a task, so that a hung camera or a stuck disk holds up only what needs it. */
+/* Separate tasks, so that a hung camera or a stuck disk holds up only what needs it. */
 static const struct task_spec tasks[] = {
 	{ "mqtt:link", .run = watch_link },	 { "mqtt:state", .run = state_loop },
 	{ "mqtt:picture", .run = picture_loop }, { "mqtt:snap", .run = snap_loop },
@@ -38,11 +38,12 @@ static int run_tasks(struct connection *connection, struct task_group *group)
 		spec.release = on_end;
 		TRY(task_group_spawn(group, &spec, NULL));
 	}
-	/* Only then, so that the pauses grow between connections that each end at the picture. */
+	/* The job is ready only after the first messages, so that the pauses grow between
+	 * connections that each end at the picture. */
 	TRY(task_event_wait(&connection->tried, "the first messages"));
 	if (connection->works)
 		job_ready(connection->job);
-	/* A duty that a user cancels ends the connection, as one that fails does. */
+	/* A task that a user cancels ends the connection, as one that fails does. */
 	return task_event_wait(&connection->broken, "its tasks") ?: -ECANCELED;
 }
 
@@ -63,12 +64,14 @@ static int connect_and_serve(struct connection *connection)
 static int run_mqtt(struct job *job, void *arg, struct error *error)
 {
 	const struct mqtt_handles *handles = arg;
-	struct connection connection = { job,
-					 handles->api,
-					 handles->health,
-					 handles->camera_name,
-					 handles->settings,
-					 .error = error };
+	struct connection connection = {
+		.job = job,
+		.api = handles->api,
+		.health = handles->health,
+		.camera_name = handles->camera_name,
+		.settings = handles->settings,
+		.error = error,
+	};
 
 	topics_init(&connection.topics, handles);
 	return error_about(error, connect_and_serve(&connection), MQTT_SUBJECT " %s",

@@ -14,7 +14,7 @@ enum mqtt_protocol {
 };
 
 struct mqtt_settings {
-	char *url; /* NULL if it is off */
+	char *url; /* NULL if MQTT is off */
 	enum mqtt_protocol protocol;
 	struct credentials credentials;
 	char *cert_file;

@@ -1,5 +1,5 @@
-/* The image topic. A picture is read from the store only when the one before has been sent, so
- * a slow broker skips pictures, and none waits in memory. One that the store could not take is
+/* The image topic. A picture is read from the store only when the one before has been sent, so a
+ * slow broker skips pictures, and none waits in memory. A picture that the store could not take is
  * sent all the same. */
 #include "api/pictures.h"
 #include "base/problem.h"
@@ -10,12 +10,12 @@
 struct publisher {
 	struct connection *connection;
 	int64_t id;	 /* of the last picture that was tried */
-	uint64_t serial; /* likewise, of one that was not stored */
+	uint64_t serial; /* of the last unstored picture that was tried */
 	msec_t next_at;	 /* when min_interval is over */
 	struct problem problem;
 };
 
-/* How long until the newest picture is to be sent. One that somebody asked for does not wait. */
+/* How long until the newest picture is to be sent. A requested picture ignores min_interval. */
 static msec_t time_to_send(const struct publisher *publisher)
 {
 	struct status status;
@@ -53,7 +53,7 @@ static int read_newest(struct publisher *publisher, struct blob **ret, struct er
 	return FAIL(error, -ETIMEDOUT, "the disk does not answer.");
 }
 
-/* The thread lasts only as long as its work. */
+/* Makes a copy of the newest picture that fits, on a thread that lasts only for the copy. */
 static int fetch(struct publisher *publisher, struct blob **ret, struct error *error)
 {
 	const struct connection *connection = publisher->connection;

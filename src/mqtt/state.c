@@ -21,8 +21,7 @@ int publish_json(struct connection *connection, const char *topic, const json_t 
 static int add_problem(const char *problem, size_t topic_length, void *problems)
 {
 	(void)topic_length;
-	/* The last connection's failure stands a moment longer, but is over for whoever reads this.
-	 */
+	/* The last connection's failure is still listed, but is over if this state arrives. */
 	if (text_starts_with(problem, MQTT_SUBJECT))
 		return 0;
 	return json_array_append_new(problems, rpc_text(problem)) < 0 ? -ENOMEM : 0;

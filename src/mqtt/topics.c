@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 
-/* Names such as "North roof" and "North-roof" are spelt alike in files, and must not be here. */
+/* Names such as "North roof" and "North-roof" are spelt alike in files, but must differ on the
+ * broker. */
 static void identify(char *id, size_t size, const struct mqtt_handles *handles)
 {
 	struct picture sample = { 0 };

@@ -26,5 +26,5 @@ void lines_clear(struct lines *lines);
  * -ENODATA after the last line, and -EMSGSIZE once for each line that passes the limit. */
 MUST_CHECK int lines_next(struct lines *lines, const char **line, size_t *length);
 
-/* Reads once. Call it when lines_next() gave -EAGAIN. */
+/* Reads from `fd` once. Call it when lines_next() gave -EAGAIN. */
 MUST_CHECK int lines_read(struct lines *lines, int fd);

@@ -7,7 +7,7 @@ struct extent {
 	size_t values; /* an empty array or object counts twice */
 };
 
-/* jansson recurses for each level, and allows more of them than a task's stack holds. And it turns
+/* jansson recurses for each level, and allows more levels than a task's stack holds. And it turns
  * the three bytes of "{}," into more than two hundred. */
 static struct extent measure(const char *line, size_t length)
 {

@@ -30,7 +30,7 @@ enum {
 	RPC_INVALID_PARAMS = -32602,
 };
 
-/* It borrows from the message. */
+/* The fields are borrowed from the message. */
 struct rpc_request {
 	json_t *id; /* NULL for a notification, which gets no answer */
 	const char *method;
@@ -41,14 +41,14 @@ struct rpc_request {
  * No other thread may use jansson meanwhile. */
 MUST_CHECK int rpc_parse(const char *line, size_t length, json_t **ret, struct error *error);
 
-/* The same for what camd sent, which may hold any number of values. */
+/* As rpc_parse(), for what camd sent, which may hold any number of values. */
 MUST_CHECK int rpc_parse_answer(const char *line, size_t length, json_t **ret, struct error *error);
 
 /* -EINVAL if the message is no request; the id is filled in all the same, if it has one. */
 MUST_CHECK int rpc_read_request(json_t *message, struct rpc_request *ret, struct error *error);
 
-/* These borrow `id` and take over their other JSON arguments. They give NULL if memory ran out,
- * now or while an argument was made. */
+/* These three functions borrow `id` and take over their other JSON arguments. They give NULL if
+ * memory ran out, now or while an argument was made. */
 json_t *rpc_request(json_t *id, const char *method, json_t *params);
 json_t *rpc_result(json_t *id, json_t *result);
 json_t *rpc_error(json_t *id, int code, const char *message, json_t *data);

@@ -67,7 +67,7 @@ struct window calendar_window(const struct calendar *calendar, msec_t time)
 		for (size_t i = 0; i < count; i++)
 			if (windows[i].closes > time && windows[i].opens < first.opens) {
 				first = windows[i];
-				/* One of the next day's may open on the evening before. */
+				/* A window of the next day may open on the evening before. */
 				last_day = day + 1;
 			}
 	}

@@ -18,7 +18,7 @@ struct mark {
 	msec_t offset;
 };
 
-/* It belongs to the day on which it begins. */
+/* A span belongs to the day on which it begins. */
 struct span {
 	struct mark from;
 	struct mark until;
@@ -30,7 +30,7 @@ struct hours {
 	struct span spans[SPANS_MAX];
 };
 
-/* All zeroes is always. */
+/* A zeroed calendar is always open. */
 struct calendar {
 	struct hours hours;
 	uint8_t days_off;	  /* bit 0 is Monday */
@@ -54,7 +54,7 @@ static inline bool calendar_is_open(const struct calendar *calendar, msec_t time
 	return calendar_window(calendar, time).opens <= time;
 }
 
-/* How much of the time between the two lies in windows. */
+/* How much of the time from `from` to `until` lies in windows. */
 msec_t calendar_open_time(const struct calendar *calendar, msec_t from, msec_t until);
 
 /* Fills in the windows of the local day of `time`, even if it is a day off. Returns how many. */

@@ -14,10 +14,10 @@
 #define DASHES "-", "\u2013", "\u2014", "\u2212"
 #define RANGE_WORDS "...", "..", "\u2026", "to", DASHES
 
-/* Passes over the first of these words that comes next, and says whether one did. */
+/* If the text begins with one of the words, skips that word and gives true. */
 #define MATCH(text, ...) match_any(text, (const char *const[]){ __VA_ARGS__, NULL })
 
-/* Passes over blanks too. */
+/* As MATCH(), after skipping blanks. */
 #define ACCEPT(text, ...) (skip_blanks(text), MATCH(text, __VA_ARGS__))
 
 static bool match_any(const char **text, const char *const *words)
@@ -60,7 +60,7 @@ struct written {
 	enum notation notation;
 };
 
-/* Reads up to two, and returns how many. */
+/* Reads up to two digits, and returns how many. */
 static int read_digits(const char **text, int *ret)
 {
 	int count = 0;
@@ -144,8 +144,9 @@ static bool read_ends(const char *text, struct written *from, struct written *un
 	return false;
 }
 
-/* It is settled by the words and not by each day's sun, so that sunset..22:00 is empty when the sun
- * sets later than that, and does not last until the next evening. */
+/* Whether a span ends on the next day is settled by its words and not by each day's sun, so that
+ * sunset..22:00 is empty when the sun sets later than that, and does not last until the next
+ * evening. */
 static bool ends_next_day(struct mark from, struct mark until)
 {
 	if (from.anchor == until.anchor)
@@ -157,7 +158,7 @@ static bool ends_next_day(struct mark from, struct mark until)
 	return until.offset <= (from.anchor == ANCHOR_SUNSET ? NOON : 3 * HOUR);
 }
 
-/* As are 9-5, 1-5pm, 7pm-11 and sunset-11. */
+/* Whether a time could be morning or evening, as in 9-5, 1-5pm, 7pm-11 and sunset-11. */
 static bool is_ambiguous(struct written from, struct written until)
 {
 	if (until.notation != NOTATION_BARE)
@@ -214,7 +215,7 @@ int hours_parse(const char *text, struct hours *ret, struct error *error)
 
 /* Days */
 
-/* A name, or two letters or more of one. Monday is 0, and anything else -1. */
+/* Reads a day's name, or its first two letters or more. Monday is 0, and anything else -1. */
 static int read_day(const char **text)
 {
 	static const char *const names[] = { "mondays", "tuesdays",  "wednesdays", "thursdays",
@@ -280,7 +281,7 @@ struct axis {
 	const char *examples;
 };
 
-/* With a decimal point or comma. */
+/* Reads a number with a decimal point or comma. */
 static bool read_decimal(const char **text, double *ret)
 {
 	double scale = 1;
@@ -312,7 +313,7 @@ static bool read_angle(const char **text, double *ret)
 	return minutes < 60 && seconds < 60;
 }
 
-/* 1, -1, or 0 if none is named. */
+/* 1 for north or east, -1 for south or west, and 0 if no side is named. */
 static int read_side(const char **text, const struct axis *axis)
 {
 	if (ACCEPT(text, axis->positive[0], axis->positive[1]))

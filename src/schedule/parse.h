@@ -1,5 +1,5 @@
-/* Hours, days and places as people type them. These fail with -EINVAL, say what is wrong as the end
- * of a sentence, and then leave *ret as it was. */
+/* Hours, days and places as people type them. On failure each parser gives -EINVAL, says what is
+ * wrong as the end of a sentence, and leaves *ret as it was. */
 #pragma once
 
 #include "base/error.h"

@@ -24,11 +24,12 @@ struct plan {
  * ago. */
 void plan_afresh(struct plan *plan, struct clocks now);
 
-/* For when the wall clock has been set. Returns the step if that took a fresh plan, or else 0. */
+/* For when the wall clock has been set. Returns the clock's step if it forced a fresh plan, or else
+ * 0. */
 msec_t plan_follow_clock(struct plan *plan, struct clocks now);
 
 void plan_begin_picture(struct plan *plan, struct clocks now);
 
-/* Plans the next picture. Times that have passed during this one are skipped rather than made up
- * for in a burst, and it returns how many. */
+/* Plans the next picture. Times that have passed during the last picture are skipped rather than
+ * made up for in a burst, and the result is how many. */
 uint64_t plan_end_picture(struct plan *plan, struct clocks now);

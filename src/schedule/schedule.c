@@ -4,7 +4,7 @@
 
 #include "base/macros.h"
 
-/* In an estimate, one day stands for this many. */
+/* In an estimate, one day stands for this many days. */
 #define STRIDE 14
 #define STRIDES_PER_YEAR 26
 
@@ -59,7 +59,7 @@ msec_t schedule_next(const struct schedule_settings *settings, msec_t now, msec_
 			       : due_for(settings, next_multiple(now, settings->interval));
 }
 
-/* The average for a week of days like that one. */
+/* The daily average for a week whose days all have the hours of the day of `time`. */
 static double pictures_per_day(const struct schedule_settings *settings, msec_t time)
 {
 	struct window windows[SPANS_MAX];

@@ -9,8 +9,8 @@ struct location {
 	double longitude;
 };
 
-/* For the day whose solar noon is nearest to `midday`. Where the sun stays up, these give the
- * solar midnights around it, so that one day ends as the next begins. Where it stays down, both
+/* For the day whose solar noon is nearest to `midday`. Where the sun stays up, the functions give
+ * the solar midnights around it, so that one day ends as the next begins. Where it stays down, both
  * give solar noon. */
 msec_t sun_rise(struct location location, msec_t midday);
 msec_t sun_set(struct location location, msec_t midday);

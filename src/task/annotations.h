@@ -1,6 +1,6 @@
-/* What the sanitizers and valgrind must be told about stacks that they did not see created.
- * Without the tool, each of these is nothing. Even idle, a request to valgrind costs as much as a
- * switch, so a stack pool notes whether that is there. */
+/* What the sanitizers and valgrind must be told about stacks that they did not see created. Without
+ * the tool, each macro does nothing. Even idle, a request to valgrind costs as much as a switch, so
+ * a stack pool notes whether valgrind is there. */
 #pragma once
 
 #include <stdbool.h>

@@ -6,7 +6,7 @@ struct call {
 	struct task_job given; /* its `arg` is the copy, if there is one */
 	struct task_event finished;
 	bool is_abandoned;
-	char what[TASK_NAME_SIZE]; /* which the call may outlast */
+	char what[TASK_NAME_SIZE]; /* a copy, since the call may outlast the caller */
 	max_align_t copy[];
 };
 

@@ -1,4 +1,4 @@
-/* A stack and a position on it, with the notices that debugging tools need of each switch. */
+/* A stack and a position on it, with the annotations that debugging tools need at each switch. */
 #pragma once
 
 #include "task/annotations.h"
@@ -49,7 +49,7 @@ static inline void context_destroy(struct context *context, struct stack_pool *p
 	stack_release(pool, context->stack);
 }
 
-/* The first switch of all comes from the thread's own stack, and tells where that is. */
+/* The first switch of all comes from the thread's own stack, and reveals where that stack is. */
 static inline void context_entered(struct context *thread)
 {
 	if (!thread->stack)

@@ -12,7 +12,7 @@ static int64_t nsec_from_seconds(double seconds)
 {
 	double ns = seconds * (double)NSEC_PER_SEC;
 
-	if (!(ns > 0)) /* which NaN is not, either */
+	if (!(ns > 0)) /* also true for NaN */
 		return 0;
 	if (ns >= (double)FOREVER)
 		return FOREVER;
@@ -139,7 +139,7 @@ int task_deadline_end(struct task_deadline *deadline, int result)
 	/* asyncio loses a cancel that was pending as the operation began. Here it unwinds on. */
 	if (!PRIVATE(deadline)->was_pending || task->cancels == 0) {
 		task->unwinding = false;
-		task->cancel_pending = false; /* task_end() leaves a cancel so */
+		task->cancel_pending = false; /* task_end() leaves a cancel pending */
 	}
 	return result >= 0 || result == -ECANCELED ? code : result;
 }

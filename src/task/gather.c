@@ -89,7 +89,7 @@ static int gather_tasks(struct task *const *tasks, size_t count, bool fail_fast)
 			};
 
 	int r = await_members(&gather, fail_fast);
-	/* The others are still cleaning up, and may point into the caller's stack. */
+	/* The other members are still cleaning up, and may point into the caller's stack. */
 	if (gather.wait.forwarded)
 		r = FINALLY(r, await_members(&gather, false));
 

@@ -107,7 +107,7 @@ void group_leave(struct step *step)
 		note_failure(group, member);
 }
 
-/* No cancel ends this wait. Returns whether any came. */
+/* No cancel ends this wait. Returns whether a cancel came. */
 static bool await_members(struct task_group *group)
 {
 	bool was_cancelled = false;

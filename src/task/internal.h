@@ -47,7 +47,7 @@ struct task {
 
 	unsigned references;
 	unsigned cancels;     /* asked for and not taken back; deadlines tell their own by it */
-	unsigned cancelling;  /* of those, how many are not from a deadline or its own group */
+	unsigned cancelling;  /* how many of `cancels` are not from a deadline or its own group */
 	unsigned cleanups;    /* how many FINALLY cleanups have put the unwinding on hold */
 	unsigned open_groups; /* that it owns */
 	unsigned suspensions;
@@ -56,8 +56,8 @@ struct task {
 	bool cancel_pending; /* asked for, and neither delivered nor forwarded */
 	bool unwinding;	     /* delivered */
 	bool unreported_lasts;
-	/* The compiler reads those as one word, which stalls just after a write to part of it.
-	 */
+	/* The compiler reads the three flags above as one word, which stalls just after a write to
+	 * part of that word. */
 	bool started;
 	bool ended;
 	bool shielded;
@@ -85,11 +85,11 @@ struct runtime {
 	struct task *root;
 	struct task_link ready;
 	unsigned steps;	 /* since the last poll */
-	bool is_running; /* the scheduler is, and so will see to the loop before that blocks */
-	bool is_over;	 /* the main task has done its last */
+	bool is_running; /* the scheduler runs, and will see to the loop before it blocks */
+	bool is_over;	 /* the main task has ended all the others */
 	int64_t tick;	 /* the time of the last poll; the time itself if the clock is virtual */
 	struct context scheduler;
-	struct context spent; /* that of the task that ended last */
+	struct context spent; /* the context of the task that ended last */
 	struct stack_pool stacks;
 	struct task *spares; /* records for later spawns, linked by `parent` */
 	size_t spare_count;
@@ -153,7 +153,8 @@ static inline void step_schedule(struct step *step)
 	scheduler_notify();
 }
 
-/* Polling costs as much as a dozen steps. This often, it is cheap and still starves nothing. */
+/* Polling costs as much as a dozen steps. At these intervals it is cheap and still starves
+ * nothing. */
 #define STEPS_PER_POLL 256
 #define TIME_PER_POLL NSEC_PER_MSEC
 
@@ -202,7 +203,7 @@ static inline bool wait_finish(struct wait *wait)
 	return wait_end(wait, WAIT_DONE);
 }
 
-/* The result of a wait that may have forwarded a cancel, given that of what it waited for. */
+/* The result of a wait that may have forwarded a cancel, given the result of what it waited for. */
 TASK_MUST_CHECK int wait_outcome(const struct wait *wait, int result) INTERNAL(wait_outcome);
 
 /* Tasks */
@@ -236,8 +237,8 @@ void task_adopt(struct task *parent, struct task *child) INTERNAL(adopt);
 /* Ends a task that would not stop, without running any more of it. */
 void task_abandon(struct task *task) INTERNAL(abandon);
 
-/* A group that ends with its scope cannot return a failure. So the task keeps that, and it replaces
- * the -ECANCELED that the scope was left with, where that next passes through the library. */
+/* A group that ends with its scope cannot return a failure. So the task keeps the failure, which
+ * replaces the scope's -ECANCELED when that result next passes through the library. */
 void task_keep_failure(struct task *task, int failure) INTERNAL(keep_failure);
 int task_take_failure(struct task *task, int result) INTERNAL(take_failure);
 

@@ -7,7 +7,7 @@
 /* How long the tasks that were cancelled last may take to clean up. */
 #define CLEANUP_LIMIT (2 * SECOND)
 
-/* A job that was aborted, or closes something, ends well within this. */
+/* A job that was aborted, or closes something, ends well within this many milliseconds. */
 #define WORKER_LIMIT 20
 
 struct program {
@@ -18,7 +18,7 @@ struct program {
 
 void misuse(const char *function, const char *complaint)
 {
-	/* A macro has called these for its user. */
+	/* A macro has called these functions, so name the macro. */
 	if (strcmp(function, "task_finally_begin") == 0)
 		function = "FINALLY";
 	if (strcmp(function, "task_deadline_begin") == 0)
@@ -40,8 +40,7 @@ void warn(const char *format, ...)
 	runtime.options.log(message);
 }
 
-/* Shielded tasks are always children of the root. Those that outlive their parent come there too.
- */
+/* Shielded tasks are always children of the root, and orphaned tasks end up there too. */
 static void cancel_children(bool is_grace_over)
 {
 	FOR_EACH_LINK (link, &runtime.root->children) {

@@ -1,11 +1,10 @@
-/* The runtime's part in the loop. Each time before that polls, the timers that are due fire and the
- * tasks that are ready run. */
+/* The runtime's part in the loop. Each time before the loop polls, the timers that are due fire and
+ * the tasks that are ready run. */
 #include <time.h>
 
 #include "task/internal.h"
 
-/* Stacks beyond those that are kept go once they have been unused for this long, a batch at a time.
- */
+/* Stacks beyond STACKS_KEPT are unmapped in batches, once unused for TRIM_PERIOD seconds. */
 #define TRIM_PERIOD 1.0
 #define TRIM_PAUSE 0.001
 #define TRIM_BATCH 128
@@ -77,7 +76,7 @@ static void after_poll(struct ev_loop *loop, ev_check *watcher, int events)
 	runtime.tick = task_now_ns();
 }
 
-/* It does not keep the loop alive. */
+/* The trim timer does not keep the loop alive. */
 static void trim_in(double seconds)
 {
 	ev_timer *trim = &runtime.watchers->trim;
@@ -237,12 +236,12 @@ int scheduler_open(const struct task_options *options, struct ev_loop *loop)
 	ev_init(&watchers->alarm, on_alarm);
 	ev_init(&watchers->trim, on_trim);
 	ev_cleanup_init(&watchers->destroyed, on_destroyed);
-	/* The caller's own such watchers then see what the tasks have done. */
+	/* The caller's own prepare and check watchers then see what the tasks have done. */
 	ev_set_priority(&watchers->before_poll, EV_MAXPRI);
 	ev_set_priority(&watchers->after_poll, EV_MAXPRI);
 	ev_cleanup_start(loop, &watchers->destroyed);
 
-	/* These two do not keep the loop alive. */
+	/* These two watchers do not keep the loop alive. */
 	ev_prepare_start(loop, &watchers->before_poll);
 	ev_unref(loop);
 	ev_check_start(loop, &watchers->after_poll);

@@ -7,7 +7,7 @@
 
 #define SLOT_SIZE (GUARD_SIZE + STACK_SIZE)
 
-/* A crowd reserves its address space for so many at a time, which saves a fifth of their cost. */
+/* With many tasks, reserving this many stacks at a time saves a fifth of their cost. */
 #define SLOTS_AT_ONCE 64
 
 static char *reserve(size_t slots)

@@ -6,7 +6,7 @@
 /* libcurl with TLS, libjpeg and stdio each need less than 11 KiB. */
 #define STACK_SIZE ((size_t)256 * 1024)
 
-/* So many stay in the pool for good. */
+/* This many stacks stay in the pool for good. */
 #define STACKS_KEPT 32
 
 /* Zero it first. The pool has room for all that are mapped, so a release cannot fail. */
@@ -15,7 +15,7 @@ struct stack_pool {
 	size_t count;
 	size_t mapped;
 	size_t room;
-	size_t unused;	/* the least that `count` has been since somebody set this */
+	size_t unused;	/* the least that `count` has been since the last trim */
 	char *reserved; /* address space for `slots` more */
 	size_t slots;
 	bool has_valgrind;
@@ -41,7 +41,7 @@ static inline void stack_release(struct stack_pool *pool, void *stack)
 	pool->stacks[pool->count++] = stack;
 }
 
-/* Unmaps that many of those in the pool. */
+/* Unmaps `count` of the pool's stacks. */
 void stack_pool_shrink(struct stack_pool *pool, size_t count) INTERNAL(stack_pool_shrink);
 void stack_pool_clear(struct stack_pool *pool) INTERNAL(stack_pool_clear);
 

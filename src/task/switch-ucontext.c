@@ -22,7 +22,8 @@ void switch_jump(void **from, void *to)
 {
 	ucontext_t here = { 0 };
 
-	/* A context would bring back the signal mask that it last saw. That is the thread's. */
+	/* A context would bring back the signal mask that it last saw, but the mask belongs to the
+	 * thread. */
 	pthread_sigmask(SIG_SETMASK, NULL, &((ucontext_t *)to)->uc_sigmask);
 	*from = &here;
 	swapcontext(&here, to);

@@ -3,7 +3,7 @@
 
 #include "task/common.h"
 
-/* Prepares a stack, and returns the position at which `entry` starts. It must not return. */
+/* Prepares a stack, and returns the position at which `entry` starts. `entry` must not return. */
 void *switch_prepare(void *stack, size_t size, void (*entry)(void)) INTERNAL(switch_prepare);
 
 /* Puts the present position in *from, and continues at `to`. */

@@ -19,8 +19,7 @@ static void release_record(struct task *task)
 {
 	if (task->shielded)
 		report_if_uncollected(task);
-	/* A record that is used again would hide a handle's misuse from the tools that look for it.
-	 */
+	/* Reusing a record would hide a handle's misuse from ASan and valgrind. */
 	if (runtime.spare_count >= runtime.stacks.mapped || HAS_ASAN ||
 	    runtime.stacks.has_valgrind) {
 		free(task);
@@ -68,7 +67,7 @@ void task_keep_failure(struct task *task, int failure)
 	task->unreported_lasts = task->unwinding;
 }
 
-/* A task that has waited since, and not to clean up, has got over it. */
+/* A task that has waited since the failure, other than to clean up, has handled the failure. */
 int task_take_failure(struct task *task, int result)
 {
 	int failure = task->unreported;
@@ -129,7 +128,7 @@ static void finish(struct task *task, int result)
 	task_dropp(&task);
 }
 
-/* Its stack stays, because the timers and waits on it are still linked to others. */
+/* The task's stack stays mapped, because the timers and waits on it are still linked to others. */
 void task_abandon(struct task *task)
 {
 	leave_runtime(task);
@@ -214,7 +213,7 @@ static struct task *parent_for(const struct task_spec *spec)
 	return runtime.current ? runtime.current : runtime.root;
 }
 
-/* Never inside a UTF-8 character. Names are short, and a loop is quicker than two calls. */
+/* Never cuts inside a UTF-8 character. Names are short, and a loop is quicker than two calls. */
 static void copy_name(char name[static TASK_NAME_SIZE], const char *text)
 {
 	size_t length = 0;

@@ -112,8 +112,7 @@ int64_t timers_next(void)
 	return runtime.timers ? runtime.timers->private_.due : FOREVER;
 }
 
-/* One that is started meanwhile waits for the next pass, so that it cannot keep tasks from running.
- */
+/* A timer that is started meanwhile waits for the next pass, so that it cannot starve tasks. */
 void timers_fire(int64_t now)
 {
 	uint64_t last = runtime.timer_sequence;

@@ -4,10 +4,11 @@
 
 #include "web/reply.h"
 
-/* An answer cannot tell of its progress, and a request must not wait through failures. */
+/* An HTTP answer cannot report progress, and a request must not wait through failures. */
 #define NOT_FOR_WEB (PARAM_PROGRESS | PARAM_RETRY)
 
-/* A form on another site can send anything but JSON, and old browsers do not say whose it is. */
+/* A form on another site can send anything but JSON, and old browsers do not name the form's
+ * origin. */
 static int parse_body(struct exchange *exchange, json_t **ret)
 {
 	const char *type = exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE);

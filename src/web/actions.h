@@ -1,5 +1,5 @@
-/* The requests that do something. Each takes a JSON object with the parameters of the method
- * of its name in api/methods.c, waits, and answers as that does. */
+/* The requests that do something. Each takes a JSON object with the parameters of the method of its
+ * name in api/methods.c, waits, and answers with the method's result. */
 #pragma once
 
 #include "api/methods.h"

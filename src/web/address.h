@@ -20,7 +20,7 @@ struct address_text {
 MUST_CHECK int address_parse(const char *text, union address *ret);
 struct address_text address_format(const union address *address);
 
-/* A host is an address without its port. One of IPv4 is mapped into IPv6. */
+/* A host is an address without its port. An IPv4 host is mapped into IPv6. */
 
 struct in6_addr host_of(const struct sockaddr *address);
 bool host_is_loopback(struct in6_addr host);

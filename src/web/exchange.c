@@ -1,5 +1,5 @@
 /* While a task has nothing for its client, the connection is suspended. libmicrohttpd then does not
- * look at it, so hang-ups are watched for here. */
+ * poll the socket, so hang-ups are watched for here. */
 #include "web/exchange.h"
 
 #include <sys/epoll.h>
@@ -218,7 +218,7 @@ static enum MHD_Result queue_reply(struct exchange *exchange, int result)
 
 static enum MHD_Result answer(struct exchange *exchange)
 {
-	/* A task that ends without either was cancelled before it ran. */
+	/* A task that ends with neither a failure nor a response was cancelled before it ran. */
 	if (exchange->deferred_answer)
 		return queue_reply(exchange, exchange->result
 						     ?: exchange->response ? 0
@@ -231,7 +231,8 @@ static enum MHD_Result answer(struct exchange *exchange)
 	return MHD_YES;
 }
 
-/* It comes for the headers, for each piece of the body, at the end, and after a resume. */
+/* libmicrohttpd calls this for the headers, for each piece of the body, at the end, and after a
+ * resume. */
 enum MHD_Result exchange_on_request(void *all, struct MHD_Connection *connection, const char *path,
 				    const char *method, const char *version, const char *data,
 				    size_t *size, void **state)

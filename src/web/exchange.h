@@ -1,5 +1,5 @@
-/* One HTTP request and its answer. libmicrohttpd calls back, and this lets the answer be written
- * as a task that waits. */
+/* One HTTP request and its answer. libmicrohttpd calls back, and an exchange lets the answer be
+ * written as a task that waits. */
 #pragma once
 
 #include <microhttpd.h>
@@ -11,7 +11,7 @@
 
 #define BODY_MAX ((size_t)16 * 1024)
 
-/* Of requests that have or had a task, and whose answers have not all gone yet. */
+/* The limit on requests that have or had a task, and whose answers have not all gone yet. */
 #define DEFERRED_MAX 48
 
 struct exchange;
@@ -25,8 +25,9 @@ struct exchanges {
 	/* Is called for each whole request, inside libmicrohttpd. It must not wait. */
 	answer_fn *answer;
 	void *arg;
-	int epoll; /* tells of clients that hang up on a task; `data.ptr` is the exchange */
-	/* Of the server's wait. It expires when libmicrohttpd has work. */
+	int epoll; /* reports clients that hang up on a task; `data.ptr` is the exchange */
+	/* The deadline of the server's wait, which is made to expire when libmicrohttpd has
+	 * work. */
 	struct task_deadline pause;
 	struct task_group *tasks;
 	struct list deferred;
@@ -69,10 +70,10 @@ void exchange_on_completed(void *all, struct MHD_Connection *connection, void **
 /* Whether a deferred request has that socket. */
 bool exchanges_use(struct exchanges *all, int fd);
 
-/* For when their tasks have ended, and so no connection is suspended. */
+/* Call once the requests' tasks have ended, and so no connection is suspended. */
 void exchanges_end(struct exchanges *all);
 
-/* For an answer. The first two give NULL for one that is absent. */
+/* For an answer_fn. A header or an argument that is absent gives NULL. */
 
 const char *exchange_header(const struct exchange *exchange, const char *name);
 const char *exchange_argument(const struct exchange *exchange, const char *name);
@@ -82,7 +83,7 @@ struct in6_addr exchange_peer(const struct exchange *exchange);
 #define REFUSE(exchange, code, ...) \
 	((exchange)->status = (code), FAIL(&(exchange)->error, -EINVAL, __VA_ARGS__))
 
-/* The same for a deadline that has passed. It keeps what the error says became of the work. */
+/* As REFUSE(), for a deadline that has passed. Keeps what the error says became of the work. */
 MUST_CHECK int exchange_time_out(struct exchange *exchange, msec_t after);
 
 /* Leaves the answer to a task, which is cancelled if the client hangs up. */

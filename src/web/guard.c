@@ -34,7 +34,8 @@ static bool is_own_name(const char *name, size_t length)
 }
 
 /* Whoever owns a name can point it here, and the browser then takes camd for a part of their site.
- * Anybody on the local network can do so with the board's name, which therefore needs a token. */
+ * Anybody on the local network can do so with the board's name, so camd answers to that name only
+ * if it has a token. */
 static int check_host(const struct web_settings *settings, struct exchange *exchange)
 {
 	const char *host = exchange_header(exchange, MHD_HTTP_HEADER_HOST) ?: "localhost";
@@ -63,8 +64,8 @@ static bool is_own_url(const struct exchange *exchange, const char *url)
 	return strcspn(rest, "/") == strlen(host) && strncasecmp(rest, host, strlen(host)) == 0;
 }
 
-/* Browsers say where a request comes from to HTTPS and loopback addresses. To others they name the
- * origin of all but a GET whose answer cannot be read, and that comes without a token. */
+/* Browsers say where a request comes from to HTTPS and loopback addresses. To other addresses they
+ * send an Origin, except with a GET that has no token and whose answer the sender cannot read. */
 static bool is_cross_site(const struct exchange *exchange)
 {
 	const char *site = exchange_header(exchange, "Sec-Fetch-Site");
@@ -104,7 +105,7 @@ int guard_check_referrer(const struct guard *guard, struct exchange *exchange)
 		      "camd cannot tell which site asks for this. Open its own page.");
 }
 
-/* The time that it takes depends on the guess's length alone. */
+/* Against timing attacks, the time taken depends on the guess's length alone. */
 static bool matches(const char *token, const char *guess)
 {
 	size_t length = strlen(guess);

@@ -6,7 +6,7 @@
 #include "web/throttle.h"
 #include "web/web.h"
 
-/* Each includes those before it. */
+/* Each level includes the levels before it. */
 enum access {
 	ACCESS_SIGN_IN,
 	ACCESS_METRICS,

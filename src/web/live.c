@@ -29,7 +29,7 @@ static int take_frame(struct live *live, struct error *error)
 	return 0;
 }
 
-/* The first viewer to want a new frame takes it. One who is slow finds a newer one there. */
+/* The first viewer to want a new frame takes it. A slow viewer finds a newer frame waiting. */
 static int await_frame(struct live *live, uint64_t seen, struct error *error)
 {
 	CLEANUP(task_lock_releasep) struct task_lock *held = NULL;
@@ -87,7 +87,8 @@ int live_serve(struct live *live, struct exchange *exchange)
 	/* Until the answer has begun, it can still say what is wrong with the camera. */
 	TRY(next_frame(&viewer, &exchange->error));
 	TRY(exchange_stream(exchange, TYPE_STREAM));
-	/* Or nginx would collect frames for a slow viewer, who would fall ever further behind. */
+	/* Without this header nginx would collect frames for a slow viewer, who would fall ever
+	 * further behind. */
 	TRY(reply_set_header(exchange, "X-Accel-Buffering", "no"));
 	for (;;) {
 		TRY(send_frame(exchange, viewer.jpeg));

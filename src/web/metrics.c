@@ -64,7 +64,7 @@ static void sample(struct output *output, const struct label_pair *labels, doubl
 	put(output, "%s %.15g\n", labels ? "}" : "", value);
 }
 
-/* Where there is no value, a sample of 0 would be taken for one. */
+/* Where there is no value, a sample of 0 would be taken for a real value. */
 static void metric_if(struct output *output, bool is_known, const char *name, double value,
 		      const char *help)
 {

@@ -5,5 +5,5 @@
 
 #define METRICS_CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
-/* It does not wait. The caller owns *ret. -ENOMEM. */
+/* Does not wait. The caller owns *ret. -ENOMEM. */
 MUST_CHECK int metrics_format(const struct health *health, struct blob **ret);

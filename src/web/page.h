@@ -9,5 +9,5 @@ struct page_file {
 	size_t size;
 };
 
-/* Ends with an entry that has no name. */
+/* The array ends with an entry that has no name. */
 extern const struct page_file page_files[];

@@ -63,7 +63,7 @@ static int shrink(struct task_worker *worker, struct blob **jpeg, unsigned width
 	return 0;
 }
 
-/* Gives 0 if there is none. */
+/* Gives 0 if the request has no `width`. */
 static int read_width(struct exchange *exchange, unsigned *ret)
 {
 	const char *text = exchange_argument(exchange, "width");

@@ -8,8 +8,8 @@
 struct pictures {
 	struct api *api;
 	struct task_worker *worker;
-	/* One at a time: a page of thumbnails must neither fill the memory with originals, nor
-	 * queue up at the disk ahead of a new picture. */
+	/* One picture is served at a time: a page of thumbnails must neither fill the memory with
+	 * originals, nor queue up at the disk ahead of a new picture. */
 	struct task_lock turn;
 };
 

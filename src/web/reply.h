@@ -1,4 +1,4 @@
-/* Answers, with the headers that keep other sites away from them. None of these waits.
+/* Answers, with the headers that keep other sites away from them. No function here waits.
  *
  * An answer has the exchange's `status`, or 200 if that is not set. -ENOMEM. */
 #pragma once
@@ -12,13 +12,13 @@ MUST_CHECK int reply_blob(struct exchange *exchange, const char *type, struct bl
 MUST_CHECK int reply_copy(struct exchange *exchange, const char *type, const void *data,
 			  size_t size);
 
-/* These take over their last argument, which is NULL if memory ran out. */
+/* These two functions take over their last argument, which is NULL if memory ran out. */
 MUST_CHECK int reply_json(struct exchange *exchange, json_t *json);
 MUST_CHECK int reply_with(struct exchange *exchange, const char *type,
 			  struct MHD_Response *response);
 
-/* Tells the exchange's error, in place of any reply that has been made. */
+/* Replies with the exchange's error, in place of any reply that has been made. */
 MUST_CHECK int reply_failure(struct exchange *exchange, int code);
 
-/* Adds to the reply that has just been made, or changes it. */
+/* Adds or replaces a header of the reply that has just been made. */
 MUST_CHECK int reply_set_header(struct exchange *exchange, const char *name, const char *value);

@@ -44,8 +44,8 @@ static int reply_file(struct exchange *exchange, const char *name)
 	return no_such_route(exchange);
 }
 
-/* A browser brings no token for the page itself. It gets the page as the body of its refusal, and
- * that asks for one. */
+/* A browser brings no token for the page itself. So the page is sent as the body of the 401, and
+ * asks the user for the token. */
 static int get_page(struct web *web, struct exchange *exchange)
 {
 	int r = guard_check_token(&web->guard, exchange, ACCESS_ALL);
@@ -157,7 +157,7 @@ static int get_day(struct web *web, struct exchange *exchange)
 static const struct route {
 	const char *path; /* a * at its end stands for one part */
 	enum access access;
-	msec_t timeout; /* AT_ONCE if it never waits; any other gets a task */
+	msec_t timeout; /* unless NEVER_WAITS, the request gets a task */
 	int (*get)(struct web *web, struct exchange *exchange);
 	const char *post; /* the name of a method */
 } routes[] = {

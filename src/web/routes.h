@@ -14,5 +14,5 @@ struct web {
 	struct pictures pictures;
 };
 
-/* Its argument is a site. */
+/* `arg` is a struct web. */
 answer_fn routes_answer;

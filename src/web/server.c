@@ -1,5 +1,5 @@
-/* It accepts clients itself, since libmicrohttpd would leave a newcomer waiting while it is full,
- * and would spin while descriptors are short. */
+/* The server accepts clients itself, since libmicrohttpd would leave a new client waiting while all
+ * connections are taken, and would spin while descriptors are short. */
 #include "web/server.h"
 
 #include <sys/epoll.h>
@@ -70,7 +70,7 @@ static int accept_client(struct server *server)
 	return 0;
 }
 
-/* Returns whether somebody is waiting to connect. */
+/* Cancels the requests whose clients hung up. Returns whether a new client waits to connect. */
 static bool cancel_disconnected(struct server *server)
 {
 	struct epoll_event events[DEFERRED_MAX + 2];

@@ -5,6 +5,6 @@
 
 #define CONNECTIONS_MAX 64
 
-/* Serves those who connect to `listener`, until it is cancelled or fails. Every connection has then
+/* Serves the clients of `listener`, until the task is cancelled or fails. Every connection has then
  * been closed, and every task of a request has ended. */
 MUST_CHECK int server_run(int listener, answer_fn *answer, void *arg);

@@ -38,7 +38,8 @@ enum verdict throttle_judge(struct throttle *throttle, struct in6_addr host, con
 	struct bucket *bucket = bucket_of(throttle, host);
 	uint64_t guess_hash = hash(guess, strlen(guess));
 
-	/* This comes first, or guesses that are made to collide would be tried for free. */
+	/* The check for a repeat comes first, or guesses that are made to collide would be tried
+	 * for free. */
 	if (guess_hash == bucket->last_wrong)
 		return GUESS_WRONG;
 	if (bucket->penalty_until - now > (GUESSES_FREE - 1) * GUESS_INTERVAL) {

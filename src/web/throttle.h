@@ -10,14 +10,13 @@
 #define GUESSES_FREE 10
 #define GUESS_INTERVAL (6 * SECOND)
 
-/* Hosts share these by a hash, so no number of addresses buys more guesses than all of them give.
- */
+/* Hosts share the buckets by a hash, which caps the guesses however many addresses are used. */
 #define THROTTLE_BUCKETS 256
 
-/* It starts zeroed. */
+/* Zero it first. */
 struct throttle {
 	struct bucket {
-		msec_t penalty_until; /* each wrong guess puts this off */
+		msec_t penalty_until; /* each wrong guess extends it */
 		uint64_t last_wrong;  /* a hash */
 		bool is_reported;
 	} buckets[THROTTLE_BUCKETS];
@@ -29,7 +28,7 @@ enum verdict {
 	GUESS_THROTTLED, /* the host must wait */
 };
 
-/* What to tell `host` of a guess. Repeating a wrong one, as a forgotten scraper does, costs
- * nothing. `now` is on a monotonic clock. */
+/* Judges a guess by `host`. Repeating a wrong guess, as a forgotten scraper does, costs nothing.
+ * `now` is on a monotonic clock. */
 enum verdict throttle_judge(struct throttle *throttle, struct in6_addr host, const char *guess,
 			    bool is_right, msec_t now);

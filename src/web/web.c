@@ -14,7 +14,7 @@ static int set_option(int fd, int level, int name, int value)
 	return setsockopt(fd, level, name, &value, sizeof(value)) < 0 ? last_error() : 0;
 }
 
-/* If the address has the port 0, it gets the one that the kernel chose. */
+/* If the address has the port 0, it gets the port that the kernel chose. */
 static int open_listener(union address *address, int *ret)
 {
 	int family = address->any.sa_family;

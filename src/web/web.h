@@ -2,7 +2,7 @@
 #pragma once
 
 struct web_settings {
-	char *listen; /* NULL if it is off */
+	char *listen; /* NULL if the web page is off */
 	char *token;
 	char *metrics_token;
 	char *hosts; /* names, with blanks or commas between them; or NULL */

@@ -2,7 +2,8 @@
  * the manual.
  *
  * A call that waits returns a negative errno where asyncio raises an exception. After -ECANCELED
- * the task is unwinding: each later wait returns that at once, except in the cleanup of a FINALLY.
+ * the task is unwinding: each later wait returns -ECANCELED at once, except in the cleanup of a
+ * FINALLY.
  *
  * Only a task may wait. The rest may also be called from the loop's callbacks, and nothing from
  * another thread. `what` says what a task waits on, and must last as long as the wait. */
@@ -92,7 +93,8 @@ TASK_MUST_CHECK int task_run(const struct task_options *options, int (*run)(void
 /* Lets this thread's tasks run whenever that loop does. They keep it alive as watchers do. */
 TASK_MUST_CHECK int task_attach(const struct task_options *options, struct ev_loop *loop);
 
-/* Stops the tasks that are left, for which it runs the loop, and lets go of it. Not for a task. */
+/* Stops the tasks that are left, for which it runs the loop, and lets go of the loop. No task may
+ * call this. */
 void task_detach(void);
 
 struct ev_loop *task_loop(void);
@@ -146,7 +148,7 @@ void task_cancel_once(struct task *task);
 /* Whether a cancel has reached the current task, as opposed to one that it joined. */
 bool task_is_unwinding(void);
 
-/* Refuses that cancel, and carries on. Almost always a mistake. */
+/* Refuses the cancel that has reached the current task, and carries on. Almost always a mistake. */
 void task_ignore_cancel(void);
 
 TASK_MUST_CHECK int task_yield(void);
@@ -155,7 +157,8 @@ TASK_MUST_CHECK int task_yield(void);
  * that is shielded. */
 TASK_MUST_CHECK int task_join(struct task *task);
 
-/* The same, but from now on only task_cancel() and the end of the grace can cancel the task. */
+/* As task_join(), but from now on only task_cancel() and the end of the grace can cancel the
+ * task. */
 TASK_MUST_CHECK int task_shield(struct task *task);
 
 /* Waits for a task's end and returns 0. It neither forwards a cancel nor shields. */
@@ -165,13 +168,13 @@ TASK_MUST_CHECK int task_watch(struct task *task);
  * is forwarded, and returns when all have ended. Null entries are passed over. -ENOMEM. */
 TASK_MUST_CHECK int task_gather(struct task *const *tasks, size_t count);
 
-/* The same, but it waits for all whatever their outcomes, and puts these in `results` unless that
- * is NULL. */
+/* As task_gather(), but waits for all tasks whatever their outcomes, and puts the outcomes in
+ * `results`, which may be NULL. */
 TASK_MUST_CHECK int task_gather_results(struct task *const *tasks, size_t count, int *results);
 
 bool task_has_ended(const struct task *task);
 
-/* Of a task that has ended. */
+/* The result of a task that has ended. */
 int task_result(struct task *task);
 
 /* Groups */
@@ -194,8 +197,8 @@ struct task_group {
 	} private_;
 };
 
-/* Declares a group that the current task owns, with any of those two fields. No member outlives its
- * scope, so declare it after whatever they point to. */
+/* Declares a group that the current task owns, optionally with `supervises` and `on_failure`. No
+ * member outlives the scope, so declare the group after whatever its members point to. */
 #define TASK_GROUP(group, ...)                                                    \
 	CLEANUP(task_group_end)                                                   \
 	struct task_group group = { .private_ = { .owner = NULL }, __VA_ARGS__ }; \
@@ -240,7 +243,7 @@ static inline int64_t task_now_ms(void)
 TASK_MUST_CHECK int task_sleep(double seconds, const char *what);
 TASK_MUST_CHECK int task_sleep_ms(int64_t ms, const char *what);
 
-/* A callback on that clock. Zero it and set `fire`, which must not wait. */
+/* A callback on the clock of task_now_ns(). Zero it and set `fire`, which must not wait. */
 struct task_timer {
 	void (*fire)(struct task_timer *timer);
 
@@ -251,7 +254,7 @@ struct task_timer {
 	} private_;
 };
 
-/* Starts or restarts it, to fire once. FOREVER stops it. */
+/* Starts or restarts the timer, to fire once. FOREVER stops it. */
 void task_timer_set(struct task_timer *timer, int64_t ms);
 
 /* Events, locks and queues. Zero them; they own no memory, and must not move while in use. */
@@ -265,7 +268,7 @@ struct task_event {
 	} private_;
 };
 
-/* Each wakes those who wait now. After a pulse, the event is as it was. */
+/* Both wake the tasks that wait now. After a pulse, the event is as it was. */
 void task_event_set(struct task_event *event);
 void task_event_pulse(struct task_event *event);
 TASK_MUST_CHECK int task_event_wait(struct task_event *event, const char *what);
@@ -311,14 +314,14 @@ TASK_MUST_CHECK int task_wait_fd(int fd, int events, const char *what);
 	TASK_WAIT(&TASK_OWN_DEADLINE, (seconds), false, NULL, operation)
 #define WAIT_FOR_MS(ms, operation) WAIT_WITHIN(&TASK_OWN_DEADLINE, ms, operation)
 
-/* The same with a zeroed deadline of the caller's, which can be moved meanwhile: first `ms` from
- * now, or at a time of task_now_ms(). */
+/* As WAIT_FOR(), with a zeroed deadline of the caller's, which can be moved meanwhile: first `ms`
+ * from now, or at a time of task_now_ms(). */
 #define WAIT_WITHIN(deadline, ms, operation) \
 	TASK_WAIT(deadline, (double)(ms) / 1000, false, NULL, operation)
 #define WAIT_UNTIL(deadline, at_ms, operation) \
 	TASK_WAIT(deadline, (double)(at_ms) / 1000, true, NULL, operation)
 
-/* The same until the event is set or pulsed. The value is then -EINTR. */
+/* As WAIT_FOR(), until the event is set or pulsed. The value is then -EINTR. */
 #define WAIT_UNLESS(event, operation) \
 	TASK_WAIT(&TASK_OWN_DEADLINE, (double)FOREVER, false, event, operation)
 
@@ -333,8 +336,8 @@ struct task_deadline {
 	} private_;
 };
 
-/* Moves it to a time of task_now_ms(): FOREVER disarms it, and 0 makes it expire at once. Returns
- * false, and does nothing, if no operation runs under it or it has expired. */
+/* Moves the deadline to a time of task_now_ms(): FOREVER disarms it, and 0 makes it expire at once.
+ * Returns false, and does nothing, if no operation runs under it or it has expired. */
 bool task_deadline_set(struct task_deadline *deadline, int64_t at_ms);
 
 #define TASK_OWN_DEADLINE ((struct task_deadline){ .private_ = { .task = NULL } })
@@ -387,8 +390,8 @@ struct task_job {
  * leaves the copy to `release`. -ENOMEM, -EAGAIN. */
 TASK_MUST_CHECK int task_call(struct task_worker *worker, const struct task_job *job);
 
-/* The same with a copy of the object that `pointer` points to, and the job's other fields. A `void
- * *` does not compile. */
+/* As task_call(), with a copy of the object that `pointer` points to, and the job's other fields. A
+ * pointer to void does not compile. */
 #define TASK_CALL(worker, pointer, ...)                                                  \
 	task_call(worker, &(struct task_job){ .arg = (pointer),                          \
 					      .size = sizeof(__typeof__(*(pointer))[1]), \
@@ -400,13 +403,14 @@ TASK_MUST_CHECK int task_worker_new(const char *name, struct task_worker **ret);
 /* Does not wait: the worker goes once it has done its jobs. */
 void task_worker_free(struct task_worker *worker);
 
-/* Queues the caller's own job, which must last until its `release`. That may free or queue it. */
+/* Queues the caller's own job, which must last until its `release`. `release` may free the job or
+ * queue it again. */
 void task_worker_post(struct task_worker *worker, struct task_job *job);
 
 /* Takes a job back, with no `release`. Returns false if it has started. */
 bool task_worker_withdraw(struct task_worker *worker, struct task_job *job);
 
-/* For how many milliseconds it has had jobs without finishing one; -1 if it has none. */
+/* For how many milliseconds the worker has had jobs without finishing one; -1 if it has none. */
 int64_t task_worker_stuck_for(const struct task_worker *worker);
 
 /* Introspection. Handles and strings are lent until the caller next waits. */

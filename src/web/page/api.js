@@ -45,7 +45,7 @@ function unreachable() {
   throw new Failure(0);
 }
 
-// A header holds bytes.
+// A header holds bytes, not characters.
 const inUtf8 = (text) => String.fromCharCode(...new TextEncoder().encode(text));
 
 export async function request(path, options = {}) {
@@ -67,7 +67,7 @@ export async function get(path, query = {}, signal = undefined) {
   return response.json().catch(unreachable);
 }
 
-// Afterwards it tells the page that the status has probably changed.
+// After the request, signals to the page that the status has probably changed.
 export async function post(path, parameters, signal = undefined) {
   const headers = { "Content-Type": "application/json" };
   const body = JSON.stringify(parameters);
@@ -86,7 +86,7 @@ export async function fetchPicture(picture, width, signal = undefined) {
   return response.blob().catch(unreachable);
 }
 
-// In steps, so that the browser can often use what it has kept.
+// Widths come in steps, so that the browser can often use what it has kept.
 export const widthFor = (node) =>
   Math.ceil((node.clientWidth * Math.min(devicePixelRatio, 2)) / 320) * 320;
 

@@ -44,7 +44,7 @@ const listDay = (date, query) =>
 
 let days;
 let chosen; // one of the days
-let pictures; // its listing
+let pictures; // the chosen day's listing
 let seen; // the time of the newest picture when they were last brought up to date
 
 const dayOn = (date) => days?.items.find((one) => one.date === date);
@@ -107,7 +107,8 @@ function makeThumbnail(picture) {
 function showPictures() {
   mirror($("thumbnails"), pictures.items, (picture) => picture, makeThumbnail);
   $("more").hidden = pictures.isWhole || !pictures.items.length;
-  setMessage($("archive-outcome"), pictures.isWhole && !pictures.items.length ? "No pictures then." : "");
+  setMessage($("archive-outcome"),
+    pictures.isWhole && !pictures.items.length ? "No pictures then." : "");
 }
 
 async function morePictures() {
@@ -163,7 +164,9 @@ async function loadDays() {
   days = fresh;
   chosen = days.items.length ? dayOn(chosen?.date) ?? chosen : undefined;
   showDays();
-  if (!days.items.length) setMessage($("archive-outcome"), "Stored pictures will appear here, by day.");
+  if (!days.items.length) {
+    setMessage($("archive-outcome"), "Stored pictures will appear here, by day.");
+  }
   else if (!chosen) await choose(days.items[0].date);
 }
 

@@ -8,7 +8,7 @@ export function element(tag, properties, ...children) {
   return node;
 }
 
-// Its children are a dot, the name above a detail, and the button.
+// A row's children are a dot, the name above a detail, and the button.
 export const namedRow = (name, button) => element("li", {},
   element("span", { className: "dot" }),
   element("div", {}, element("b", {}, name), element("span", { className: "faint" })),
@@ -25,7 +25,7 @@ export function setMessage(node, text, tone = "") {
   for (const each of ["good", "bad", "warn"]) node.classList.toggle(each, each === tone);
 }
 
-// Gives `parent` a child for each item. Those that it has stay in place, and so keep the focus.
+// Gives `parent` a child for each item. Existing children stay, and so keep the focus.
 export function mirror(parent, items, keyOf, make, update = () => {}) {
   const keys = new Set(items.map(keyOf));
   const kept = new Map();

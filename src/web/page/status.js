@@ -20,7 +20,7 @@ function makeProblem(text) {
   return row;
 }
 
-// Each of these gives a fact and its detail.
+// Each of these functions gives a fact and its detail.
 
 function camera({ source, width, height, damaged }) {
   return [source, list(width && `${width} × ${height}`, damaged && count(damaged, "damaged frame"))];

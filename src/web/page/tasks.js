@@ -3,7 +3,7 @@ import { post } from "./api.js";
 import { $, element, mirror, namedRow, setText, setMessage, whileBusy } from "./dom.js";
 import { duration, list } from "./words.js";
 
-// camd would refuse to cancel these from here.
+// camd would refuse to cancel these tasks from the page.
 const PERMANENT = ["main", "control", "web"];
 const TONES = { running: "good", cancelling: "warn", cancelled: "warn", failed: "bad" };
 

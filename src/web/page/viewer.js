@@ -56,7 +56,7 @@ async function show(signal) {
   if (!signal.aborted) describe(picture);
 }
 
-// Shows that picture and, if it `plays`, those after it. It ends whatever was going on.
+// Shows a picture and, with `plays`, the pictures after it. Ends any earlier showing.
 async function go(target, plays = false) {
   loading?.abort();
   const { signal } = (loading = new AbortController());

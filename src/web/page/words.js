@@ -20,7 +20,7 @@ export function size(bytes) {
   return `${amount.toFixed(power > 0 && amount < 10 ? 1 : 0)} ${units[power]}`;
 }
 
-// In one unit, or two where the first is small. A number stays on a line with its unit.
+// A duration in one unit, or two where the first is small. A number stays on a line with its unit.
 export function duration(ms) {
   const units = [["d", 864e5], ["h", 36e5], ["min", 6e4], ["s", 1e3]];
   const first = units.findIndex(([, length]) => ms >= length);
