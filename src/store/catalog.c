@@ -3,7 +3,7 @@
 #include "base/job.h"
 #include "image/image.h"
 #include "store/internal.h"
-#include "store/work.h"
+#include "store/worker/work.h"
 
 struct finding {
 	struct errand errand;

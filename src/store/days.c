@@ -3,7 +3,7 @@
 
 #include "base/job.h"
 #include "store/internal.h"
-#include "store/work.h"
+#include "store/worker/work.h"
 
 /* Steps for one page. More than fill it are needed only where files have been deleted by hand. */
 #define EFFORT 200

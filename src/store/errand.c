@@ -5,7 +5,7 @@
 #include "base/tasks.h"
 #include "base/units.h"
 #include "store/internal.h"
-#include "store/work.h"
+#include "store/worker/work.h"
 
 /* Meanwhile the ledger lags behind the deferred work, and a crash would lose it. */
 #define DEFERRAL_MS 50

@@ -5,8 +5,8 @@
 
 #include "base/path.h"
 #include "base/units.h"
-#include "store/review.h"
-#include "store/schema.h"
+#include "store/index/review.h"
+#include "store/index/schema.h"
 
 /* New pictures wait meanwhile. */
 #define COUNT_MAX 100000

@@ -1,9 +1,9 @@
 /* What the limits would do with a store as it is now, for users to read. */
 #pragma once
 
-#include "store/age.h"
+#include "store/files/volume.h"
+#include "store/index/age.h"
 #include "store/ledger.h"
-#include "store/volume.h"
 
 enum limit {
 	LIMIT_MAX_AGE,

@@ -7,8 +7,8 @@
 #include "base/job.h"
 #include "base/problem.h"
 #include "base/tasks.h"
-#include "store/disk.h"
 #include "store/store.h"
+#include "store/worker/disk.h"
 
 /* A store is its own worker's last job, and so outlives every other however long they take. */
 struct store {

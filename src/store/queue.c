@@ -1,8 +1,8 @@
 /* The store as the uplinks' queue. */
 #include "base/job.h"
-#include "store/debts.h"
+#include "store/index/debts.h"
 #include "store/internal.h"
-#include "store/work.h"
+#include "store/worker/work.h"
 
 /* For one transaction. It then writes about as many pages as a new picture does. */
 #define MARKS_MAX 32

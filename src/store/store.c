@@ -3,7 +3,7 @@
 
 #include "base/job.h"
 #include "store/internal.h"
-#include "store/work.h"
+#include "store/worker/work.h"
 
 static int close_run(struct job *job)
 {
@@ -177,13 +177,13 @@ static int run_recall(struct disk *disk, void *arg, struct error *error)
 {
 	(void)arg;
 	(void)error;
-	TRY(disk_recall(disk));
-	return disk->recall.is_under_way;
+	TRY(disk_search_missing(disk));
+	return disk->missing.is_searching;
 }
 
 static int run_recall_anew(struct disk *disk, void *arg, struct error *error)
 {
-	recall_begin(&disk->recall);
+	missing_begin_search(&disk->missing);
 	return run_recall(disk, arg, error);
 }
 

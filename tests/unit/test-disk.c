@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "store/accounts.h"
-#include "store/debts.h"
+#include "store/index/accounts.h"
+#include "store/index/debts.h"
 #include "support/bare-disk.h"
 #include "support/fake-disk.h"
 #include "support/scratch.h"

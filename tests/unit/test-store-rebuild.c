@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "daemon/daemon.h"
-#include "store/checkpoint.h"
+#include "store/files/checkpoint.h"
 #include "support/rig.h"
 
 /* Enough for several steps. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scratch.h"
-#include "store/work.h"
+#include "store/worker/work.h"
 
 /* Zero it, and set any limits in `settings`. It must not move while it is open. */
 struct bare_disk {

@@ -1,0 +1,100 @@
+/*	camd checkpoint 1
+ *	ids 1234 1300
+ *	uplink nas archive 1 1200
+ *	spared 1210
+ *	end
+ */
+#include "store/files/checkpoint.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/io.h"
+#include "base/path.h"
+
+#define NAME "checkpoint"
+#define TEMPORARY ".checkpoint.part"
+#define HEADING "camd checkpoint 1"
+
+struct text {
+	char bytes[128 + ACCOUNTS_MAX * 128];
+};
+
+static void format(const struct checkpoint *checkpoint, struct text *out)
+{
+	text_format(out->bytes, sizeof(*out), HEADING "\nids %" PRId64 " %" PRId64 "\n",
+		    checkpoint->highest_id, checkpoint->ceiling);
+	for (size_t i = 0; i < checkpoint->count; i++) {
+		const struct standing *each = &checkpoint->uplinks[i];
+
+		text_append(out->bytes, sizeof(*out), "uplink %s %s %" PRId64 " %" PRId64 "\n",
+			    each->uplink.name,
+			    each->uplink.wants_latest_only ? "latest" : "archive", each->first,
+			    each->settled);
+		if (each->spared > each->settled)
+			text_append(out->bytes, sizeof(*out), "spared %" PRId64 "\n", each->spared);
+	}
+	text_append(out->bytes, sizeof(*out), "end\n");
+}
+
+/* It is lenient, because only a text that its result gives back is accepted. */
+static void parse(const char *text, struct checkpoint *ret)
+{
+	int length = 0;
+
+	sscanf(text, HEADING " ids %15" SCNd64 " %15" SCNd64 "%n", &ret->highest_id, &ret->ceiling,
+	       &length);
+	for (; ret->count < ACCOUNTS_MAX; ret->count++) {
+		struct standing *each = &ret->uplinks[ret->count];
+		char mode[8];
+
+		text += length;
+		if (sscanf(text, " uplink %33s %7s %15" SCNd64 " %15" SCNd64 "%n",
+			   each->uplink.name, mode, &each->first, &each->settled, &length) != 4)
+			return;
+		each->uplink.wants_latest_only = text_equal(mode, "latest");
+		text += length;
+		length = 0;
+		sscanf(text, " spared %15" SCNd64 "%n", &each->spared, &length);
+	}
+}
+
+int checkpoint_read(int root, struct checkpoint *ret)
+{
+	CLEANUP(blob_unrefp) struct blob *file = NULL;
+	struct checkpoint parsed = { 0 };
+	struct text again;
+
+	*ret = parsed;
+	unlinkat(root, TEMPORARY, 0);
+	int r = file_read(root, NAME, sizeof(again), &file);
+	if (r < 0)
+		return r == -ENOENT || r == -EFBIG ? 0 : r;
+	parse((const char *)file->data, &parsed);
+	format(&parsed, &again);
+	if (!text_equal(again.bytes, (const char *)file->data))
+		return 0;
+	*ret = parsed;
+	return 1;
+}
+
+int checkpoint_write(int root, const struct checkpoint *checkpoint, struct checkpoint *saved)
+{
+	struct text old;
+	struct text new;
+
+	format(saved, &old);
+	format(checkpoint, &new);
+	if (text_equal(old.bytes, new.bytes))
+		return 0;
+
+	int r = file_write_synced(root, TEMPORARY, new.bytes, strlen(new.bytes), NULL);
+	if (r >= 0 && renameat(root, TEMPORARY, root, NAME) < 0)
+		r = last_error();
+	if (r < 0)
+		unlinkat(root, TEMPORARY, 0);
+	TRY(r);
+	TRY(directory_sync(root, "."));
+	*saved = *checkpoint;
+	return 0;
+}

@@ -1,0 +1,209 @@
+#include "store/index/accounts.h"
+
+#include "store/index/index.h"
+#include "store/index/review.h"
+
+/* The accounts whose names are ?1 and ?2. */
+#define FROM "(SELECT id FROM uplinks WHERE name = ?1)"
+#define INTO "(SELECT id FROM uplinks WHERE name = ?2)"
+
+#define HIGHEST_ID "(SELECT highest_id FROM totals)"
+
+/* Returns 1 if there is such an account, and otherwise 0. */
+static int find_mode(struct sql *sql, const char *name, int64_t *latest_only)
+{
+	return sql_number(sql, "SELECT latest_only FROM uplinks WHERE name = ?",
+			  VALUES(sql_text(name)), latest_only);
+}
+
+/* Gives one account the other's name or, where that exists too, gives the other its debts. */
+static int merge(struct sql *sql, const char *from, const char *into)
+{
+	const struct sql_value *names = VALUES(sql_text(from), sql_text(into));
+
+	int renamed = sql_change(
+		sql, "UPDATE OR IGNORE uplinks SET name = ?2, configured = 0 WHERE name = ?1",
+		names);
+	if (renamed != 0)
+		return MIN(renamed, 0);
+	TRY(sql_run(sql,
+		    "INSERT OR IGNORE INTO debts (picture, uplink)"
+		    " SELECT picture, " INTO " FROM debts WHERE uplink = " FROM,
+		    names));
+	TRY(sql_run(sql,
+		    "INSERT OR IGNORE INTO missing_debts"
+		    " SELECT picture, " INTO " FROM missing_debts WHERE uplink = " FROM,
+		    names));
+	return sql_run(sql, "DELETE FROM uplinks WHERE name = ?", VALUES(sql_text(from)));
+}
+
+/* Parks the account of an archive that is now `latest`, and brings it back afterwards. */
+static int follow_mode(struct sql *sql, const struct uplink_account *uplink_account)
+{
+	char parked[sizeof(uplink_account->name)];
+	int64_t latest_only = true;
+
+	text_format(parked, sizeof(parked), "%s" PARKED, uplink_account->name);
+	if (uplink_account->wants_latest_only) {
+		TRY(find_mode(sql, uplink_account->name, &latest_only));
+		return latest_only ? 0 : merge(sql, uplink_account->name, parked);
+	}
+
+	int is_parked = find_mode(sql, parked, &latest_only);
+	if (is_parked <= 0)
+		return is_parked;
+	return merge(sql, uplink_account->name, parked) ?: merge(sql, parked, uplink_account->name);
+}
+
+/* What an archive was sent counts, or no longer counts, once `keeps` has changed. */
+static int follow_keeps(struct sql *sql, const struct uplink_account *uplink_account)
+{
+	if (uplink_account->wants_latest_only && !uplink_account->may_discard)
+		return 0;
+
+	int changed = sql_change(
+		sql,
+		"UPDATE uplinks SET keeps = keeps AND ?2 WHERE keeps != ?2"
+		" AND name IN (?1, ?1 || '" PARKED "') AND NOT latest_only",
+		VALUES(sql_text(uplink_account->name), sql_int(!uplink_account->may_discard)));
+	return changed <= 0 ? changed : review_begin(sql, uplink_account->may_discard);
+}
+
+/* An archive of index version 2 that the configuration no longer has may have been a heartbeat. */
+static int distrust_unknown(struct sql *sql)
+{
+	int changed = sql_change(
+		sql, "UPDATE uplinks SET keeps = 0 WHERE keeps AND destination < 0", NULL);
+
+	return changed <= 0 ? changed : review_begin(sql, true);
+}
+
+/* On the right of each assignment, a column has its old value. What a place that did not keep was
+ * sent says nothing about the place that follows it. */
+static int set_uplink_account(struct sql *sql, const struct uplink_account *uplink_account,
+			      int64_t owed_after)
+{
+	return sql_run(
+		sql,
+		"INSERT INTO uplinks (name, latest_only, configured, first, owed_after, shrinks,"
+		" unwanted, expire, keeps, destination)"
+		" VALUES (?1, ?2, 1, ?3 + 1, ?3, ?4, ?5, ?6, ?7, ?8)"
+		" ON CONFLICT (name) DO UPDATE SET latest_only = ?2, configured = 1, shrinks = ?4,"
+		" unwanted = ?5, expire = ?6, keeps = ?7, destination = ?8,"
+		" first = iif(configured AND latest_only = ?2 AND NOT " PARTIAL
+		" AND (keeps OR destination = ?8), first, " HIGHEST_ID " + 1),"
+		" expire_after = CASE WHEN ?2 THEN 0 WHEN expire_after < 0 THEN -1 - expire_after"
+		" WHEN ?6 AND (NOT expire OR ?6 < expire) THEN " HIGHEST_ID
+		" ELSE expire_after END",
+		VALUES(sql_text(uplink_account->name), sql_int(uplink_account->wants_latest_only),
+		       sql_int(owed_after), sql_int(uplink_account->shrinks),
+		       sql_int(uplink_account->unwanted), sql_int(uplink_account->expire),
+		       sql_int(!uplink_account->may_discard),
+		       sql_int(uplink_account->destination)));
+}
+
+int accounts_configure(struct sql *sql, const struct uplink_account *uplink_accounts, size_t count,
+		       int64_t owed_after)
+{
+	/* For the moment, -1 is one that was configured. */
+	TRY(sql_run(sql, "UPDATE uplinks SET configured = -configured", NULL));
+	for (const struct uplink_account *each = uplink_accounts; each < uplink_accounts + count;
+	     each++) {
+		TRY(follow_keeps(sql, each));
+		TRY(follow_mode(sql, each));
+		TRY(set_uplink_account(sql, each, owed_after));
+	}
+	TRY(distrust_unknown(sql));
+	TRY(sql_run(sql,
+		    "UPDATE uplinks SET configured = max(configured, 0), inherited = " HIGHEST_ID,
+		    NULL));
+	return accounts_close(sql);
+}
+
+int accounts_close(struct sql *sql)
+{
+	return sql_run(
+		sql,
+		"DELETE FROM uplinks WHERE NOT configured AND pending + rejected + missing = 0"
+		" AND (SELECT scan_after < 0 FROM totals)"
+		" AND NOT EXISTS (SELECT * FROM unseen WHERE until > owed_after AND NOT latest_only)",
+		NULL);
+}
+
+int accounts_read(struct sql *sql, struct ledger *ledger)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+	int r = sql_query(sql, &row,
+			  "SELECT rtrim(name, '" PARKED "'), name LIKE '%" PARKED "', configured,"
+			  " pending, rejected, missing, (SELECT taken FROM pictures"
+			  " WHERE pictures.id = (SELECT min(picture) FROM debts"
+			  " WHERE uplink = uplinks.id AND debts.rejected = 0)) FROM uplinks"
+			  " ORDER BY configured DESC, name",
+			  NULL);
+
+	ledger->account_count = 0;
+	for (; r > 0 && ledger->account_count < ACCOUNTS_MAX; r = sql_next(sql, row)) {
+		struct account *account = &ledger->accounts[ledger->account_count++];
+
+		TRY(sql_copy_text(row, 0, account->name, sizeof(account->name)));
+		account->is_parked = sqlite3_column_int(row, 1);
+		account->configured = sqlite3_column_int(row, 2);
+		account->pending = sqlite3_column_int64(row, 3);
+		account->rejected = sqlite3_column_int64(row, 4);
+		account->missing = sqlite3_column_int64(row, 5);
+		account->oldest = sqlite3_column_int64(row, 6);
+	}
+	return MIN(r, 0);
+}
+
+/* After a rebuild, the pictures from `first` to `settled` count as archived. So there are none such
+ * for an uplink that may lack some, or that has left and no debt to show when it did. */
+int accounts_summarize(struct sql *sql, struct checkpoint *checkpoint)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+	int r = sql_query(sql, &row,
+			  "SELECT name, latest_only,"
+			  " iif((configured OR pending + rejected > 0) AND keeps AND NOT " PARTIAL
+			  ", first, highest_id + 1), min("
+			  " coalesce((SELECT min(picture) - 1 FROM debts"
+			  " WHERE uplink = id AND rejected = 0), highest_id),"
+			  " coalesce((SELECT min(picture) - 1 FROM debts"
+			  " WHERE uplink = id AND rejected = 1), highest_id),"
+			  " coalesce((SELECT min(picture) - 1 FROM missing_debts"
+			  " WHERE uplink = id), highest_id),"
+			  " iif(EXISTS (SELECT * FROM unseen), owed_after, highest_id),"
+			  " iif(scan_after < 0, highest_id, max(scan_after, owed_after))),"
+			  " max(expire_after, -1 - expire_after)"
+			  " FROM uplinks, totals ORDER BY configured DESC, name",
+			  NULL);
+
+	checkpoint->count = 0;
+	for (; r > 0 && checkpoint->count < ACCOUNTS_MAX; r = sql_next(sql, row)) {
+		struct standing *standing = &checkpoint->uplinks[checkpoint->count++];
+
+		TRY(sql_copy_text(row, 0, standing->uplink.name, sizeof(standing->uplink.name)));
+		standing->uplink.wants_latest_only = sqlite3_column_int(row, 1);
+		standing->first = sqlite3_column_int64(row, 2);
+		standing->settled = sqlite3_column_int64(row, 3);
+		standing->spared = sqlite3_column_int64(row, 4);
+	}
+	return MIN(r, 0);
+}
+
+int accounts_restore(struct sql *sql, const struct checkpoint *checkpoint)
+{
+	for (size_t i = 0; i < checkpoint->count; i++) {
+		const struct standing *standing = &checkpoint->uplinks[i];
+
+		TRY(sql_run(sql,
+			    "INSERT INTO uplinks"
+			    " (name, latest_only, configured, first, owed_after, expire_after)"
+			    " VALUES (?1, ?2, 1, ?3, ?4, -1 - ?5) ON CONFLICT (name) DO UPDATE"
+			    " SET first = ?3, owed_after = ?4 WHERE latest_only = ?2",
+			    VALUES(sql_text(standing->uplink.name),
+				   sql_int(standing->uplink.wants_latest_only),
+				   sql_int(standing->first), sql_int(standing->settled),
+				   sql_int(standing->spared))));
+	}
+	return 0;
+}

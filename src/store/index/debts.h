@@ -1,0 +1,37 @@
+/* What each uplink is owed. These block. A change is part of the caller's transaction. */
+#pragma once
+
+#include "store/index/sql.h"
+#include "store/ledger.h"
+
+/* Owes a new picture to every uplink that wants its trigger. */
+MUST_CHECK int debts_add(struct sql *sql, int64_t id);
+
+/* Uplinks that want only the latest picture are owed none before this one, if they want it. */
+MUST_CHECK int debts_supersede(struct sql *sql, int64_t id);
+
+MUST_CHECK int debts_mark_delivered(struct sql *sql, const char *uplink, int64_t id,
+				    bool was_shrunk);
+MUST_CHECK int debts_mark_rejected(struct sql *sql, const char *uplink, int64_t id);
+MUST_CHECK int debts_retry_rejected(struct sql *sql, const char *uplink);
+
+/* Drops a batch of the debts that are too old at `now`, by the clock of age.h. */
+MUST_CHECK int debts_expire(struct sql *sql, const char *uplink, msec_t now, struct expiry *ret);
+
+/* For when no pending picture was found. A count that says otherwise would keep the uplink asking
+ * for ever, so it is damage. */
+MUST_CHECK int debts_confirm_none(struct sql *sql, const char *uplink);
+
+/* Each of these two does a batch of pictures with ids up to `last`, and returns how many it
+ * changed. *after moves on past the batch, and is `last` when all are done. */
+MUST_CHECK int debts_renew(struct sql *sql, const char *uplink, msec_t since, int64_t *after,
+			   int64_t last);
+MUST_CHECK int debts_forget(struct sql *sql, const char *uplink, int64_t *after, int64_t last);
+
+MUST_CHECK int debts_read_receipts(struct sql *sql, int64_t id, struct receipts *ret);
+
+/* Works out what is owed of a picture that a scan has found, and whether it is archived. */
+MUST_CHECK int debts_adopt(struct sql *sql, int64_t id);
+
+/* At the end of a scan, owes the newest picture that it found to those who want only that. */
+MUST_CHECK int debts_adopt_latest(struct sql *sql);

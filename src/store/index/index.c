@@ -1,0 +1,171 @@
+#include "store/index/index.h"
+
+#define SELECT_PICTURE "SELECT " PICTURE_COLUMNS ", archived FROM pictures "
+
+/* So that a long job leaves room between its steps for new pictures. */
+#define BATCH "2000"
+
+int index_add(struct sql *sql, const struct picture *picture)
+{
+	return sql_change(sql,
+			  "INSERT INTO pictures (" PICTURE_COLUMNS
+			  ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+			  " ON CONFLICT DO NOTHING",
+			  VALUES(sql_int(picture->id), sql_int(picture->taken.unix_ms),
+				 sql_int(picture->taken.utc_offset), sql_int(picture->stamp),
+				 sql_text(picture->camera), sql_text(picture->path),
+				 sql_int(picture->bytes), sql_text(trigger_name(picture->trigger)),
+				 sql_text(picture->note), sql_int(picture->committed)));
+}
+
+int index_settle(struct sql *sql, int64_t id)
+{
+	return sql_run(sql, "UPDATE pictures SET settled = 1 WHERE id = ?", VALUES(sql_int(id)));
+}
+
+int index_set_time(struct sql *sql, const struct picture *picture)
+{
+	return sql_run(sql, "UPDATE pictures SET taken = ?, utc_offset = ?, path = ? WHERE id = ?",
+		       VALUES(sql_int(picture->taken.unix_ms), sql_int(picture->taken.utc_offset),
+			      sql_text(picture->path), sql_int(picture->id)));
+}
+
+int index_remove(struct sql *sql, int64_t id)
+{
+	return sql_run(sql, "DELETE FROM pictures WHERE id = ?", VALUES(sql_int(id)));
+}
+
+int index_retire_ids(struct sql *sql, int64_t highest)
+{
+	return sql_run(sql, "UPDATE totals SET highest_id = ?1 WHERE highest_id < ?1",
+		       VALUES(sql_int(highest)));
+}
+
+int index_set_scan_after(struct sql *sql, int64_t id)
+{
+	return sql_run(sql, "UPDATE totals SET scan_after = ?", VALUES(sql_int(id)));
+}
+
+static int find(struct sql *sql, const char *text, const struct sql_value *values,
+		struct picture *ret)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+	char trigger[16];
+
+	int r = sql_query(sql, &row, text, values);
+	if (r <= 0)
+		return r;
+	ret->id = sqlite3_column_int64(row, 0);
+	ret->taken.unix_ms = sqlite3_column_int64(row, 1);
+	ret->taken.utc_offset = sqlite3_column_int(row, 2);
+	ret->stamp = sqlite3_column_int64(row, 3);
+	TRY(sql_copy_text(row, 4, ret->camera, sizeof(ret->camera)));
+	TRY(sql_copy_text(row, 5, ret->path, sizeof(ret->path)));
+	ret->bytes = sqlite3_column_int64(row, 6);
+	TRY(sql_copy_text(row, 7, trigger, sizeof(trigger)));
+	ret->trigger = trigger_from_name(trigger);
+	TRY(sql_copy_text(row, 8, ret->note, sizeof(ret->note)));
+	ret->committed = sqlite3_column_int(row, 9);
+	ret->archived = sqlite3_column_int(row, 10);
+	ret->uptime = 0;
+	return 1;
+}
+
+int index_find(struct sql *sql, int64_t id, struct picture *ret)
+{
+	return find(sql, SELECT_PICTURE "WHERE id = ?", VALUES(sql_int(id)), ret);
+}
+
+int index_find_next(struct sql *sql, int64_t after, struct picture *ret)
+{
+	return find(sql, SELECT_PICTURE "WHERE id > ? ORDER BY id LIMIT 1", VALUES(sql_int(after)),
+		    ret);
+}
+
+int index_find_newest(struct sql *sql, struct picture *ret)
+{
+	return find(sql, SELECT_PICTURE "WHERE settled ORDER BY id DESC LIMIT 1", NULL, ret);
+}
+
+int index_find_unsettled(struct sql *sql, struct picture *ret)
+{
+	return find(sql, SELECT_PICTURE "WHERE NOT settled ORDER BY id LIMIT 1", NULL, ret);
+}
+
+/* After a clock was set back, the earliest such time is not that of the first such picture. */
+int index_find_since(struct sql *sql, msec_t time, struct picture *ret)
+{
+	return find(sql,
+		    SELECT_PICTURE "WHERE id = (SELECT min(id) FROM pictures"
+				   " INDEXED BY pictures_by_time WHERE taken >= ?)",
+		    VALUES(sql_int(time)), ret);
+}
+
+int index_find_held(struct sql *sql, int64_t after, struct picture *ret)
+{
+	return find(sql,
+		    SELECT_PICTURE "WHERE id = (SELECT min(picture) FROM debts WHERE picture > ?)",
+		    VALUES(sql_int(after)), ret);
+}
+
+int index_find_spare(struct sql *sql, bool archived_only, int64_t after, struct picture *ret)
+{
+	return find(sql,
+		    SELECT_PICTURE
+		    "WHERE id = (SELECT min(oldest) FROM ("
+		    " SELECT min(id) AS oldest FROM pictures INDEXED BY spare_pictures"
+		    " WHERE debts = 0 AND archived = 1 AND id > ?2 UNION ALL"
+		    " SELECT min(id) FROM pictures INDEXED BY spare_pictures"
+		    " WHERE debts = 0 AND archived = ?1 AND id > ?2))",
+		    VALUES(sql_int(archived_only), sql_int(after)), ret);
+}
+
+int index_find_missing(struct sql *sql, const char *after_path, struct picture *ret)
+{
+	return find(sql,
+		    "SELECT " PICTURE_COLUMNS ", archived FROM missing WHERE path > ?"
+		    " ORDER BY path LIMIT 1",
+		    VALUES(sql_text(after_path)), ret);
+}
+
+int index_advance(struct sql *sql, int64_t *after, int64_t last)
+{
+	int found = sql_number(
+		sql, "SELECT id FROM pictures WHERE id > ? ORDER BY id LIMIT 1 OFFSET " BATCH,
+		VALUES(sql_int(*after)), after);
+
+	TRY(found);
+	*after = found ? MIN(*after, last) : last;
+	return 0;
+}
+
+#define PENDING "FROM debts WHERE rejected = 0 AND uplink = (SELECT id FROM uplinks WHERE name = ?)"
+
+int index_find_owed(struct sql *sql, const char *uplink, int64_t after, struct picture *ret)
+{
+	if (after == OWED_NEWEST)
+		return find(sql, SELECT_PICTURE "WHERE id = (SELECT max(picture) " PENDING ")",
+			    VALUES(sql_text(uplink)), ret);
+	return find(sql,
+		    SELECT_PICTURE "WHERE id = (SELECT min(picture) " PENDING " AND picture > ?)",
+		    VALUES(sql_text(uplink), sql_int(after)), ret);
+}
+
+int index_read_totals(struct sql *sql, struct totals *ret)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+
+	TRY(sql_query_one(sql, &row,
+			  "SELECT pictures, bytes, spare_bytes, archived_bytes, highest_id,"
+			  " scan_after, review_after FROM totals"));
+	*ret = (struct totals){
+		.pictures = sqlite3_column_int64(row, 0),
+		.bytes = sqlite3_column_int64(row, 1),
+		.spare_bytes = sqlite3_column_int64(row, 2),
+		.archived_bytes = sqlite3_column_int64(row, 3),
+		.highest_id = sqlite3_column_int64(row, 4),
+		.scan_after = sqlite3_column_int64(row, 5),
+		.review_after = sqlite3_column_int64(row, 6),
+	};
+	return 0;
+}

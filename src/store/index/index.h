@@ -1,0 +1,48 @@
+/* The index's pictures. These block. A look-up returns 1 if it found one, and otherwise 0. A
+ * change is part of the caller's transaction. */
+#pragma once
+
+#include "store/index/sql.h"
+#include "store/ledger.h"
+
+#define PICTURE_COLUMNS "id, taken, utc_offset, stamp, camera, path, bytes, cause, note, committed"
+
+/* In SQL: whether an uplink may lack, or lack at full size, a picture that it is not owed. */
+#define PARTIAL "(shrinks OR unwanted OR expire)"
+
+/* Records a picture as unsettled. Returns 0 if its id is taken, and otherwise 1. */
+MUST_CHECK int index_add(struct sql *sql, const struct picture *picture);
+
+/* The picture's file is whole. */
+MUST_CHECK int index_settle(struct sql *sql, int64_t id);
+
+/* Records its `taken` and `path`. */
+MUST_CHECK int index_set_time(struct sql *sql, const struct picture *picture);
+
+/* The picture's file is not there. Its debts go with it. */
+MUST_CHECK int index_remove(struct sql *sql, int64_t id);
+
+/* Keeps ids up to this one from being used again, although no picture may have them. */
+MUST_CHECK int index_retire_ids(struct sql *sql, int64_t highest);
+MUST_CHECK int index_set_scan_after(struct sql *sql, int64_t id);
+
+MUST_CHECK int index_find(struct sql *sql, int64_t id, struct picture *ret);
+MUST_CHECK int index_find_next(struct sql *sql, int64_t after, struct picture *ret);
+MUST_CHECK int index_find_newest(struct sql *sql, struct picture *ret);
+MUST_CHECK int index_find_unsettled(struct sql *sql, struct picture *ret);
+
+/* Each of these finds the first such picture. */
+MUST_CHECK int index_find_since(struct sql *sql, msec_t time, struct picture *ret);
+MUST_CHECK int index_find_held(struct sql *sql, int64_t after, struct picture *ret);
+MUST_CHECK int index_find_spare(struct sql *sql, bool archived_only, int64_t after,
+				struct picture *ret);
+MUST_CHECK int index_find_owed(struct sql *sql, const char *uplink, int64_t after,
+			       struct picture *ret);
+
+/* Among those of missing.h, in the order of their paths. */
+MUST_CHECK int index_find_missing(struct sql *sql, const char *after_path, struct picture *ret);
+
+/* Moves the id *after on by a batch of pictures, or to `last` if that is nearer. */
+MUST_CHECK int index_advance(struct sql *sql, int64_t *after, int64_t last);
+
+MUST_CHECK int index_read_totals(struct sql *sql, struct totals *ret);

@@ -1,0 +1,103 @@
+#include "store/index/review.h"
+
+#include "store/index/index.h"
+
+#define WITHDRAWS "(SELECT review_withdraws FROM totals)"
+
+/* Whether an uplink that keeps was owed the picture, and no longer is. */
+#define IS_KEPT                                                                             \
+	"EXISTS (SELECT * FROM uplinks WHERE configured AND keeps AND NOT latest_only"      \
+	" AND NOT " PARTIAL " AND pictures.id >= first AND NOT EXISTS (SELECT * FROM debts" \
+	" WHERE picture = pictures.id AND uplink = uplinks.id))"
+
+int review_begin(struct sql *sql, bool withdraws)
+{
+	return sql_run(
+		sql, "UPDATE totals SET review_after = 0, review_withdraws = review_withdraws OR ?",
+		VALUES(sql_int(withdraws)));
+}
+
+static int review_batch(struct sql *sql, const struct totals *totals)
+{
+	int64_t until = totals->review_after;
+
+	TRY(index_advance(sql, &until, totals->highest_id));
+	const struct sql_value *batch = VALUES(sql_int(totals->review_after), sql_int(until));
+	TRY(sql_run(sql,
+		    "UPDATE pictures SET archived = NOT archived WHERE id > ? AND id <= ?"
+		    " AND iif(archived, " WITHDRAWS " AND NOT " IS_KEPT ", " IS_KEPT ")",
+		    batch));
+	TRY(sql_run(sql, "UPDATE missing SET archived = 0 WHERE id > ? AND id <= ? AND " WITHDRAWS,
+		    batch));
+
+	bool has_more = until < totals->highest_id;
+	TRY(sql_run(sql,
+		    "UPDATE totals SET review_after = iif(?1, ?2, -1),"
+		    " review_withdraws = review_withdraws AND ?1",
+		    VALUES(sql_int(has_more), sql_int(until))));
+	return has_more;
+}
+
+int review_step(struct sql *sql)
+{
+	struct totals totals;
+
+	TRY(index_read_totals(sql, &totals));
+	if (totals.review_after < 0)
+		return 0;
+	return SQL_TRANSACTION(sql, SQL_LAZY, review_batch(sql, &totals));
+}
+
+/* Each archive: its name, whether it keeps, its destination, its first id if it vouches for those
+ * from there on, and whether a review withdraws already. The second is as the upgrade will have it.
+ */
+#define FIRST "iif(configured AND NOT " PARTIAL ", first, NULL)"
+#define ARCHIVES " FROM totals LEFT JOIN uplinks ON NOT latest_only"
+static const char present_archives[] =
+	"SELECT coalesce(rtrim(name, '" PARKED "'), ''), keeps, destination, " FIRST
+	", review_withdraws" ARCHIVES;
+static const char version_2_archives[] =
+	"SELECT coalesce(name, ''), NOT expire, -1, " FIRST ", NOT EXISTS (SELECT * FROM uplinks"
+	" WHERE configured AND NOT (latest_only OR expire) AND (shrinks OR unwanted))" ARCHIVES;
+
+static void foresee_archive(sqlite3_stmt *row, const struct uplink_account *uplink_account,
+			    struct prospect *ret)
+{
+	bool has_kept = sqlite3_column_int(row, 1);
+	int64_t destination = sqlite3_column_int64(row, 2);
+	bool is_archive = uplink_account && !uplink_account->wants_latest_only;
+	bool may_discard =
+		(uplink_account && uplink_account->may_discard) || (!is_archive && destination < 0);
+
+	ret->withdraws |= sqlite3_column_int(row, 4) || (has_kept && may_discard);
+	if (!is_archive || may_discard || uplink_account->shrinks || uplink_account->unwanted ||
+	    uplink_account->expire || sqlite3_column_type(row, 3) == SQLITE_NULL ||
+	    (!has_kept && destination != uplink_account->destination))
+		return;
+	ret->kept_from = MIN(ret->kept_from, sqlite3_column_int64(row, 3));
+	ret->differs |= !has_kept;
+}
+
+int review_foresee(struct sql *sql, const struct uplink_account *uplink_accounts, size_t count,
+		   struct prospect *ret)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+	int64_t version = 0;
+
+	*ret = (struct prospect){ .kept_from = INT64_MAX };
+	TRY(sql_number(sql, "PRAGMA user_version", NULL, &version));
+	int r = sql_query(sql, &row, version == 2 ? version_2_archives : present_archives, NULL);
+	for (; r > 0; r = sql_next(sql, row)) {
+		const struct uplink_account *uplink_account = NULL;
+		char name[sizeof(uplink_account->name)];
+
+		TRY(sql_copy_text(row, 0, name, sizeof(name)));
+		for (size_t i = 0; i < count; i++)
+			uplink_account = text_equal(uplink_accounts[i].name, name)
+						 ? &uplink_accounts[i]
+						 : uplink_account;
+		foresee_archive(row, uplink_account, ret);
+	}
+	ret->differs |= ret->withdraws;
+	return MIN(r, 0);
+}

@@ -1,0 +1,257 @@
+/* The index's tables. The first of `migrations` makes an index of FIRST_VERSION, and each other
+ * takes it to the next. One that has been released never changes. */
+#include "store/index/schema.h"
+
+#define FIRST_VERSION 2
+
+static const char *const migrations[] = {
+	/* "camd" */
+	"PRAGMA application_id = 0x63616d64;"
+
+	"CREATE TABLE pictures ("
+	"  id INTEGER PRIMARY KEY,"
+	"  taken INTEGER NOT NULL,"	 /* milliseconds since 1970 */
+	"  utc_offset INTEGER NOT NULL," /* seconds */
+	"  stamp INTEGER NOT NULL,"	 /* see age.h */
+	"  camera TEXT NOT NULL,"
+	"  path TEXT NOT NULL,"
+	"  bytes INTEGER NOT NULL,"
+	"  cause TEXT NOT NULL," /* the trigger */
+	"  note TEXT NOT NULL,"
+	"  committed INTEGER NOT NULL,"
+	"  debts INTEGER NOT NULL DEFAULT 0,"
+	/* An archive uplink has it, so this is not the only copy. */
+	"  archived INTEGER NOT NULL DEFAULT 0,"
+	/* Its file is known to be there. Start-up looks only at the others. */
+	"  settled INTEGER NOT NULL DEFAULT 0"
+	") STRICT;"
+	"CREATE INDEX pictures_by_time ON pictures (taken);"
+	"CREATE INDEX unsettled_pictures ON pictures (id) WHERE NOT settled;"
+	"CREATE INDEX spare_pictures ON pictures (archived, id) WHERE debts = 0;"
+
+	"CREATE TABLE uplinks ("
+	"  id INTEGER PRIMARY KEY,"
+	"  name TEXT NOT NULL UNIQUE,"
+	"  latest_only INTEGER NOT NULL,"
+	"  configured INTEGER NOT NULL,"
+	/* From this id on, each picture was owed to it and none was forgotten. */
+	"  first INTEGER NOT NULL,"
+	/* A file above this id that the index lacks is owed to it. */
+	"  owed_after INTEGER NOT NULL,"
+	"  pending INTEGER NOT NULL DEFAULT 0,"
+	"  rejected INTEGER NOT NULL DEFAULT 0,"
+	/* As struct uplink_account. */
+	"  shrinks INTEGER NOT NULL DEFAULT 0,"
+	"  unwanted INTEGER NOT NULL DEFAULT 0,"
+	"  expire INTEGER NOT NULL DEFAULT 0,"
+	/* The pictures up to this id are from before the index was last opened. */
+	"  inherited INTEGER NOT NULL DEFAULT 0"
+	") STRICT;"
+
+	/* The delivery queue. */
+	"CREATE TABLE debts ("
+	"  picture INTEGER NOT NULL REFERENCES pictures ON DELETE CASCADE,"
+	"  uplink INTEGER NOT NULL REFERENCES uplinks ON DELETE CASCADE,"
+	"  rejected INTEGER NOT NULL DEFAULT 0,"
+	"  reason TEXT,"
+	"  PRIMARY KEY (picture, uplink)"
+	") STRICT, WITHOUT ROWID;"
+	"CREATE INDEX queue ON debts (uplink, rejected, picture);"
+
+	/* Deliveries of committed pictures, so that an outcome outlives a restart. */
+	"CREATE TABLE receipts ("
+	"  picture INTEGER NOT NULL REFERENCES pictures ON DELETE CASCADE,"
+	"  uplink TEXT NOT NULL,"
+	"  PRIMARY KEY (picture, uplink)"
+	") STRICT, WITHOUT ROWID;"
+
+	/* As struct age_clock. */
+	"CREATE TABLE clock ("
+	"  boot TEXT NOT NULL,"
+	"  base INTEGER NOT NULL,"
+	"  reading INTEGER NOT NULL,"
+	"  anchor_wall INTEGER NOT NULL,"
+	"  anchor_reading INTEGER NOT NULL,"
+	"  anchor_id INTEGER NOT NULL,"
+	"  rebooted INTEGER NOT NULL"
+	") STRICT;"
+	"INSERT INTO clock VALUES ('', 0, 0, 0, 0, 0, 0);"
+
+	/* As struct totals. Triggers keep all counts, so that nothing ever has to count rows. A new
+	 * index may stand in for a lost one, so it begins by wanting a scan. */
+	"CREATE TABLE totals ("
+	"  pictures INTEGER NOT NULL,"
+	"  bytes INTEGER NOT NULL,"
+	"  spare_bytes INTEGER NOT NULL,"
+	"  archived_bytes INTEGER NOT NULL,"
+	"  highest_id INTEGER NOT NULL,"
+	"  scan_after INTEGER NOT NULL"
+	") STRICT;"
+	"INSERT INTO totals VALUES (0, 0, 0, 0, 0, 0);"
+
+	"CREATE TRIGGER picture_added AFTER INSERT ON pictures BEGIN"
+	"  UPDATE totals SET pictures = pictures + 1, bytes = bytes + new.bytes,"
+	"    spare_bytes = spare_bytes + new.bytes,"
+	"    archived_bytes = archived_bytes + new.bytes * new.archived,"
+	"    highest_id = max(highest_id, new.id);"
+	"END;"
+	"CREATE TRIGGER picture_removed AFTER DELETE ON pictures BEGIN"
+	"  UPDATE totals SET pictures = pictures - 1, bytes = bytes - old.bytes,"
+	"    spare_bytes = spare_bytes - old.bytes * (old.debts = 0),"
+	"    archived_bytes = archived_bytes - old.bytes * (old.debts = 0 AND old.archived);"
+	"END;"
+	"CREATE TRIGGER picture_changed AFTER UPDATE OF debts, archived ON pictures BEGIN"
+	"  UPDATE totals SET"
+	"    spare_bytes = spare_bytes + new.bytes * ((new.debts = 0) - (old.debts = 0)),"
+	"    archived_bytes = archived_bytes + new.bytes *"
+	"      ((new.debts = 0 AND new.archived) - (old.debts = 0 AND old.archived));"
+	"END;"
+	"CREATE TRIGGER debt_added AFTER INSERT ON debts BEGIN"
+	"  UPDATE pictures SET debts = debts + 1 WHERE id = new.picture;"
+	"  UPDATE uplinks SET pending = pending + 1 - new.rejected,"
+	"    rejected = rejected + new.rejected WHERE id = new.uplink;"
+	"END;"
+	"CREATE TRIGGER debt_removed AFTER DELETE ON debts BEGIN"
+	"  UPDATE pictures SET debts = debts - 1 WHERE id = old.picture;"
+	"  UPDATE uplinks SET pending = pending - 1 + old.rejected,"
+	"    rejected = rejected - old.rejected WHERE id = old.uplink;"
+	"END;"
+	"CREATE TRIGGER debt_changed AFTER UPDATE OF rejected ON debts BEGIN"
+	"  UPDATE uplinks SET pending = pending + old.rejected - new.rejected,"
+	"    rejected = rejected - old.rejected + new.rejected WHERE id = new.uplink;"
+	"END;",
+
+	"ALTER TABLE debts DROP COLUMN reason;"
+
+	/* As struct uplink_account. Until now, every archive without `expire` was taken to keep. */
+	"ALTER TABLE uplinks ADD COLUMN keeps INTEGER NOT NULL DEFAULT 1;"
+	"UPDATE uplinks SET keeps = NOT (latest_only OR expire);"
+	/* -1 while no configuration has said whether that was right. */
+	"ALTER TABLE uplinks ADD COLUMN destination INTEGER NOT NULL DEFAULT 0;"
+	"UPDATE uplinks SET destination = -1;"
+	/* The debts up to this id are older than its `expire`, which spares them. In an account
+	 * from the checkpoint it is -1 less that id, until the account is configured. */
+	"ALTER TABLE uplinks ADD COLUMN expire_after INTEGER NOT NULL DEFAULT 0;"
+
+	/* See review.h. */
+	"ALTER TABLE totals ADD COLUMN review_after INTEGER NOT NULL DEFAULT -1;"
+	"ALTER TABLE totals ADD COLUMN review_withdraws INTEGER NOT NULL DEFAULT 0;"
+	/* A heartbeat that has left may have had pictures taken for archived. But a review cannot
+	 * tell what an archive of some pictures has, and would stop a camera that relies on one. */
+	"UPDATE totals SET review_after = 0, review_withdraws = 1 WHERE pictures AND NOT EXISTS"
+	"  (SELECT * FROM uplinks WHERE configured AND keeps AND (shrinks OR unwanted));"
+
+	/* See recover/missing.h. */
+	"CREATE TABLE unseen ("
+	"  until INTEGER NOT NULL,"
+	"  deadline INTEGER NOT NULL" /* see age.h */
+	") STRICT;"
+
+	/* See recover/missing.h. */
+	"CREATE TABLE missing ("
+	"  id INTEGER PRIMARY KEY,"
+	"  taken INTEGER NOT NULL,"
+	"  utc_offset INTEGER NOT NULL,"
+	"  stamp INTEGER NOT NULL,"
+	"  camera TEXT NOT NULL,"
+	"  path TEXT NOT NULL,"
+	"  bytes INTEGER NOT NULL,"
+	"  cause TEXT NOT NULL,"
+	"  note TEXT NOT NULL,"
+	"  committed INTEGER NOT NULL,"
+	"  archived INTEGER NOT NULL,"
+	"  since INTEGER," /* see age.h; NULL for one that was owed */
+	"  boot TEXT,"	   /* these two as in `unsure`, or NULL */
+	"  uptime INTEGER"
+	") STRICT;"
+	"CREATE INDEX missing_by_path ON missing (path);"
+	"CREATE INDEX missing_by_age ON missing (since);"
+	"CREATE TABLE missing_debts ("
+	"  picture INTEGER NOT NULL REFERENCES missing ON DELETE CASCADE,"
+	"  uplink INTEGER NOT NULL REFERENCES uplinks ON DELETE CASCADE,"
+	"  PRIMARY KEY (picture, uplink)"
+	") STRICT, WITHOUT ROWID;"
+	"CREATE INDEX missing_queue ON missing_debts (uplink, picture);"
+	"ALTER TABLE uplinks ADD COLUMN missing INTEGER NOT NULL DEFAULT 0;"
+	"CREATE TRIGGER missing_debt_added AFTER INSERT ON missing_debts BEGIN"
+	"  UPDATE uplinks SET missing = missing + 1 WHERE id = new.uplink;"
+	"END;"
+	"CREATE TRIGGER missing_debt_removed AFTER DELETE ON missing_debts BEGIN"
+	"  UPDATE uplinks SET missing = missing - 1 WHERE id = old.uplink;"
+	"END;"
+
+	/* See recover/retime.h. Pictures whose time may be wrong, */
+	"CREATE TABLE unsure ("
+	"  picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,"
+	"  boot TEXT NOT NULL,"
+	"  uptime INTEGER NOT NULL"
+	") STRICT;"
+	/* when each boot truly began, as it was learnt at the uptime `learnt`, */
+	"CREATE TABLE boots ("
+	"  boot TEXT PRIMARY KEY,"
+	"  began INTEGER NOT NULL,"
+	"  learnt INTEGER NOT NULL"
+	") STRICT, WITHOUT ROWID;"
+	/* and the time that a picture's file is being given. */
+	"CREATE TABLE moves ("
+	"  picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,"
+	"  taken INTEGER NOT NULL,"
+	"  utc_offset INTEGER NOT NULL"
+	") STRICT;",
+};
+
+#define VERSION (FIRST_VERSION - 1 + (int)ARRAY_SIZE(migrations))
+
+static int migrate(struct sql *sql, int64_t version)
+{
+	char stamp[48];
+
+	for (version = MAX(version + 1, FIRST_VERSION); version <= VERSION; version++)
+		TRY(sql_alter(sql, migrations[version - FIRST_VERSION]));
+	text_format(stamp, sizeof(stamp), "PRAGMA user_version = %d", VERSION);
+	return sql_script(sql, stamp);
+}
+
+/* Returns the index's version. */
+static int read_version(struct sql *sql, struct error *error)
+{
+	int64_t version = 0;
+
+	/* Sharing the index would take a mapped file, which on a disk that is gone kills the
+	 * process, and on one that is frozen can hold up all its threads. */
+	TRY(sql_script(sql, "PRAGMA locking_mode = EXCLUSIVE"));
+	TRY(sql_number(sql, "PRAGMA user_version", NULL, &version));
+	if (version > VERSION)
+		return FAIL(error, -ENOTSUP,
+			    "its index is of version %d, and this camd knows only up to %d. "
+			    "Upgrade camd.",
+			    (int)version, VERSION);
+	return (int)MAX(version, 0);
+}
+
+int schema_peek(struct sql *sql, const char *path, struct error *error)
+{
+	TRY(sql_open_to_peek(sql, path));
+	return read_version(sql, error);
+}
+
+int schema_open(struct sql *sql, const char *path, struct error *error)
+{
+	TRY(sql_open(sql, path));
+	int version = read_version(sql, error);
+	TRY(version);
+
+	/* A picture changes a few bytes on some twenty pages, so small ones spare the disk. Only
+	 * the tables' ends are in use, so a small cache serves. A short log is soon written over,
+	 * which needs no room. The service has nowhere to put temporary files. */
+	TRY(sql_script(sql, "PRAGMA page_size = 1024;"
+			    "PRAGMA journal_mode = WAL;"
+			    "PRAGMA wal_autocheckpoint = 200;"
+			    "PRAGMA journal_size_limit = 262144;"
+			    "PRAGMA cache_size = -256;"
+			    "PRAGMA foreign_keys = ON;"
+			    "PRAGMA temp_store = MEMORY;"));
+	if (version == VERSION)
+		return 0;
+	return SQL_TRANSACTION(sql, SQL_DURABLE, migrate(sql, version));
+}

@@ -1,0 +1,23 @@
+/* Notices the pictures that users have deleted or moved by hand, a few at a time, and sets them
+ * aside as missing. Until then they count against max_size. These block. */
+#pragma once
+
+#include "store/recover/missing.h"
+
+/* Its times are by clock_since_boot(). */
+struct audit {
+	msec_t due;
+	msec_t rested; /* no pass begins before this, however much one is wanted */
+	msec_t began;
+	int64_t after;
+	int64_t dropped;
+};
+
+/* The first pass is due in a day. */
+void audit_init(struct audit *audit);
+
+/* Brings the next pass forward. */
+void audit_hasten(struct audit *audit);
+
+/* Does nothing unless a pass is due. Returns how many pictures it set aside. */
+MUST_CHECK int audit_step(struct audit *audit, struct missing *missing);

@@ -1,0 +1,287 @@
+#include "store/recover/retime.h"
+
+#include <inttypes.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/units.h"
+
+/* Each is written anew, with several syncs. */
+#define PICTURES_PER_STEP 4
+#define RECORDS_PER_STEP 2000
+
+/* A clock drifts by less than a part in this many. A step that drift can explain says nothing about
+ * a picture of long ago. */
+#define DRIFT 5000
+
+static void begin_pass(struct retime *retime)
+{
+	retime->is_due = retime->has_unsure;
+	retime->lacks_room = false;
+	retime->after = 0;
+}
+
+/* Takes the clock as it reads now, unless that is known to be wrong. */
+static void judge_clock(struct retime *retime, bool is_behind)
+{
+	retime->clock.began = wall_clock_boot_time();
+	retime->clock.is_behind = is_behind;
+	retime->clock.is_behind = wall_clock_is_wrong(&retime->clock);
+	if (retime->clock.is_behind)
+		return;
+	retime->learnt = clock_since_boot();
+	retime->began = retime->clock.began;
+	retime->is_final = clock_is_synchronized();
+	retime->is_saved = false;
+	begin_pass(retime);
+}
+
+void retime_observe(struct retime *retime)
+{
+	bool awaits_sync = retime->clock.is_behind || (retime->has_unsure && !retime->is_final);
+
+	if (wall_clock_was_set(&retime->clock) || (awaits_sync && clock_is_synchronized()))
+		judge_clock(retime, false);
+}
+
+static int look_for_any(struct retime *retime)
+{
+	int found = sql_number(retime->index, "SELECT picture FROM unsure LIMIT 1", NULL,
+			       &(int64_t){ 0 });
+
+	TRY(found);
+	retime->has_unsure = found;
+	return 0;
+}
+
+int retime_resume(struct retime *retime)
+{
+	TRY(look_for_any(retime));
+	begin_pass(retime);
+	return 0;
+}
+
+/* A board without a clock of its own boots at some time of its last run. */
+int retime_open(struct retime *retime, const struct age_clock *age)
+{
+	struct picture newest = { 0 };
+
+	TRY(retime_resume(retime));
+	TRY(index_find_newest(retime->index, &newest));
+	retime->clock.floor = age->anchor.wall;
+	retime->is_saved = false;
+	if (retime->boot[0])
+		return 0;
+
+	text_copy(retime->boot, sizeof(retime->boot), age->boot);
+	if (!retime->boot[0])
+		text_format(retime->boot, sizeof(retime->boot), "run %" PRId64, clock_monotonic());
+	judge_clock(retime, clock_wall() < newest.taken.unix_ms - MINUTE);
+	return 0;
+}
+
+int retime_add(struct retime *retime, const struct picture *picture)
+{
+	if (!picture->uptime)
+		return 0;
+	retime->has_unsure = true;
+	/* The clock may have been set between the exposure and now. */
+	if (picture->uptime <= retime->learnt)
+		begin_pass(retime);
+	else
+		retime->is_final = false;
+	return sql_run(
+		retime->index, "INSERT INTO unsure VALUES (?, ?, ?)",
+		VALUES(sql_int(picture->id), sql_text(retime->boot), sql_int(picture->uptime)));
+}
+
+/* So that a pass can end after a power cut. */
+static int save(struct retime *retime)
+{
+	if (retime->is_saved || !retime->learnt)
+		return 0;
+	TRY(SQL_TRANSACTION(retime->index, SQL_LAZY,
+			    sql_run(retime->index, "REPLACE INTO boots VALUES (?, ?, ?)",
+				    VALUES(sql_text(retime->boot), sql_int(retime->began),
+					   sql_int(retime->learnt)))));
+	retime->is_saved = true;
+	return 0;
+}
+
+/* A picture, and the time that it is to have. */
+struct move {
+	struct picture from;
+	struct picture to;
+};
+
+static int prepare_move(struct retime *retime, int64_t id, struct date taken, struct move *ret)
+{
+	int found = index_find(retime->index, id, &ret->from);
+
+	if (found <= 0)
+		return found ?: sql_damaged(retime->index);
+	ret->to = ret->from;
+	ret->to.taken = taken;
+	picture_name(&ret->to, ret->from.camera);
+	return 1;
+}
+
+/* These two return 1 if they found one. */
+
+static int find_wrong(struct retime *retime, int64_t after, int64_t last, struct move *ret)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+
+	TRY(save(retime));
+	int found = sql_query(
+		retime->index, &row,
+		"SELECT picture, began + uptime FROM unsure"
+		" CROSS JOIN boots USING (boot) CROSS JOIN pictures ON id = picture"
+		" WHERE picture > ? AND picture <= ? AND uptime <= learnt"
+		" AND abs(began + uptime - taken) > ? + (learnt - uptime) / ?"
+		" ORDER BY picture LIMIT 1",
+		VALUES(sql_int(after), sql_int(last), sql_int(CLOCK_STEP_MIN), sql_int(DRIFT)));
+	if (found <= 0)
+		return found;
+	return prepare_move(retime, sqlite3_column_int64(row, 0),
+			    date_from_unix(sqlite3_column_int64(row, 1)), ret);
+}
+
+static int find_open_move(struct retime *retime, struct move *ret)
+{
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
+
+	int found = sql_query(retime->index, &row, "SELECT picture, taken, utc_offset FROM moves",
+			      NULL);
+	if (found <= 0)
+		return found;
+	return prepare_move(
+		retime, sqlite3_column_int64(row, 0),
+		(struct date){ sqlite3_column_int64(row, 1), sqlite3_column_int(row, 2) }, ret);
+}
+
+static int close_move(struct sql *index, const struct move *move, bool has_moved)
+{
+	if (has_moved)
+		TRY(index_set_time(index, &move->to));
+	return sql_run(index, "DELETE FROM moves", NULL);
+}
+
+int retime_settle(struct retime *retime)
+{
+	struct move move;
+
+	int found = find_open_move(retime, &move);
+	TRY(found);
+	if (found) {
+		int has_moved = files_end_move(retime->files, &move.from, &move.to);
+
+		TRY(has_moved);
+		TRY(SQL_TRANSACTION(retime->index, SQL_LAZY,
+				    close_move(retime->index, &move, has_moved)));
+	}
+	retime->has_open_move = false;
+	return 0;
+}
+
+/* Returns 1 if the picture has its new time. A fault of one file's must not hold up the others, nor
+ * keep the picture from being delivered as it is. */
+static int carry_out(struct retime *retime, const struct move *move)
+{
+	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
+	const struct picture *to = &move->to;
+
+	int r = file_read(retime->files->root, move->from.path, IMAGE_MAX_BYTES, &jpeg);
+	/* The fault is the disk's, until it comes again for the same file. */
+	if (r == -EIO)
+		r = file_read(retime->files->root, move->from.path, IMAGE_MAX_BYTES, &jpeg);
+	if (r < 0)
+		return r == -ENOMEM || r == -EMFILE || r == -ENFILE ? r : 0;
+
+	exif_set_time(jpeg, to->taken);
+	retime->has_open_move = true;
+	TRY(SQL_TRANSACTION(retime->index, SQL_DURABLE,
+			    sql_run(retime->index, "INSERT INTO moves VALUES (?, ?, ?)",
+				    VALUES(sql_int(to->id), sql_int(to->taken.unix_ms),
+					   sql_int(to->taken.utc_offset)))));
+	r = files_move(retime->files, &move->from, to, jpeg);
+	TRY(retime_settle(retime));
+	retime->lacks_room |= r == -ENOSPC || r == -EDQUOT;
+	retime->moved += r >= 0;
+	if (r == -ENOSPC || r == -EDQUOT || r == -EPERM || r == -EACCES || r == -EEXIST)
+		return 0;
+	return r ?: 1;
+}
+
+int retime_picture(struct retime *retime, struct picture *picture)
+{
+	struct move move;
+
+	if (!retime->is_due && !retime->lacks_room)
+		return 0;
+	int r = find_wrong(retime, picture->id - 1, picture->id, &move);
+	if (r > 0)
+		r = carry_out(retime, &move);
+	if (r > 0)
+		*picture = move.to;
+	return MIN(r, 0);
+}
+
+/* Returns how many it has dropped of the records that can learn nothing more. */
+static int drop_records(struct retime *retime)
+{
+	int count = sql_change(retime->index,
+			       "DELETE FROM unsure WHERE picture IN (SELECT picture FROM unsure"
+			       " WHERE boot != ? OR uptime <= ? LIMIT ?)",
+			       VALUES(sql_text(retime->boot),
+				      sql_int(retime->is_final ? retime->learnt : 0),
+				      sql_int(RECORDS_PER_STEP)));
+
+	if (count < 0 || count == RECORDS_PER_STEP)
+		return count;
+	return sql_run(retime->index,
+		       "DELETE FROM boots WHERE boot != ?"
+		       " AND NOT EXISTS (SELECT * FROM missing WHERE missing.boot = boots.boot)",
+		       VALUES(sql_text(retime->boot)))
+		       ?: count;
+}
+
+static int end_pass(struct retime *retime)
+{
+	retime->after = INT64_MAX;
+	int dropped = SQL_TRANSACTION(retime->index, SQL_LAZY, drop_records(retime));
+	if (dropped < 0 || dropped == RECORDS_PER_STEP)
+		return MIN(dropped, 0);
+	TRY(look_for_any(retime));
+
+	if (retime->moved > 0)
+		log_info("The clock has been set, and %" PRId64
+			 " earlier picture%s been given the true time.",
+			 retime->moved, retime->moved == 1 ? " has" : "s have");
+	if (retime->skipped > 0)
+		log_warning("%" PRId64 " picture%s could not be rewritten with the true time.",
+			    retime->skipped, plural(retime->skipped));
+	retime->moved = retime->skipped = 0;
+	retime->is_due = false;
+	return 0;
+}
+
+int retime_step(struct retime *retime)
+{
+	if (retime->lacks_room)
+		begin_pass(retime);
+	for (int i = 0; i < PICTURES_PER_STEP && retime->is_due; i++) {
+		struct move move;
+
+		int found = find_wrong(retime, retime->after, INT64_MAX, &move);
+		if (found <= 0)
+			return found ?: end_pass(retime);
+		int has_moved = carry_out(retime, &move);
+		TRY(has_moved);
+		retime->after = move.from.id;
+		retime->is_due = !retime->lacks_room;
+		retime->skipped += !has_moved && !retime->lacks_room;
+	}
+	return 0;
+}

@@ -1,0 +1,349 @@
+#include "store/worker/disk.h"
+
+#include "base/log.h"
+#include "base/path.h"
+#include "store/index/accounts.h"
+#include "store/index/debts.h"
+#include "store/index/schema.h"
+
+/* One that finds the index damaged, one that makes sure, and one with a new index. */
+#define ATTEMPTS 3
+
+void disk_init(struct disk *disk, const struct store_settings *settings)
+{
+	*disk = (struct disk){ .settings = settings, .volume = VOLUME_CLOSED };
+	disk->retention = (struct retention){
+		.settings = settings,
+		.volume = &disk->volume,
+		.files = &disk->files,
+		.index = &disk->index,
+		.missing = &disk->missing,
+		.yield = YIELD_INIT,
+	};
+	disk->missing = (struct missing){ .files = &disk->files, .index = &disk->index };
+	disk->retime = (struct retime){ .files = &disk->files, .index = &disk->index };
+	audit_init(&disk->audit);
+}
+
+void disk_set_uplink_accounts(struct disk *disk, const struct uplink_account *uplink_accounts,
+			      size_t count)
+{
+	disk->uplink_count = MIN(count, UPLINKS_MAX);
+	for (size_t i = 0; i < disk->uplink_count; i++)
+		disk->uplink_accounts[i] = uplink_accounts[i];
+}
+
+int disk_note_fate(struct disk *disk, int64_t id, bool is_whole)
+{
+	struct sql *index = &disk->index;
+
+	if (!is_whole)
+		return SQL_TRANSACTION(index, SQL_LAZY, index_remove(index, id));
+	return SQL_TRANSACTION(index, SQL_LAZY,
+			       index_settle(index, id) ?: debts_supersede(index, id));
+}
+
+int disk_set_aside(struct disk *disk, const struct picture *picture)
+{
+	return SQL_TRANSACTION(&disk->index, SQL_LAZY,
+			       missing_add(&disk->missing, picture)
+				       ?: files_end_removals(&disk->files));
+}
+
+int disk_settle(struct disk *disk)
+{
+	struct picture picture;
+	int found;
+
+	while ((found = index_find_unsettled(&disk->index, &picture)) > 0) {
+		/* After a crash it may be whole, in a folder that is away. */
+		int has_folder = disk->is_open ? 1 : files_have_folder(&disk->files, &picture);
+		TRY(has_folder);
+		int present = files_recover(&disk->files, &picture);
+		TRY(present);
+		log_debug("%s was unfinished, and is %s.", picture.path,
+			  present ? "whole" : "gone");
+		TRY(has_folder ? disk_note_fate(disk, picture.id, present)
+			       : disk_set_aside(disk, &picture));
+	}
+	TRY(found);
+	disk->has_unsettled = false;
+	return 0;
+}
+
+int disk_checkpoint(struct disk *disk, int64_t ceiling)
+{
+	struct checkpoint checkpoint = { 0 };
+	struct totals totals;
+
+	TRY(index_read_totals(&disk->index, &totals));
+	TRY(accounts_summarize(&disk->index, &checkpoint));
+	checkpoint.highest_id = totals.highest_id;
+	checkpoint.ceiling = MAX(ceiling, totals.highest_id);
+	TRY(checkpoint_write(disk->volume.root, &checkpoint, &disk->checkpoint));
+	disk->deliveries = 0;
+	return 0;
+}
+
+/* The index may be new, an old copy, or short of its last changes. The checkpoint tells. */
+static int reconcile(struct disk *disk, bool has_checkpoint)
+{
+	const struct checkpoint *checkpoint = &disk->checkpoint;
+	struct sql *index = &disk->index;
+	struct picture newest = { 0 };
+	struct totals totals;
+
+	TRY(index_read_totals(index, &totals));
+	TRY(index_find_newest(index, &newest));
+	bool is_behind = totals.highest_id < checkpoint->highest_id;
+	bool was_cut_off = totals.highest_id < checkpoint->ceiling;
+	int64_t after = totals.scan_after >= 0 ? totals.scan_after : totals.highest_id;
+
+	if (totals.scan_after >= 0 || is_behind || !has_checkpoint)
+		scan_begin(&disk->scan, after, NULL);
+	else if (was_cut_off)
+		scan_begin(&disk->scan, after, &newest);
+	if (disk->scan.progress.is_under_way)
+		TRY(index_set_scan_after(index, after));
+	if (is_behind || totals.highest_id == 0)
+		TRY(accounts_restore(index, checkpoint));
+
+	TRY(index_retire_ids(index, checkpoint->ceiling));
+	/* With neither index nor checkpoint, no uplink counts as new, and each is owed all. */
+	TRY(accounts_configure(index, disk->uplink_accounts, disk->uplink_count,
+			       MAX(totals.highest_id, checkpoint->ceiling)));
+	TRY(age_open(&disk->clock, index));
+	return is_behind ? scan_expect(index, checkpoint->highest_id) : 0;
+}
+
+int disk_scan(struct disk *disk)
+{
+	if (!disk->scan.progress.is_under_way)
+		return 0;
+	TRY(scan_step(&disk->scan, disk->volume.root, &disk->index, age_now(&disk->clock)));
+	return disk->scan.progress.is_under_way ? 0 : missing_open(&disk->missing);
+}
+
+int disk_search_missing(struct disk *disk)
+{
+	int has_found = missing_search_step(&disk->missing);
+
+	return has_found > 0 ? retime_resume(&disk->retime) : has_found;
+}
+
+static int open_index(struct disk *disk, struct error *error)
+{
+	CLEANUP(freep) char *path = path_join(disk->settings->directory, INDEX_FILE);
+
+	if (!path)
+		return -ENOMEM;
+	int has_checkpoint = checkpoint_read(disk->volume.root, &disk->checkpoint);
+	TRY(has_checkpoint);
+	TRY(schema_open(&disk->index, path, error));
+	TRY(volume_note_index(&disk->volume));
+	volume_secure_log(&disk->volume);
+
+	files_open(&disk->files, disk->volume.root);
+	disk->is_linked = false;
+	TRY(disk_settle(disk));
+	TRY(retime_settle(&disk->retime));
+	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, reconcile(disk, has_checkpoint)));
+	TRY(missing_open(&disk->missing));
+	/* For all but a large store, this is the whole of it. */
+	TRY(disk_scan(disk));
+	TRY(retime_open(&disk->retime, &disk->clock));
+	disk->is_open = true;
+	return 0;
+}
+
+/* Writes nothing: the disk may be failing, and the files may be another store's by now. */
+static void drop_index(struct disk *disk)
+{
+	sql_abandon(&disk->index);
+	scan_clear(&disk->scan);
+	missing_end_walk(&disk->missing);
+	disk->is_open = false;
+}
+
+static void drop(struct disk *disk)
+{
+	drop_index(disk);
+	volume_close(&disk->volume);
+}
+
+static int attempt(struct disk *disk, disk_work_fn *work, void *arg, struct error *error)
+{
+	error->text[0] = '\0';
+	disk->index.failure = 0;
+	if (disk->volume.root < 0)
+		TRY(volume_open(&disk->volume, disk->settings, error));
+	if (!disk->is_open)
+		TRY(open_index(disk, error));
+	if (disk->has_unsettled)
+		TRY(disk_settle(disk));
+	if (disk->retime.has_open_move)
+		TRY(retime_settle(&disk->retime));
+	retime_observe(&disk->retime);
+	return work(disk, arg, error);
+}
+
+/* Returns 0 if there is hope for another attempt, and otherwise the fault to report. */
+static int mend_index(struct disk *disk, int fault, unsigned attempts)
+{
+	if (disk->index.failure == -ENOSPC) {
+		volume_spend_reserve(&disk->volume);
+		if (disk->is_open)
+			sql_rewind_log(&disk->index);
+		else
+			drop_index(disk);
+		volume_secure_log(&disk->volume);
+		return 0;
+	}
+	if (disk->index.failure != -EUCLEAN)
+		return fault;
+
+	/* SQLite reports a read that fails as damage too, and that may pass. */
+	drop_index(disk);
+	if (attempts == 1)
+		return 0;
+	TRY(volume_set_index_aside(&disk->volume));
+	log_warning("Store %s: its index is damaged, and is now " INDEX_FILE ".damaged.",
+		    disk->settings->directory);
+	return 0;
+}
+
+static int persist(struct disk *disk, disk_work_fn *work, void *arg, struct error *error)
+{
+	for (unsigned attempts = 1;; attempts++) {
+		int r = attempt(disk, work, arg, error);
+
+		/* What passes for damage even now is a disk that cannot be read. */
+		if (r >= 0 || attempts == ATTEMPTS)
+			return r == -EUCLEAN ? -EIO : r;
+		TRY(mend_index(disk, r, attempts));
+	}
+}
+
+static int describe(int code, const char *directory, struct error *error)
+{
+	switch (-code) {
+	case ENOSPC:
+	case EDQUOT:
+		return FAIL(error, -ENOSPC,
+			    "the disk is full. Make room, or raise min_free in [store].");
+	case EROFS:
+		return FAIL(
+			error, -EIO,
+			"the disk is read-only. Check it. Outside its own folders, /mnt and "
+			"/media, the systemd service needs ReadWritePaths; see camd-service(7).");
+	case EACCES:
+	case EPERM:
+		return FAIL(error, -EIO,
+			    "permission denied. Let camd's user write there, or set directory in "
+			    "[store]. For the service, run: sudo install -d -o camd -g camd '%s'",
+			    strchr(directory, '\'') ? "DIRECTORY" : directory);
+	case EEXIST:
+	case EISDIR:
+	case ENOTDIR:
+		return FAIL(error, -EIO, "somebody else's file is in the way there. Move it.");
+	case EAGAIN:
+		return FAIL(error, -EIO, "another program has its index open. Close that.");
+	case ENOMEM:
+		return FAIL(error, -ENOMEM, "%s.", strerror(ENOMEM));
+	default:
+		return FAIL(error, -EIO, "the disk fails: %s. Check it.", strerror(-code));
+	}
+}
+
+bool disk_has_chores(const struct disk *disk)
+{
+	return disk->scan.progress.is_under_way || disk->retention.is_behind ||
+	       disk->is_reviewing || disk->missing.is_searching || disk->retime.is_due ||
+	       disk->audit.due <= clock_since_boot();
+}
+
+static msec_t chores_due_in(const struct disk *disk)
+{
+	msec_t max_age = disk->settings->max_age;
+	msec_t period = max_age > 0 ? MIN(MAX(max_age / 10, 100), HOUR) : HOUR;
+
+	if (disk->missing.has_any)
+		period = MIN(period, disk->missing.pause);
+	return disk_has_chores(disk) ? 0 : MIN(period, disk->audit.due - clock_since_boot());
+}
+
+static int read_ledger(struct disk *disk, struct ledger *ret)
+{
+	struct space space;
+
+	*ret = (struct ledger){
+		.overwritten = disk->retention.overwritten,
+		.only_copies_deleted = disk->retention.losses.count,
+		.has_missing = disk->missing.has_any,
+		.clock = disk->retime.clock,
+		.rebuild = disk->scan.progress,
+	};
+	TRY(index_read_totals(&disk->index, &ret->totals));
+	TRY(index_find_newest(&disk->index, &ret->newest));
+	TRY(accounts_read(&disk->index, ret));
+	TRY(volume_measure(&disk->volume, disk->settings->min_free, &space));
+	ret->free_bytes = space.free;
+	ret->room = retention_room(disk->settings, &ret->totals, space);
+
+	disk->is_reviewing = ret->totals.review_after >= 0;
+
+	/* The link is a convenience, for which nothing may fail. */
+	if ((!disk->is_linked || !text_equal(ret->newest.path, disk->linked_path)) &&
+	    files_link_latest(&disk->files, &ret->newest) >= 0) {
+		disk->is_linked = true;
+		text_copy(disk->linked_path, sizeof(disk->linked_path), ret->newest.path);
+	}
+	return 0;
+}
+
+int disk_run(struct disk *disk, disk_work_fn *work, void *arg, struct report *report,
+	     struct error *error)
+{
+	if (disk->volume.root >= 0 && !volume_is_in_place(&disk->volume, disk->settings))
+		drop(disk);
+
+	int r = persist(disk, work, arg, error);
+	if (r < 0 && !error->text[0])
+		r = describe(r, disk->settings->directory, error);
+	else if (r < 0 && r != -ENOSPC && r != -EBUSY && r != -ENOTSUP)
+		r = -EIO;
+	disk->is_in_doubt |= r < 0;
+
+	/* A full disk can still be delivered from. Any other is let go, so it can be unmounted. */
+	if (!disk->is_open || r == -EIO || read_ledger(disk, &report->ledger) < 0)
+		drop(disk);
+	report->is_open = disk->is_open;
+	report->is_in_doubt = disk->is_in_doubt;
+	/* After a failure the loop backs off, however much there is to do. */
+	report->chores_due_in = r < 0 ? HOUR : chores_due_in(disk);
+	return r;
+}
+
+static int take_leave(struct disk *disk, int64_t last_id)
+{
+	return index_retire_ids(&disk->index, last_id) ?: age_save(&disk->clock, &disk->index);
+}
+
+/* Whatever fails here, the next opening treats as a crash. */
+void disk_close_index(struct disk *disk, int64_t last_id)
+{
+	if (disk->is_open && volume_is_in_place(&disk->volume, disk->settings) &&
+	    SQL_TRANSACTION(&disk->index, SQL_DURABLE, take_leave(disk, last_id)) >= 0) {
+		ignore_result(disk_checkpoint(disk, 0));
+		sql_close(&disk->index);
+		volume_regain_reserve(&disk->volume);
+	}
+	drop_index(disk);
+}
+
+void disk_close(struct disk *disk, int64_t last_id)
+{
+	retention_log_losses(&disk->retention, true);
+	disk_close_index(disk, last_id);
+	volume_close(&disk->volume);
+}

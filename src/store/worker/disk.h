@@ -1,0 +1,88 @@
+/* The store as its worker thread sees it: the files and the index, kept in step. It opens when it
+ * is needed and closes when it fails, so it follows a disk that comes and goes. These block. */
+#pragma once
+
+#include "store/files/checkpoint.h"
+#include "store/index/age.h"
+#include "store/recover/audit.h"
+#include "store/recover/retime.h"
+#include "store/recover/scan.h"
+#include "store/worker/retention.h"
+
+struct disk {
+	const struct store_settings *settings;
+	struct uplink_account uplink_accounts[UPLINKS_MAX];
+	size_t uplink_count;
+
+	bool is_open;
+	struct volume volume;
+	struct files files;
+	struct sql index;
+	struct checkpoint checkpoint; /* as it is on disk */
+	struct age_clock clock;
+	struct retention retention;
+	struct scan scan;
+	struct audit audit;
+	struct missing missing;
+	struct retime retime;
+	bool is_reviewing;
+
+	bool has_unsettled;
+	bool is_linked; /* latest.jpg is known to lead to `linked_path` */
+	char linked_path[PICTURE_PATH_SIZE];
+	size_t deliveries; /* since the checkpoint was last tried */
+	int64_t unreadable_id;
+
+	bool is_in_doubt;	/* from a failure until a write has worked again */
+	struct picture refused; /* the last that failed meanwhile */
+};
+
+/* How things stand after a piece of work. */
+struct report {
+	bool is_open; /* if not, there is no ledger */
+	bool is_in_doubt;
+	msec_t chores_due_in;
+	struct ledger ledger;
+};
+
+/* The settings must outlive the disk. */
+void disk_init(struct disk *disk, const struct store_settings *settings);
+void disk_set_uplink_accounts(struct disk *disk, const struct uplink_account *uplink_accounts,
+			      size_t count);
+
+/* It may be run again after a failure. Any negative result counts as a fault of the disk's. */
+typedef int disk_work_fn(struct disk *disk, void *arg, struct error *error);
+
+/* Does the work on an open disk. Opening settles the writes that a crash cut off, and replaces a
+ * damaged index; it never walks the files of a whole one. A fault is described in `error`, always
+ * in the same words, and is -ENOSPC, -ENOMEM, -EBUSY if another camd has the store, -ENOTSUP if a
+ * later one made it, or else -EIO. */
+MUST_CHECK int disk_run(struct disk *disk, disk_work_fn *work, void *arg, struct report *report,
+			struct error *error);
+
+/* Ids up to `last_id` are not used again. */
+void disk_close(struct disk *disk, int64_t last_id);
+
+/* The same, but it keeps the lock, and the next piece of work opens the index again. */
+void disk_close_index(struct disk *disk, int64_t last_id);
+
+/* For work to call. */
+
+/* Whether any of the jobs that go in steps, such as a rebuild, wants its next. */
+bool disk_has_chores(const struct disk *disk);
+
+/* A step of the rebuild, and one of the search for missing pictures, if those are due. */
+MUST_CHECK int disk_scan(struct disk *disk);
+MUST_CHECK int disk_search_missing(struct disk *disk);
+
+/* Settles a picture, or removes it. */
+MUST_CHECK int disk_note_fate(struct disk *disk, int64_t id, bool is_whole);
+
+/* For a picture whose file is gone. */
+MUST_CHECK int disk_set_aside(struct disk *disk, const struct picture *picture);
+
+/* Gives each picture whose write did not end the fate of its file. */
+MUST_CHECK int disk_settle(struct disk *disk);
+
+/* Brings the checkpoint up to date, and allows ids up to `ceiling` at least. */
+MUST_CHECK int disk_checkpoint(struct disk *disk, int64_t ceiling);

@@ -1,0 +1,404 @@
+#include "store/worker/retention.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/units.h"
+
+/* Deletions in one go, so that a limit which was lowered holds up no picture for long. */
+#define BATCH 64
+
+/* Likewise, pictures that are looked at and stay. */
+#define LOOKS_MAX 2000
+
+#define BLOCK_SIZE_MAX ((int64_t)32 * 1024)
+
+/* While the store is full, each thousand that were passed over are tried again after this. */
+#define REST_PER_THOUSAND (5 * SECOND)
+
+/* Bytes that have to go. */
+struct excess {
+	int64_t size;  /* of the pictures, for max_size */
+	int64_t space; /* on the disk, for min_free */
+};
+
+struct round {
+	struct retention *retention;
+	msec_t now;
+	int64_t incoming;
+	bool may_overwrite;
+	bool was_behind;
+	struct totals totals;
+	struct excess excess;
+	struct excess bearable; /* what is left once the new picture has its room */
+	bool is_planned;
+	int deleted;
+	int looks;
+	struct shortage shortage;
+};
+
+/* A picture, and the limit that would take it. */
+struct choice {
+	struct picture picture;
+	enum pool pool;
+	const char *limit;
+	bool is_for_space; /* alone, so it is of no use unless it frees some */
+};
+
+static bool exceeds(struct excess excess, struct excess bearable)
+{
+	return excess.size > MAX(bearable.size, 0) || excess.space > MAX(bearable.space, 0);
+}
+
+static bool is_over(const struct round *round)
+{
+	return exceeds(round->excess, (struct excess){ 0 });
+}
+
+static int find_after(const struct round *round, enum pool pool, int64_t after, struct picture *ret)
+{
+	struct sql *index = round->retention->index;
+
+	if (pool == POOL_ALL)
+		return index_find_next(index, after, ret);
+	return index_find_spare(index, pool == POOL_ARCHIVED, after, ret);
+}
+
+static int find_oldest(const struct round *round, enum pool pool, struct picture *ret)
+{
+	return find_after(round, pool, round->retention->passed[pool].id, ret);
+}
+
+static void pass_over(struct round *round, enum pool pool, const struct picture *picture)
+{
+	struct retention *retention = round->retention;
+
+	if (retention->passed_count++ == 0)
+		retention->passed_at = clock_since_boot();
+	retention->passed[pool].id = picture->id;
+	retention->passed[pool].bytes += picture->bytes;
+	round->looks++;
+}
+
+/* A backup's links go, and a protection is lifted. */
+static void reconsider_passed(struct retention *retention)
+{
+	bool is_full = retention->shortage.of != SHORT_OF_NOTHING && !retention->is_behind;
+	msec_t rest = is_full ? retention->passed_count / 1000 * REST_PER_THOUSAND : DAY;
+
+	if (clock_since_boot() - retention->passed_at < rest)
+		return;
+	memset(retention->passed, 0, sizeof(retention->passed));
+	retention->passed_count = 0;
+}
+
+/* Planning */
+
+static int64_t bytes_in(const struct round *round, enum pool pool)
+{
+	const int64_t bytes[] = {
+		[POOL_SPARE] = round->totals.spare_bytes,
+		[POOL_ARCHIVED] = round->totals.archived_bytes,
+		[POOL_ALL] = round->totals.bytes,
+	};
+
+	return MAX(bytes[pool] - round->retention->passed[pool].bytes, 0);
+}
+
+/* Whether the pool's files would free that much. Where there are too many to look at, the totals
+ * are believed. -EAGAIN if all that it has looked at are of no use. */
+static int would_free(struct round *round, enum pool pool, int64_t wanted)
+{
+	struct picture picture = { .id = round->retention->passed[pool].id };
+	/* A file takes whole blocks, and so frees a little more than its size. */
+	int64_t slack = MIN(round->totals.pictures, LOOKS_MAX) * BLOCK_SIZE_MAX;
+	int64_t sum = 0;
+
+	for (int looks = 0; sum < wanted; looks++) {
+		int64_t room;
+
+		if (bytes_in(round, pool) + slack < wanted)
+			return false;
+		/* A run of deletions has looked further at its beginning. */
+		if (sum > 0 && round->was_behind && bytes_in(round, pool) >= wanted)
+			return true;
+		if (looks == LOOKS_MAX)
+			return sum > 0 ? bytes_in(round, pool) >= wanted : -EAGAIN;
+		int found = find_after(round, pool, picture.id, &picture);
+		if (found <= 0)
+			return found;
+		TRY(files_weigh(round->retention->files, &picture, &room));
+		sum += room;
+		if (sum == 0)
+			pass_over(round, pool, &picture);
+	}
+	return true;
+}
+
+/* Gives up on the disk's space, and on the new picture. max_size still holds for the rest. */
+static void fall_short(struct round *round, struct shortage shortage)
+{
+	round->shortage = shortage;
+	round->may_overwrite = false;
+	round->excess = (struct excess){ .size = round->excess.size - round->incoming };
+	if (round->excess.size > bytes_in(round, POOL_SPARE))
+		round->excess.size = 0;
+}
+
+/* Finds out whether deleting can make the room. -EAGAIN as above. */
+static int plan(struct round *round)
+{
+	const struct totals *totals = &round->totals;
+	bool all = round->may_overwrite;
+	struct shortage shortage = { .bytes = round->excess.space };
+
+	round->is_planned = true;
+	if (round->excess.size > bytes_in(round, all ? POOL_ALL : POOL_SPARE)) {
+		bool is_held = !all && round->excess.size > totals->spare_bytes;
+
+		shortage.of = is_held ? SHORT_OF_SIZE : SHORT_OF_DELETABLE;
+		fall_short(round, shortage);
+		return 0;
+	}
+
+	/* What max_size deletes of the others makes room on the disk too. */
+	int64_t others = all ? 0 : totals->spare_bytes - totals->archived_bytes;
+	int64_t wanted = round->excess.space - MIN(MAX(round->excess.size, 0), others);
+	if (wanted > 0 && totals->review_after >= 0)
+		return -EAGAIN;
+	int is_enough = would_free(round, all ? POOL_ALL : POOL_ARCHIVED, wanted);
+	if (is_enough != 0)
+		return MIN(is_enough, 0);
+	bool has_too_few = wanted > (all ? totals->bytes : totals->archived_bytes);
+	shortage.of = has_too_few ? SHORT_OF_SPACE : SHORT_OF_DELETABLE;
+	fall_short(round, shortage);
+	return 0;
+}
+
+/* Choosing. These return 1 if there is a picture to take. */
+
+static int offer(const struct round *round, enum pool pool, const char *limit, struct choice *ret)
+{
+	ret->pool = pool;
+	ret->limit = limit;
+	ret->is_for_space = pool != POOL_SPARE && round->excess.size <= 0;
+	return find_oldest(round, pool, &ret->picture);
+}
+
+static int choose_by_age(const struct round *round, struct choice *ret)
+{
+	msec_t max_age = round->retention->settings->max_age;
+	int found = max_age > 0 ? offer(round, POOL_SPARE, "max_age", ret) : 0;
+
+	return found > 0 ? round->now - ret->picture.stamp >= max_age : found;
+}
+
+static int choose_for_room(struct round *round, struct choice *ret)
+{
+	int found = 0;
+
+	if (is_over(round) && !round->is_planned)
+		TRY(plan(round));
+	if (round->excess.size > 0)
+		found = offer(round, POOL_SPARE, "max_size", ret);
+	else if (round->excess.space > 0 && round->totals.review_after < 0)
+		found = offer(round, POOL_ARCHIVED, "min_free", ret);
+	if (found == 0 && is_over(round) && round->may_overwrite)
+		found = offer(round, POOL_ALL, "when_full = overwrite", ret);
+	if (found <= 0 || !ret->is_for_space)
+		return found;
+
+	int is_allowed = yield_allows_deletion(&round->retention->yield, round->retention->volume);
+	if (is_allowed == 0)
+		fall_short(round, (struct shortage){ SHORT_OF_YIELD, round->excess.space });
+	return is_allowed;
+}
+
+static int choose(struct round *round, struct choice *ret)
+{
+	return choose_by_age(round, ret) ?: choose_for_room(round, ret);
+}
+
+/* Deleting */
+
+static void count_deletion(struct retention *retention, const struct choice *choice)
+{
+	const char *directory = retention->settings->directory;
+	bool is_first_overwritten = choice->pool == POOL_ALL && retention->overwritten++ == 0;
+	bool is_first_loss = !choice->picture.archived && retention->losses.count++ == 0;
+
+	log_debug("Deleted %s.", choice->picture.path);
+	if (is_first_loss)
+		retention->losses = (struct losses){ 1, 1, clock_since_boot() };
+	if (is_first_overwritten)
+		log_warning("Store %s is full. From now on, new pictures replace the oldest, even "
+			    "if they are the only copy.",
+			    directory);
+	else if (is_first_loss)
+		log_info("Store %s: %s deletes pictures that are the only copy, beginning with %s.",
+			 directory, choice->limit, picture_file_name(&choice->picture));
+}
+
+void retention_log_losses(struct retention *retention, bool at_once)
+{
+	struct losses *losses = &retention->losses;
+	int64_t more = losses->count - losses->logged;
+	msec_t now = clock_since_boot();
+
+	if (more == 0 || (!at_once && now - losses->logged_at < DAY))
+		return;
+	log_info("Store %s: its limits have deleted %" PRId64
+		 " more picture%s that no archive had, and %" PRId64 " since the start.",
+		 retention->settings->directory, more, plural(more), losses->count);
+	*losses = (struct losses){ losses->count, losses->count, now };
+}
+
+static void spare_protected(struct round *round, const struct choice *choice)
+{
+	if (!round->retention->has_met_protected)
+		log_warning(
+			"%s is protected from deletion. camd leaves it, and any others, to you.",
+			choice->picture.path);
+	round->retention->has_met_protected = true;
+	pass_over(round, choice->pool, &choice->picture);
+}
+
+static int take(struct round *round, const struct choice *choice)
+{
+	struct retention *retention = round->retention;
+	const struct picture *picture = &choice->picture;
+	int64_t room;
+
+	int present = files_weigh(retention->files, picture, &room);
+	TRY(present);
+	if (present && room == 0 && choice->is_for_space) {
+		pass_over(round, choice->pool, picture);
+		return 0;
+	}
+
+	int r = present ? files_remove(retention->files, picture)
+			: missing_add(retention->missing, picture);
+	if (r == -EPERM) {
+		spare_protected(round, choice);
+		return 0;
+	}
+	TRY(r);
+	if (present) {
+		TRY(index_remove(retention->index, picture->id));
+		count_deletion(retention, choice);
+	}
+	if (present && choice->is_for_space)
+		yield_note_deletion(&retention->yield, room);
+	round->deleted++;
+	/* The disk's own count lags behind, until its journal is committed. */
+	round->excess.space -= room;
+	round->excess.size -= picture->bytes;
+	return index_read_totals(retention->index, &round->totals);
+}
+
+/* `choice` is the first to go. Returns 1 if it has left some for later. */
+static int take_batch(struct round *round, struct choice *choice)
+{
+	int more = 1;
+
+	while (more > 0) {
+		TRY(take(round, choice));
+		if (round->looks >= LOOKS_MAX ||
+		    (round->deleted >= BATCH && !exceeds(round->excess, round->bearable)))
+			break;
+		more = choose(round, choice);
+	}
+	TRY(more == -EAGAIN ? 0 : more);
+	return files_end_removals(round->retention->files) ?: more != 0;
+}
+
+static int measure(struct retention *retention, struct space *ret)
+{
+	TRY(volume_measure(retention->volume, retention->settings->min_free, ret));
+	yield_observe(&retention->yield, ret->free);
+	return 0;
+}
+
+static int begin_round(struct round *round)
+{
+	const struct store_settings *settings = round->retention->settings;
+	struct space space;
+
+	TRY(index_read_totals(round->retention->index, &round->totals));
+	TRY(measure(round->retention, &space));
+	round->excess.space = round->incoming - space.usable;
+	if (settings->max_size > 0)
+		round->excess.size = round->totals.bytes + round->incoming - settings->max_size;
+	round->bearable = (struct excess){ round->excess.size - round->incoming,
+					   round->excess.space - round->incoming };
+	return 0;
+}
+
+/* Returns 1 if it has left some for later. */
+static int run_round(struct round *round)
+{
+	struct retention *retention = round->retention;
+	struct choice first;
+
+	TRY(begin_round(round));
+	int more = choose(round, &first);
+	if (more <= 0)
+		return more == -EAGAIN ? 1 : more;
+	more = SQL_TRANSACTION(retention->index, SQL_LAZY, take_batch(round, &first));
+	TRY(more);
+	if (retention->yield.pictures > 0)
+		TRY(measure(retention, &(struct space){ 0 }));
+	return more;
+}
+
+/* With no picture to store, a full store is no fault if the next one can overwrite. */
+static bool is_short(const struct round *round)
+{
+	const struct shortage *shortage = &round->shortage;
+
+	if (round->incoming > 0 || round->retention->settings->when_full != WHEN_FULL_OVERWRITE)
+		return shortage->of != SHORT_OF_NOTHING;
+	return shortage->bytes > round->totals.bytes;
+}
+
+int retention_apply(struct retention *retention, msec_t now, int64_t incoming)
+{
+	struct round round = {
+		.retention = retention,
+		.now = now,
+		.incoming = incoming,
+		.may_overwrite =
+			incoming > 0 && retention->settings->when_full == WHEN_FULL_OVERWRITE,
+		.was_behind = retention->is_behind,
+	};
+
+	reconsider_passed(retention);
+	retention->is_behind = false;
+	int more = run_round(&round);
+	TRY(more);
+	retention->is_behind = more;
+	if (!more && is_over(&round))
+		round.shortage = (struct shortage){ SHORT_OF_DELETABLE, round.excess.space };
+
+	/* While it has only looked, a store that was full still is. */
+	if (is_short(&round))
+		retention->shortage = round.shortage;
+	else if (!more || round.deleted > 0)
+		retention->shortage = (struct shortage){ 0 };
+	return retention->shortage.of == SHORT_OF_NOTHING ? 0 : -ENOSPC;
+}
+
+int64_t retention_room(const struct store_settings *settings, const struct totals *totals,
+		       struct space space)
+{
+	int64_t room = space.usable + totals->archived_bytes;
+
+	if (settings->max_size > 0) {
+		/* A store that can grow to its limit gives up its spare pictures from there on. */
+		int64_t held = totals->bytes - totals->spare_bytes;
+
+		if (totals->bytes + room >= settings->max_size)
+			room = settings->max_size - held;
+	}
+	return MAX(room, 0);
+}

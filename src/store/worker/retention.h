@@ -1,0 +1,70 @@
+/* Which pictures go, and when. None goes unless that gets a limit what it asks for. These block. */
+#pragma once
+
+#include "store/recover/missing.h"
+#include "store/worker/reclaim.h"
+
+/* The pictures that a limit may take, oldest first. */
+enum pool {
+	POOL_SPARE,    /* max_age and max_size */
+	POOL_ARCHIVED, /* min_free */
+	POOL_ALL,      /* when_full = overwrite */
+	POOL_COUNT,
+};
+
+/* Why a new picture has no room. */
+struct shortage {
+	enum {
+		SHORT_OF_NOTHING,
+		SHORT_OF_SIZE,	    /* max_size is taken by what may not be deleted */
+		SHORT_OF_SPACE,	    /* so is the disk */
+		SHORT_OF_DELETABLE, /* what may be is protected, or has other links */
+		SHORT_OF_YIELD,	    /* see yield.h */
+	} of;
+	int64_t bytes; /* on the disk */
+};
+
+/* Pictures that no archive had, and that a limit has deleted. */
+struct losses {
+	int64_t count; /* since the start */
+	int64_t logged;
+	msec_t logged_at; /* by clock_since_boot() */
+};
+
+struct retention {
+	const struct store_settings *settings;
+	struct volume *volume;
+	struct files *files;
+	struct sql *index;
+	struct missing *missing;
+
+	/* Each pool's oldest pictures that were of no use, so that they are not tried each time. */
+	struct passed {
+		int64_t id; /* of the last */
+		int64_t bytes;
+	} passed[POOL_COUNT];
+	int64_t passed_count;
+	msec_t passed_at; /* by clock_since_boot(), when the first was */
+	bool has_met_protected;
+
+	struct yield yield;
+	struct losses losses;
+	int64_t overwritten;
+
+	/* Of the last call. */
+	bool is_behind; /* it has left more to do */
+	struct shortage shortage;
+};
+
+/* Deletes what the limits ask for, with room for `incoming` more bytes. `now` is by the age clock.
+ * Where much is to go it does a part, but never less than the new picture takes. -ENOSPC, for the
+ * reason in `shortage`. */
+MUST_CHECK int retention_apply(struct retention *retention, msec_t now, int64_t incoming);
+
+/* Logs how many only copies have gone, if any have since it last did. Unless `at_once`, it does so
+ * once a day at most. */
+void retention_log_losses(struct retention *retention, bool at_once);
+
+/* How many more bytes would fit without overwriting, if no picture were delivered or expired. */
+int64_t retention_room(const struct store_settings *settings, const struct totals *totals,
+		       struct space space);
