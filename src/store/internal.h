@@ -1,18 +1,16 @@
-/* The store's side on the loop: errands to the disk, and what they last reported. */
+/* The store's side on the loop: calls to its thread, and what the last one reported. */
 #pragma once
 
 #include <ev.h>
 
 #include "base/backoff.h"
-#include "base/job.h"
 #include "base/problem.h"
-#include "base/tasks.h"
 #include "store/store.h"
 #include "store/worker/disk.h"
 
-/* A store is its own worker's last job, and so outlives every other however long they take. */
+/* Closing is the worker's last job, and the store is freed only after that. So the store outlives
+ * every call, however long the disk takes. */
 struct store {
-	struct job closing;
 	struct store_settings settings; /* but for the directory, the worker's alone */
 	struct disk disk;		/* the worker's alone */
 
@@ -20,75 +18,88 @@ struct store {
 	struct task_event changed;
 	struct ledger ledger;
 	int64_t last_id;
-	int64_t last_id_used; /* a copy for the worker, once it is closing */
 	int64_t inherited_id;
 	bool knows_ids;
 	bool is_starting;
 	bool is_open;
-	bool is_closing;
 
 	struct problem fault;
-	struct problem silence;
-	struct task_timer watch;
+	struct problem stuck;
+	struct task_timer stuck_timer;
 
-	struct errand *deferred; /* a ticket for marks, or NULL */
-	struct task_timer deferral;
+	struct store_call *deferred; /* the call that is gathering marks, or NULL */
+	struct task_timer defer_timer;
 
-	struct task_timer chores;
-	msec_t chores_at;
-	bool is_doing_chores;
+	struct task_timer maintenance_timer;
+	msec_t maintenance_at;
+	bool is_maintaining;
 	struct backoff retry;
 	ev_io clock_watch;
+
+	bool is_closing;
+	bool is_abandoned;    /* store_free() has come before the end of `close_job` */
+	int64_t last_id_used; /* a copy of `last_id` for `close_job` */
+	struct task_job close_job;
+	struct task_event closed;
 };
 
-/* One piece of work for the disk. Make it the first member of a struct that holds the work's
- * arguments and results, and give that CLEANUP(job_unrefp). */
-struct errand {
-	struct job job;
+/* One function to run on the store's thread. The call has its own copies of the input and the
+ * output, because a cancelled task does not wait for it. It is counted by references. */
+struct store_call {
 	struct store *store;
-	disk_work_fn *work; /* its argument is the errand */
-	struct blob *jpeg;  /* released with it */
-	bool may_overtake;  /* the deferred errand */
-	struct error error;
+	unsigned references;
+	struct task_job job;
+	struct task_event finished;
+	void (*prepare)(struct store *store, void *in);
+	disk_fn *run;
+	struct disk_args args;
 	struct report report;
+	max_align_t space[]; /* for `args.in` and `args.out` */
 };
 
-/* Zeroed, or NULL. */
-void *errand_new(struct store *store, disk_work_fn *work, size_t size);
-
-enum on_cancel {
-	WITHDRAW,
-	CARRY_ON,
+/* What to make a call from. Only `run` is required. */
+struct call_spec {
+	disk_fn *run;
+	/* Runs on the thread before `run`, once, even if the disk cannot be opened. */
+	void (*prepare)(struct store *store, void *in);
+	const void *in; /* NULL for zeroes */
+	size_t in_size;
+	void *out; /* call_run() fills it in, unless the call fails */
+	size_t out_size;
+	struct blob *jpeg_in;	/* the call takes a reference */
+	struct blob **jpeg_out; /* as `out`; the caller then owns the blob */
+	bool outlives_cancel;	/* or else call_run() withdraws a call that has not begun */
+	bool may_overtake;	/* it need not wait for the deferred call */
 };
 
-/* Waits for the work's result. */
-MUST_CHECK int errand_await(struct errand *errand, enum on_cancel on_cancel, struct error *error);
+#define IN(pointer) .in = (pointer), .in_size = sizeof(*(pointer))
+#define OUT(pointer) .out = (pointer), .out_size = sizeof(*(pointer))
 
-/* The two halves of that with CARRY_ON, for a caller that has something else to do in between. */
-MUST_CHECK int errand_begin(struct errand *errand, struct error *error);
-MUST_CHECK int errand_finish(struct errand *errand, struct error *error);
+/* Runs a function on the store's thread, and waits for its result:
+ * CALL(store, error, run_list, IN(query), OUT(page)) */
+#define CALL(store, error, ...) call_run(store, &(struct call_spec){ .run = __VA_ARGS__ }, error)
+MUST_CHECK int call_run(struct store *store, const struct call_spec *spec, struct error *error);
 
-/* As errand_begin(), but for a moment the errand stays on the loop as `deferred`, where more work
- * may be added to it. It goes as soon as it is waited for, and before all that is begun later but
- * the timer's chores and an errand that `may_overtake`. */
-MUST_CHECK int errand_defer(struct errand *errand, struct error *error);
+/* The steps of call_run(), for a caller that has something else to do before it waits. Post or
+ * defer a new call at once. A cancel ends only the wait. -ESHUTDOWN once the store is closing. */
+MUST_CHECK int call_new(struct store *store, const struct call_spec *spec, struct store_call **ret,
+			struct error *error);
+void call_post(struct store_call *call);
+MUST_CHECK int call_wait(struct store_call *call, struct error *error);
 
-disk_work_fn run_chores;
+/* As call_post(), but for a moment the call stays on the loop as `store->deferred`, where its input
+ * may still change. It is posted as soon as it is waited for, and before each later call that may
+ * not overtake it. */
+void call_defer(struct store_call *call);
 
-/* Lets the deferred errand go, if there is one. */
-void errands_hasten(struct store *store);
-
-/* Queues a job that is no errand, and has the chores report after it. */
-void errands_post(struct store *store, struct job *job);
-
-/* Whether an errand's result says that the store is not this camd's to use. At the start that ends
+/* Whether a call's result says that the store is not this camd's to use. At the start that ends
  * camd, which then says why; later it is a problem like any other. */
 static inline bool store_is_refused(int result)
 {
 	return result == -EBUSY || result == -ENOTSUP;
 }
 
-MUST_CHECK int errands_init(struct store *store);
+MUST_CHECK int calls_init(struct store *store);
 
-/* No errand begins after this. */
-void errands_stop(struct store *store);
+/* No call begins after this. */
+void calls_stop(struct store *store);

@@ -1,194 +1,154 @@
 /* The store as the uplinks' queue. */
-#include "base/job.h"
+#include "base/io.h"
+#include "image/image.h"
 #include "store/index/debts.h"
 #include "store/internal.h"
-#include "store/worker/work.h"
+#include "store/worker/operations.h"
 
-/* For one transaction. It then writes about as many pages as a new picture does. */
-#define MARKS_MAX 32
+static struct debt debt_of(const char *uplink, int64_t id)
+{
+	struct debt debt = { .id = id };
 
-/* Each uses the fields that it needs. */
-struct store_call {
-	struct errand errand;
-	char uplink[UPLINK_NAME_MAX + 1];
-	struct picture picture;
-	struct error reason;
-	int64_t after;
-	struct expiry expiry;
-	size_t mark_count;
-	struct mark marks[];
+	text_copy(debt.uplink, sizeof(debt.uplink), uplink);
+	return debt;
+}
+
+enum read_result {
+	READ_NOTHING,
+	READ_DONE,
+	READ_GONE,	 /* the picture is now set aside as missing */
+	READ_UNREADABLE, /* the call's error has the reason */
 };
 
-static struct store_call *ticket_new(struct store *store, disk_work_fn *work, const char *uplink,
-				     int64_t id)
+/* Reads the first picture that the uplink is owed after the id in the input. */
+static int run_read_owed(struct disk *disk, struct disk_args *args)
 {
-	struct store_call *ticket = errand_new(store, work, sizeof(*ticket));
+	const struct debt *after = args->in;
+	struct picture *picture = args->out;
 
-	if (ticket) {
-		text_copy(ticket->uplink, sizeof(ticket->uplink), uplink);
-		ticket->picture.id = id;
+	int found = index_find_owed(&disk->index, after->uplink, after->id, picture);
+	if (found == 0 && after->id <= OWED_OLDEST)
+		TRY(debts_confirm_none(&disk->index, after->uplink));
+	if (found <= 0)
+		return found ?: READ_NOTHING;
+	TRY(retime_picture(&disk->retime, picture));
+	int r = file_read(disk->files.root, picture->path, IMAGE_MAX_BYTES, &args->jpeg);
+	if (r >= 0)
+		return READ_DONE;
+
+	int present = disk_check_file(disk, picture);
+	if (present <= 0)
+		return present ?: READ_GONE;
+	if (is_out_of_resources(r))
+		return r;
+	/* The fault counts as the disk's, until it comes again for the same file. */
+	if (r == -EIO && disk->unreadable_id != picture->id) {
+		disk->unreadable_id = picture->id;
+		return r;
 	}
-	return ticket;
-}
-
-void store_call_unref(struct store_call *ticket)
-{
-	if (ticket)
-		job_unref(&ticket->errand.job);
-}
-
-const char *store_directory(const struct store *store)
-{
-	return store->settings.directory;
-}
-
-static int run_read_owed(struct disk *disk, void *arg, struct error *error)
-{
-	struct store_call *ticket = arg;
-
-	(void)error;
-	return work_read_owed(disk, ticket->uplink, ticket->after, &ticket->picture,
-			      &ticket->errand.jpeg, &ticket->reason);
+	return FAIL(&args->error, READ_UNREADABLE, "cannot read its file: %s.", strerror(-r));
 }
 
 int store_begin_read(struct store *store, const char *uplink, int64_t after,
 		     struct store_call **ret, struct error *error)
 {
-	CLEANUP(job_unrefp) struct store_call *ticket = ticket_new(store, run_read_owed, uplink, 0);
+	const struct debt from = debt_of(uplink, after);
+	const struct call_spec spec = { run_read_owed, IN(&from),
+					.out_size = sizeof(struct picture),
+					.may_overtake = after > OWED_OLDEST };
 
-	if (!ticket)
-		return -ENOMEM;
-	ticket->after = after;
-	ticket->errand.may_overtake = after > OWED_OLDEST;
-	TRY(errand_begin(&ticket->errand, error));
-	*ret = TAKE(ticket);
+	TRY(call_new(store, &spec, ret, error));
+	call_post(*ret);
 	return 0;
 }
 
-int store_finish_read(struct store_call *ticket, struct picture *picture, struct blob **jpeg,
+int store_finish_read(struct store_call *call, struct picture *picture, struct blob **jpeg,
 		      struct error *error)
 {
-	int owed = errand_finish(&ticket->errand, error);
+	int result = call_wait(call, error);
 
-	TRY(owed);
-	*picture = ticket->picture;
-	*jpeg = TAKE(ticket->errand.jpeg);
-	if (owed == OWED_UNREADABLE)
-		return FAIL(error, -EBADMSG, "%s", ticket->reason.text);
-	if (owed == OWED_GONE)
+	TRY(result);
+	*picture = *(struct picture *)call->args.out;
+	*jpeg = TAKE(call->args.jpeg);
+	if (result == READ_UNREADABLE)
+		return FAIL(error, -EBADMSG, "%s", call->args.error.text);
+	if (result == READ_GONE)
 		return FAIL(error, -ESTALE, "%s is gone.", picture->path);
-	return owed == OWED_READ ? 0 : -ENODATA;
+	return result == READ_DONE ? 0 : -ENODATA;
 }
 
-static int run_marks(struct disk *disk, void *arg, struct error *error)
-{
-	struct store_call *ticket = arg;
-
-	(void)error;
-	return work_mark_delivered(disk, ticket->marks, ticket->mark_count);
-}
-
-/* Marks that come close together share a ticket, and so a transaction. */
-static int find_room_for_mark(struct store *store, struct store_call **ret, struct error *error)
-{
-	struct store_call *shared = (struct store_call *)store->deferred;
-
-	if (shared && shared->mark_count < MARKS_MAX) {
-		*ret = job_ref(&shared->errand.job);
-		return 0;
-	}
-
-	CLEANUP(job_unrefp)
-	struct store_call *ticket =
-		errand_new(store, run_marks, sizeof(*ticket) + MARKS_MAX * sizeof(struct mark));
-	if (!ticket)
-		return -ENOMEM;
-	TRY(errand_defer(&ticket->errand, error));
-	*ret = TAKE(ticket);
-	return 0;
-}
-
+/* Marks that come close together share a call, and so a transaction. */
 int store_begin_mark(struct store *store, const char *uplink, int64_t id, bool was_shrunk,
 		     struct store_call **ret, struct error *error)
 {
-	TRY(find_room_for_mark(store, ret, error));
+	const struct call_spec spec = { disk_mark_delivered, .in_size = sizeof(struct marks) };
+	struct marks *marks = store->deferred ? store->deferred->args.in : NULL;
 
-	struct mark *mark = &(*ret)->marks[(*ret)->mark_count++];
-	*mark = (struct mark){ .id = id, .was_shrunk = was_shrunk };
-	text_copy(mark->uplink, sizeof(mark->uplink), uplink);
+	if (marks && marks->count < MARKS_MAX) {
+		*ret = store->deferred;
+		(*ret)->references++;
+	} else {
+		TRY(call_new(store, &spec, ret, error));
+		call_defer(*ret);
+		marks = (*ret)->args.in;
+	}
+	marks->list[marks->count++] = (struct mark){ debt_of(uplink, id), was_shrunk };
 	return 0;
 }
 
-int store_finish_mark(struct store_call *ticket, struct error *error)
+int store_finish_mark(struct store_call *call, struct error *error)
 {
-	return errand_finish(&ticket->errand, error);
+	return call_wait(call, error);
 }
 
-void store_hasten_marks(struct store *store)
+static int run_expire(struct disk *disk, struct disk_args *args)
 {
-	errands_hasten(store);
-}
+	const struct debt *debt = args->in;
 
-static int run_expire(struct disk *disk, void *arg, struct error *error)
-{
-	struct store_call *ticket = arg;
-
-	(void)error;
 	return SQL_TRANSACTION(
 		&disk->index, SQL_LAZY,
-		debts_expire(&disk->index, ticket->uplink, age_now(&disk->clock), &ticket->expiry));
+		debts_expire(&disk->index, debt->uplink, age_now(&disk->clock), args->out));
 }
 
 int store_expire(struct store *store, const char *uplink, struct expiry *ret, struct error *error)
 {
-	CLEANUP(job_unrefp) struct store_call *ticket = ticket_new(store, run_expire, uplink, 0);
+	const struct debt debt = debt_of(uplink, 0);
 
-	if (!ticket)
-		return -ENOMEM;
-	TRY(errand_await(&ticket->errand, CARRY_ON, error));
-	*ret = ticket->expiry;
-	return 0;
+	return CALL(store, error, run_expire, IN(&debt), OUT(ret), .outlives_cancel = true);
 }
 
-static int run_mark_rejected(struct disk *disk, void *arg, struct error *error)
+static int run_mark_rejected(struct disk *disk, struct disk_args *args)
 {
-	struct store_call *ticket = arg;
+	const struct debt *debt = args->in;
 
-	(void)error;
-	return SQL_TRANSACTION(
-		&disk->index, SQL_LAZY,
-		debts_mark_rejected(&disk->index, ticket->uplink, ticket->picture.id));
+	return SQL_TRANSACTION(&disk->index, SQL_LAZY,
+			       debts_mark_rejected(&disk->index, debt->uplink, debt->id));
 }
 
 int store_mark_rejected(struct store *store, const char *uplink, int64_t id, struct error *error)
 {
-	CLEANUP(job_unrefp)
-	struct store_call *ticket = ticket_new(store, run_mark_rejected, uplink, id);
+	const struct debt debt = debt_of(uplink, id);
 
-	if (!ticket)
-		return -ENOMEM;
-	return errand_await(&ticket->errand, CARRY_ON, error);
+	return CALL(store, error, run_mark_rejected, IN(&debt), .outlives_cancel = true);
 }
 
-static int run_retry_rejected(struct disk *disk, void *arg, struct error *error)
+static int run_retry_rejected(struct disk *disk, struct disk_args *args)
 {
-	struct store_call *ticket = arg;
+	const struct debt *debt = args->in;
 
-	(void)error;
 	return SQL_TRANSACTION(&disk->index, SQL_LAZY,
-			       debts_retry_rejected(&disk->index, ticket->uplink));
+			       debts_retry_rejected(&disk->index, debt->uplink));
 }
 
 int store_retry_rejected(struct store *store, const char *uplink, struct error *error)
 {
-	CLEANUP(job_unrefp)
-	struct store_call *ticket = ticket_new(store, run_retry_rejected, uplink, 0);
+	const struct debt debt = debt_of(uplink, 0);
 
-	return ticket ? errand_await(&ticket->errand, CARRY_ON, error) : -ENOMEM;
+	return CALL(store, error, run_retry_rejected, IN(&debt), .outlives_cancel = true);
 }
 
-/* Debts to renew or to forget, and how far that has come. */
-struct span {
+/* An uplink's debts to renew or to forget: those with ids above `after`, up to `last`. */
+struct debt_range {
 	char uplink[UPLINK_NAME_MAX + 1];
 	bool renew;
 	msec_t since;
@@ -196,64 +156,53 @@ struct span {
 	int64_t last;
 };
 
-struct batch {
-	struct errand errand;
-	struct span span;
-};
-
-static int run_batch(struct disk *disk, void *arg, struct error *error)
+/* Returns how many debts it changed. The output is the range's next `after`. */
+static int run_batch(struct disk *disk, struct disk_args *args)
 {
-	struct span *span = &((struct batch *)arg)->span;
+	const struct debt_range *range = args->in;
 	struct sql *index = &disk->index;
-	int64_t after = span->after;
+	int64_t *after = args->out;
 
-	(void)error;
+	*after = range->after;
 	int count = SQL_TRANSACTION(
 		index, SQL_DURABLE,
-		span->renew ? debts_renew(index, span->uplink, span->since, &after, span->last)
-			    : debts_forget(index, span->uplink, &after, span->last));
+		range->renew ? debts_renew(index, range->uplink, range->since, after, range->last)
+			     : debts_forget(index, range->uplink, after, range->last));
 	TRY(count);
-	span->after = after;
 	ignore_result(disk_checkpoint(disk, disk->checkpoint.ceiling));
 	return count;
 }
 
-static int work_through(struct store *store, const char *uplink, struct span span, int64_t *count,
-			struct error *error)
+static int change_in_batches(struct store *store, const char *uplink, struct debt_range range,
+			     int64_t *count, struct error *error)
 {
 	*count = 0;
-	text_copy(span.uplink, sizeof(span.uplink), uplink);
+	text_copy(range.uplink, sizeof(range.uplink), uplink);
 	TRY(store_await_ledger(store, error));
 	TRY(store_recall(store, error));
-	span.last = store->ledger.totals.highest_id;
+	range.last = store->ledger.totals.highest_id;
 
 	do {
-		CLEANUP(job_unrefp)
-		struct batch *batch = errand_new(store, run_batch, sizeof(*batch));
-
-		if (!batch)
-			return -ENOMEM;
 		if (store->ledger.rebuild.is_under_way)
 			return FAIL(error, -EAGAIN,
 				    "The store's index is being rebuilt. Try again after that.");
-		batch->span = span;
-		int changed = errand_await(&batch->errand, WITHDRAW, error);
+		int changed = CALL(store, error, run_batch, IN(&range), OUT(&range.after));
 		TRY(changed);
 		*count += changed;
-		span = batch->span;
 		/* The batch itself may have found the index lost. */
-	} while (span.after < span.last || store->ledger.rebuild.is_under_way);
+	} while (range.after < range.last || store->ledger.rebuild.is_under_way);
 	return 0;
 }
 
 int store_resend(struct store *store, const char *uplink, msec_t since, int64_t *count,
 		 struct error *error)
 {
-	return work_through(store, uplink, (struct span){ .renew = true, .since = since }, count,
-			    error);
+	return change_in_batches(
+		store, uplink, (struct debt_range){ .renew = true, .since = since }, count, error);
 }
 
 int store_forget(struct store *store, const char *uplink, int64_t *count, struct error *error)
 {
-	return work_through(store, uplink, (struct span){ .renew = false }, count, error);
+	return change_in_batches(store, uplink, (struct debt_range){ .renew = false }, count,
+				 error);
 }

@@ -1,36 +1,21 @@
-/* The store's life, and the storing of pictures. */
+/* Opening, reconfiguring and closing the store, storing pictures, and what is answered from memory.
+ * In this folder, a function whose name begins with run_ runs on the store's thread. */
 #include "store/store.h"
 
-#include "base/job.h"
 #include "store/internal.h"
-#include "store/worker/work.h"
+#include "store/worker/operations.h"
 
-static int close_run(struct job *job)
+static void destroy(struct store *store)
 {
-	struct store *store = CONTAINER_OF(job, struct store, closing);
-
-	/* So that the name of a commit which failed does not come to mean another. */
-	disk_close(&store->disk, store->last_id_used);
-	return 0;
-}
-
-static void close_release(struct job *job)
-{
-	struct store *store = CONTAINER_OF(job, struct store, closing);
-
 	free(store->settings.directory);
 	free(store->settings.require_mount);
+	free(store);
 }
-
-static const struct job_type close_type = {
-	.what = "the disk",
-	.run = close_run,
-	.release = close_release,
-};
+DEFINE_CLEANUP(struct store *, destroy)
 
 int store_new(const struct store_settings *settings, struct store **ret)
 {
-	CLEANUP(job_unrefp) struct store *store = job_new(&close_type, sizeof(*store));
+	CLEANUP(destroyp) struct store *store = calloc(1, sizeof(*store));
 	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 	const char *mount = settings->require_mount;
 
@@ -43,25 +28,45 @@ int store_new(const struct store_settings *settings, struct store **ret)
 		return -ENOMEM;
 	disk_init(&store->disk, &store->settings);
 	TRY(task_worker_new("camd-store", &worker));
-	TRY(errands_init(store));
+	TRY(calls_init(store));
 	store->worker = TAKE(worker);
 	*ret = TAKE(store);
 	return 0;
+}
+
+static int run_close(void *arg)
+{
+	struct store *store = arg;
+
+	/* The ids that made no picture are retired too, so that the name of a commit which failed
+	 * does not come to mean another. */
+	disk_close(&store->disk, store->last_id_used);
+	return 0;
+}
+
+static void on_closed(void *arg)
+{
+	struct store *store = arg;
+
+	task_event_set(&store->closed);
+	if (store->is_abandoned)
+		destroy(store);
 }
 
 static void begin_closing(struct store *store)
 {
 	if (store->is_closing)
 		return;
-	errands_stop(store);
+	calls_stop(store);
 	store->last_id_used = store->last_id;
-	job_post(store->worker, &store->closing);
+	store->close_job = (struct task_job){ "the disk", run_close, store, .release = on_closed };
+	task_worker_post(store->worker, &store->close_job);
 }
 
 int store_close(struct store *store)
 {
 	begin_closing(store);
-	return job_wait(&store->closing);
+	return task_event_wait(&store->closed, store->close_job.what);
 }
 
 void store_free(struct store *store)
@@ -70,160 +75,117 @@ void store_free(struct store *store)
 		return;
 	begin_closing(store);
 	task_worker_free(store->worker);
-	job_unref(&store->closing);
+	store->is_abandoned = true;
+	if (store->closed.is_set)
+		destroy(store);
 }
 
 int store_open(struct store *store, const struct uplink_account *uplink_accounts, size_t count,
 	       struct error *error)
 {
-	CLEANUP(job_unrefp) struct errand *errand = errand_new(store, run_chores, sizeof(*errand));
-	struct error cause;
+	struct error cause = { "" };
 
-	if (!errand)
-		return -ENOMEM;
-	disk_set_uplink_accounts(&store->disk, uplink_accounts, count);
+	disk_set_uplinks(&store->disk, uplink_accounts, count);
 	store->is_starting = true;
-	int r = errand_await(errand, CARRY_ON, &cause);
+	int r = CALL(store, &cause, disk_maintain, .outlives_cancel = true);
 	store->is_starting = false;
 
 	if (store_is_refused(r))
 		*error = cause;
-	return store_is_refused(r) || r == -ECANCELED ? r : 0;
+	/* A call that could not be made has no text, and has scheduled no retry. */
+	return store_is_refused(r) || !cause.text[0] ? MIN(r, 0) : 0;
 }
 
 struct reconfiguration {
-	struct job job;
-	struct store *store;
-	struct store_settings settings;
-	struct uplink_account uplink_accounts[UPLINKS_MAX];
+	struct store_settings settings; /* run_reconfigure() takes over its `require_mount` */
+	struct uplink_account uplinks[UPLINKS_MAX];
 	size_t uplink_count;
 	int64_t last_id;
 };
 
-/* Opening is what tells the index and the checkpoint of the uplinks, so the next errand does. */
-static int reconfigure_run(struct job *job)
+/* The index and the checkpoint learn of the uplinks when the index is opened, so it is closed. */
+static void run_reconfigure(struct store *store, void *in)
 {
-	struct reconfiguration *new = CONTAINER_OF(job, struct reconfiguration, job);
-	struct store_settings *settings = &new->store->settings;
+	const struct reconfiguration *new = in;
+	struct store_settings *settings = &store->settings;
 
-	disk_close_index(&new->store->disk, new->last_id);
+	disk_close_index(&store->disk, new->last_id);
 	free(settings->require_mount);
-	settings->require_mount = TAKE(new->settings.require_mount);
+	settings->require_mount = new->settings.require_mount;
 	settings->max_age = new->settings.max_age;
 	settings->max_size = new->settings.max_size;
 	settings->min_free = new->settings.min_free;
 	settings->when_full = new->settings.when_full;
-	disk_set_uplink_accounts(&new->store->disk, new->uplink_accounts, new->uplink_count);
-	return 0;
+	disk_set_uplinks(&store->disk, new->uplinks, new->uplink_count);
 }
-
-static void reconfigure_release(struct job *job)
-{
-	free(CONTAINER_OF(job, struct reconfiguration, job)->settings.require_mount);
-}
-
-static const struct job_type reconfigure_type = {
-	.what = "the disk",
-	.run = reconfigure_run,
-	.release = reconfigure_release,
-};
 
 int store_reconfigure(struct store *store, const struct store_settings *settings,
 		      const struct uplink_account *uplink_accounts, size_t count)
 {
-	CLEANUP(job_unrefp) struct reconfiguration *new = job_new(&reconfigure_type, sizeof(*new));
-	const char *mount = settings->require_mount;
+	struct reconfiguration new = { *settings, .uplink_count = count,
+				       .last_id = store->last_id };
+	const struct call_spec spec = { disk_maintain, run_reconfigure, IN(&new) };
+	CLEANUP(store_call_unrefp) struct store_call *call = NULL;
+	CLEANUP(freep) char *mount = NULL;
 
-	if (store->is_closing)
-		return -ESHUTDOWN;
-	if (!new)
+	if (settings->require_mount && !(mount = strdup(settings->require_mount)))
 		return -ENOMEM;
-	new->settings = *settings;
-	new->settings.require_mount = mount ? strdup(mount) : NULL;
-	if (mount && !new->settings.require_mount)
-		return -ENOMEM;
-	new->store = store;
-	new->uplink_count = count;
-	memcpy(new->uplink_accounts, uplink_accounts, count * sizeof(*uplink_accounts));
-	new->last_id = store->last_id;
-	errands_post(store, &new->job);
+	new.settings.require_mount = mount;
+	memcpy(new.uplinks, uplink_accounts, count * sizeof(*uplink_accounts));
+	TRY(call_new(store, &spec, &call, &(struct error){ 0 }));
+	mount = NULL;
+	call_post(call);
 	return 0;
-}
-
-static int await_work(struct store *store, disk_work_fn *work, struct error *error)
-{
-	CLEANUP(job_unrefp) struct errand *errand = errand_new(store, work, sizeof(*errand));
-
-	return errand ? errand_await(errand, WITHDRAW, error) : -ENOMEM;
 }
 
 int store_refresh(struct store *store, struct error *error)
 {
-	return await_work(store, run_chores, error);
+	return CALL(store, error, disk_maintain);
 }
 
-static int run_probe(struct disk *disk, void *arg, struct error *error)
+static int run_probe(struct disk *disk, struct disk_args *args)
 {
-	(void)arg;
-	return work_chores(disk, error) ?: files_probe(&disk->files, &disk->refused);
+	return disk_maintain(disk, args) ?: files_probe(&disk->files, &disk->failed_picture);
 }
 
 int store_probe(struct store *store, struct error *error)
 {
-	return await_work(store, run_probe, error);
+	return CALL(store, error, run_probe);
 }
 
-static int run_recall(struct disk *disk, void *arg, struct error *error)
+/* Returns 1 if the search needs another step. */
+static int run_search_missing(struct disk *disk, struct disk_args *args)
 {
-	(void)arg;
-	(void)error;
-	TRY(disk_search_missing(disk));
-	return disk->missing.is_searching;
-}
+	const bool *is_first = args->in;
 
-static int run_recall_anew(struct disk *disk, void *arg, struct error *error)
-{
-	missing_begin_search(&disk->missing);
-	return run_recall(disk, arg, error);
+	if (*is_first)
+		missing_begin_search(&disk->missing);
+	return disk_search_missing(disk) ?: disk->missing.is_searching;
 }
 
 int store_recall(struct store *store, struct error *error)
 {
-	int r = store->ledger.has_missing ? await_work(store, run_recall_anew, error) : 0;
+	int r = store->ledger.has_missing;
 
-	while (r > 0)
-		r = await_work(store, run_recall, error);
+	for (bool is_first = true; r > 0; is_first = false)
+		r = CALL(store, error, run_search_missing, IN(&is_first));
 	return r;
 }
 
-struct forecasting {
-	struct errand errand;
-	struct proposal proposal;
-	struct forecast forecast;
-};
-
-static int run_forecast(struct disk *disk, void *arg, struct error *error)
+static int run_forecast(struct disk *disk, struct disk_args *args)
 {
-	struct forecasting *work = arg;
-
-	(void)error;
-	return forecast_make(&disk->index, &disk->volume, age_now(&disk->clock), &work->proposal,
-			     &work->forecast);
+	return forecast_make(&disk->index, &disk->volume, age_now(&disk->clock), args->in,
+			     args->out);
 }
 
 int store_forecast(struct store *store, const struct proposal *proposal, struct forecast *ret,
 		   struct error *error)
 {
-	CLEANUP(job_unrefp)
-	struct forecasting *work = errand_new(store, run_forecast, sizeof(*work));
+	struct proposal copy = *proposal;
 
-	if (!work)
-		return -ENOMEM;
-	work->proposal = *proposal;
-	work->proposal.settings.directory = work->proposal.settings.require_mount = NULL;
-	TRY(errand_await(&work->errand, WITHDRAW, error));
-	*ret = work->forecast;
-	return 0;
+	/* The call may outlive the caller's strings. */
+	copy.settings.directory = copy.settings.require_mount = NULL;
+	return CALL(store, error, run_forecast, IN(&copy), OUT(ret));
 }
 
 int store_await_ledger(struct store *store, struct error *error)
@@ -251,28 +213,15 @@ int64_t store_inherited_id(const struct store *store)
 	return store->inherited_id;
 }
 
-struct put {
-	struct errand errand;
-	struct picture picture;
-};
-
-static int run_put(struct disk *disk, void *arg, struct error *error)
-{
-	struct put *put = arg;
-
-	return work_put(disk, &put->picture, put->errand.jpeg, error);
-}
-
 int store_put(struct store *store, const struct picture *picture, struct blob *jpeg,
 	      struct error *error)
 {
-	CLEANUP(job_unrefp) struct put *put = errand_new(store, run_put, sizeof(*put));
+	return CALL(store, error, disk_put, IN(picture), .jpeg_in = jpeg);
+}
 
-	if (!put)
-		return -ENOMEM;
-	put->picture = *picture;
-	put->errand.jpeg = blob_ref(jpeg);
-	return errand_await(&put->errand, WITHDRAW, error);
+const char *store_directory(const struct store *store)
+{
+	return store->settings.directory;
 }
 
 struct task_event *store_changed(struct store *store)
@@ -311,12 +260,12 @@ bool store_is_open(const struct store *store)
 
 bool store_is_stuck(const struct store *store)
 {
-	return problem_is_present(&store->silence);
+	return problem_is_present(&store->stuck);
 }
 
 const char *store_problem(const struct store *store)
 {
 	if (store_is_stuck(store))
-		return store->silence.cause.text;
+		return store->stuck.cause.text;
 	return problem_is_present(&store->fault) ? store->fault.cause.text : NULL;
 }

@@ -68,10 +68,11 @@ MUST_CHECK int store_put(struct store *store, const struct picture *picture, str
 
 /* Delivery */
 
-/* What the disk does while the caller does something else. Dropping it does not undo it. */
+/* A call that the store's thread works on while the caller does something else. Dropping the
+ * reference does not undo the call. */
 struct store_call;
 
-void store_call_unref(struct store_call *ticket);
+void store_call_unref(struct store_call *call);
 DEFINE_CLEANUP(struct store_call *, store_call_unref)
 
 /* Begins to read the first picture after that id that the uplink is owed, or OWED_OLDEST or
@@ -82,7 +83,7 @@ MUST_CHECK int store_begin_read(struct store *store, const char *uplink, int64_t
 /* Waits for that picture. The caller owns *jpeg.
  * -ENODATA there is none; -ESTALE its file was gone, and it is now missing; -EBADMSG its file
  * cannot be read. In these last two cases *picture is filled in. */
-MUST_CHECK int store_finish_read(struct store_call *ticket, struct picture *picture,
+MUST_CHECK int store_finish_read(struct store_call *call, struct picture *picture,
 				 struct blob **jpeg, struct error *error);
 
 /* Marks a picture as delivered. One that was shrunk for it does not count as archived.
@@ -91,7 +92,7 @@ MUST_CHECK int store_finish_read(struct store_call *ticket, struct picture *pict
  * hastened, and with any other request but a read after an id, which alone may overtake them. */
 MUST_CHECK int store_begin_mark(struct store *store, const char *uplink, int64_t id,
 				bool was_shrunk, struct store_call **ret, struct error *error);
-MUST_CHECK int store_finish_mark(struct store_call *ticket, struct error *error);
+MUST_CHECK int store_finish_mark(struct store_call *call, struct error *error);
 void store_hasten_marks(struct store *store);
 
 /* Where the pictures' paths start from. */

@@ -5,9 +5,9 @@
 
 static void mark(const char *uplink, int64_t id, bool was_shrunk)
 {
-	CLEANUP(store_call_unrefp) struct store_call *ticket = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *call = NULL;
 
-	assert_ok(store_begin_mark(rig.store, uplink, id, was_shrunk, &ticket, &rig.error));
+	assert_ok(store_begin_mark(rig.store, uplink, id, was_shrunk, &call, &rig.error));
 }
 
 static int64_t read_after(int64_t after)

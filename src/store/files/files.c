@@ -292,7 +292,7 @@ int files_read_history(int root, struct picture *picture)
 	/* One bad sector must not keep a rebuild from ending, but a fault may pass. */
 	if (r == -EIO)
 		r = read_history(root, picture->path, &history);
-	if (r == -ENOMEM || r == -EMFILE || r == -ENFILE)
+	if (is_out_of_resources(r))
 		return r;
 	picture->trigger = trigger_from_name(history.trigger);
 	picture->committed = history.is_commit;

@@ -1,6 +1,8 @@
 /* The picture files: the one durable write path, and the one way of deleting. These block. */
 #pragma once
 
+#include <errno.h>
+
 #include "base/blob.h"
 #include "store/picture.h"
 
@@ -9,6 +11,12 @@ struct files {
 	char durable_folder[PICTURE_PATH_SIZE]; /* its own name is synced */
 	char thinned_folder[PICTURE_PATH_SIZE]; /* it has removals that are not */
 };
+
+/* Whether a failure says nothing about the file, and would befall any other too. */
+static inline bool is_out_of_resources(int code)
+{
+	return code == -ENOMEM || code == -EMFILE || code == -ENFILE;
+}
 
 /* Also clears away what a crash has left of a probe or a link. */
 void files_open(struct files *files, int root);

@@ -197,7 +197,7 @@ static int carry_out(struct retime *retime, const struct move *move)
 	if (r == -EIO)
 		r = file_read(retime->files->root, move->from.path, IMAGE_MAX_BYTES, &jpeg);
 	if (r < 0)
-		return r == -ENOMEM || r == -EMFILE || r == -ENFILE ? r : 0;
+		return is_out_of_resources(r) ? r : 0;
 
 	exif_set_time(jpeg, to->taken);
 	retime->has_open_move = true;

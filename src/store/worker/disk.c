@@ -25,8 +25,7 @@ void disk_init(struct disk *disk, const struct store_settings *settings)
 	audit_init(&disk->audit);
 }
 
-void disk_set_uplink_accounts(struct disk *disk, const struct uplink_account *uplink_accounts,
-			      size_t count)
+void disk_set_uplinks(struct disk *disk, const struct uplink_account *uplink_accounts, size_t count)
 {
 	disk->uplink_count = MIN(count, UPLINKS_MAX);
 	for (size_t i = 0; i < disk->uplink_count; i++)
@@ -43,11 +42,16 @@ int disk_note_fate(struct disk *disk, int64_t id, bool is_whole)
 			       index_settle(index, id) ?: debts_supersede(index, id));
 }
 
-int disk_set_aside(struct disk *disk, const struct picture *picture)
+static int set_aside(struct disk *disk, const struct picture *picture)
 {
 	return SQL_TRANSACTION(&disk->index, SQL_LAZY,
 			       missing_add(&disk->missing, picture)
 				       ?: files_end_removals(&disk->files));
+}
+
+int disk_check_file(struct disk *disk, const struct picture *picture)
+{
+	return files_have(&disk->files, picture) ?: set_aside(disk, picture);
 }
 
 int disk_settle(struct disk *disk)
@@ -64,7 +68,7 @@ int disk_settle(struct disk *disk)
 		log_debug("%s was unfinished, and is %s.", picture.path,
 			  present ? "whole" : "gone");
 		TRY(has_folder ? disk_note_fate(disk, picture.id, present)
-			       : disk_set_aside(disk, &picture));
+			       : set_aside(disk, &picture));
 	}
 	TRY(found);
 	disk->has_unsettled = false;
@@ -171,8 +175,10 @@ static void drop(struct disk *disk)
 	volume_close(&disk->volume);
 }
 
-static int attempt(struct disk *disk, disk_work_fn *work, void *arg, struct error *error)
+static int attempt(struct disk *disk, disk_fn *run, struct disk_args *args)
 {
+	struct error *error = &args->error;
+
 	error->text[0] = '\0';
 	disk->index.failure = 0;
 	if (disk->volume.root < 0)
@@ -184,7 +190,7 @@ static int attempt(struct disk *disk, disk_work_fn *work, void *arg, struct erro
 	if (disk->retime.has_open_move)
 		TRY(retime_settle(&disk->retime));
 	retime_observe(&disk->retime);
-	return work(disk, arg, error);
+	return run(disk, args);
 }
 
 /* Returns 0 if there is hope for another attempt, and otherwise the fault to report. */
@@ -212,10 +218,10 @@ static int mend_index(struct disk *disk, int fault, unsigned attempts)
 	return 0;
 }
 
-static int persist(struct disk *disk, disk_work_fn *work, void *arg, struct error *error)
+static int persist(struct disk *disk, disk_fn *run, struct disk_args *args)
 {
 	for (unsigned attempts = 1;; attempts++) {
-		int r = attempt(disk, work, arg, error);
+		int r = attempt(disk, run, args);
 
 		/* What passes for damage even now is a disk that cannot be read. */
 		if (r >= 0 || attempts == ATTEMPTS)
@@ -255,21 +261,21 @@ static int describe(int code, const char *directory, struct error *error)
 	}
 }
 
-bool disk_has_chores(const struct disk *disk)
+bool disk_needs_maintenance(const struct disk *disk)
 {
 	return disk->scan.progress.is_under_way || disk->retention.is_behind ||
 	       disk->is_reviewing || disk->missing.is_searching || disk->retime.is_due ||
 	       disk->audit.due <= clock_since_boot();
 }
 
-static msec_t chores_due_in(const struct disk *disk)
+static msec_t maintenance_in(const struct disk *disk)
 {
 	msec_t max_age = disk->settings->max_age;
 	msec_t period = max_age > 0 ? MIN(MAX(max_age / 10, 100), HOUR) : HOUR;
 
 	if (disk->missing.has_any)
 		period = MIN(period, disk->missing.pause);
-	return disk_has_chores(disk) ? 0 : MIN(period, disk->audit.due - clock_since_boot());
+	return disk_needs_maintenance(disk) ? 0 : MIN(period, disk->audit.due - clock_since_boot());
 }
 
 static int read_ledger(struct disk *disk, struct ledger *ret)
@@ -301,26 +307,27 @@ static int read_ledger(struct disk *disk, struct ledger *ret)
 	return 0;
 }
 
-int disk_run(struct disk *disk, disk_work_fn *work, void *arg, struct report *report,
-	     struct error *error)
+int disk_run(struct disk *disk, disk_fn *run, struct disk_args *args, struct report *report)
 {
+	struct error *error = &args->error;
+
 	if (disk->volume.root >= 0 && !volume_is_in_place(&disk->volume, disk->settings))
 		drop(disk);
 
-	int r = persist(disk, work, arg, error);
+	int r = persist(disk, run, args);
 	if (r < 0 && !error->text[0])
 		r = describe(r, disk->settings->directory, error);
 	else if (r < 0 && r != -ENOSPC && r != -EBUSY && r != -ENOTSUP)
 		r = -EIO;
-	disk->is_in_doubt |= r < 0;
+	disk->has_failed |= r < 0;
 
 	/* A full disk can still be delivered from. Any other is let go, so it can be unmounted. */
 	if (!disk->is_open || r == -EIO || read_ledger(disk, &report->ledger) < 0)
 		drop(disk);
 	report->is_open = disk->is_open;
-	report->is_in_doubt = disk->is_in_doubt;
+	report->has_failed = disk->has_failed;
 	/* After a failure the loop backs off, however much there is to do. */
-	report->chores_due_in = r < 0 ? HOUR : chores_due_in(disk);
+	report->maintenance_in = r < 0 ? HOUR : maintenance_in(disk);
 	return r;
 }
 

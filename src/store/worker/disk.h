@@ -33,32 +33,41 @@ struct disk {
 	size_t deliveries; /* since the checkpoint was last tried */
 	int64_t unreadable_id;
 
-	bool is_in_doubt;	/* from a failure until a write has worked again */
-	struct picture refused; /* the last that failed meanwhile */
+	bool has_failed;	       /* from a failure until a write has worked again */
+	struct picture failed_picture; /* the last that failed meanwhile */
 };
 
 /* How things stand after a piece of work. */
 struct report {
 	bool is_open; /* if not, there is no ledger */
-	bool is_in_doubt;
-	msec_t chores_due_in;
+	bool has_failed;
+	msec_t maintenance_in;
 	struct ledger ledger;
 };
 
 /* The settings must outlive the disk. */
 void disk_init(struct disk *disk, const struct store_settings *settings);
-void disk_set_uplink_accounts(struct disk *disk, const struct uplink_account *uplink_accounts,
-			      size_t count);
+void disk_set_uplinks(struct disk *disk, const struct uplink_account *uplink_accounts,
+		      size_t count);
 
-/* It may be run again after a failure. Any negative result counts as a fault of the disk's. */
-typedef int disk_work_fn(struct disk *disk, void *arg, struct error *error);
+/* What a disk_fn is given, and where it leaves its results. */
+struct disk_args {
+	void *in; /* the function does not change it */
+	void *out;
+	struct blob *jpeg; /* a picture's bytes, on their way in or out */
+	struct error error;
+};
 
-/* Does the work on an open disk. Opening settles the writes that a crash cut off, and replaces a
- * damaged index; it never walks the files of a whole one. A fault is described in `error`, always
- * in the same words, and is -ENOSPC, -ENOMEM, -EBUSY if another camd has the store, -ENOTSUP if a
- * later one made it, or else -EIO. */
-MUST_CHECK int disk_run(struct disk *disk, disk_work_fn *work, void *arg, struct report *report,
-			struct error *error);
+/* A function for disk_run(), which may run it again after a failure. Any negative result counts as
+ * a fault of the disk's. */
+typedef int disk_fn(struct disk *disk, struct disk_args *args);
+
+/* Runs the function on an open disk. Opening settles the writes that a crash cut off, and replaces
+ * a damaged index; it never walks the files of a whole one. A fault is described in `args->error`,
+ * always in the same words, and is -ENOSPC, -ENOMEM, -EBUSY if another camd has the store, -ENOTSUP
+ * if a later one made it, or else -EIO. */
+MUST_CHECK int disk_run(struct disk *disk, disk_fn *run, struct disk_args *args,
+			struct report *report);
 
 /* Ids up to `last_id` are not used again. */
 void disk_close(struct disk *disk, int64_t last_id);
@@ -69,7 +78,7 @@ void disk_close_index(struct disk *disk, int64_t last_id);
 /* For work to call. */
 
 /* Whether any of the jobs that go in steps, such as a rebuild, wants its next. */
-bool disk_has_chores(const struct disk *disk);
+bool disk_needs_maintenance(const struct disk *disk);
 
 /* A step of the rebuild, and one of the search for missing pictures, if those are due. */
 MUST_CHECK int disk_scan(struct disk *disk);
@@ -78,8 +87,8 @@ MUST_CHECK int disk_search_missing(struct disk *disk);
 /* Settles a picture, or removes it. */
 MUST_CHECK int disk_note_fate(struct disk *disk, int64_t id, bool is_whole);
 
-/* For a picture whose file is gone. */
-MUST_CHECK int disk_set_aside(struct disk *disk, const struct picture *picture);
+/* Returns 1 if the picture's file is there. If not, it sets the picture aside as missing. */
+MUST_CHECK int disk_check_file(struct disk *disk, const struct picture *picture);
 
 /* Gives each picture whose write did not end the fate of its file. */
 MUST_CHECK int disk_settle(struct disk *disk);

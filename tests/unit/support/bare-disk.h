@@ -2,14 +2,14 @@
 #pragma once
 
 #include "scratch.h"
-#include "store/worker/work.h"
+#include "store/worker/operations.h"
 
 /* Zero it, and set any limits in `settings`. It must not move while it is open. */
 struct bare_disk {
 	struct store_settings settings;
 	struct scratch_path directory;
 	struct disk disk;
-	struct report report; /* of the last piece of work */
+	struct report report; /* of the last call */
 	struct error error;
 	int64_t last_id;
 };
@@ -19,6 +19,5 @@ int bare_open(struct bare_disk *bare, const char *name,
 	      const struct uplink_account *uplink_accounts, size_t count);
 void bare_close(struct bare_disk *bare);
 
-int bare_run(struct bare_disk *bare, disk_work_fn *work, void *arg);
-int bare_put(struct bare_disk *bare, const struct picture *picture, const struct blob *jpeg);
+int bare_put(struct bare_disk *bare, struct picture *picture, struct blob *jpeg);
 int bare_mark_delivered(struct bare_disk *bare, const char *uplink, int64_t id);

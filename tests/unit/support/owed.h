@@ -6,10 +6,10 @@
 static inline int store_read_after(struct store *store, const char *uplink, int64_t after,
 				   struct picture *picture, struct blob **jpeg, struct error *error)
 {
-	CLEANUP(store_call_unrefp) struct store_call *ticket = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *call = NULL;
 
-	TRY(store_begin_read(store, uplink, after, &ticket, error));
-	return store_finish_read(ticket, picture, jpeg, error);
+	TRY(store_begin_read(store, uplink, after, &call, error));
+	return store_finish_read(call, picture, jpeg, error);
 }
 
 static inline int store_read_owed(struct store *store, const char *uplink, struct picture *picture,
@@ -21,8 +21,8 @@ static inline int store_read_owed(struct store *store, const char *uplink, struc
 static inline int store_mark_delivered(struct store *store, const char *uplink, int64_t id,
 				       struct error *error)
 {
-	CLEANUP(store_call_unrefp) struct store_call *ticket = NULL;
+	CLEANUP(store_call_unrefp) struct store_call *call = NULL;
 
-	TRY(store_begin_mark(store, uplink, id, false, &ticket, error));
-	return store_finish_mark(ticket, error);
+	TRY(store_begin_mark(store, uplink, id, false, &call, error));
+	return store_finish_mark(call, error);
 }

@@ -37,7 +37,8 @@ extern struct rig {
 /* Back to how a test begins, with no store on the disk and none running. */
 void rig_reset(void);
 
-/* Each start first stops the store, if it runs. The first of these does not wait for chores. */
+/* Each start first stops the store, if it runs. The first of these does not wait for maintenance.
+ */
 void rig_open(void);
 void rig_start(void);
 void rig_stop(void);
@@ -52,7 +53,7 @@ void rig_settle(void);
 /* Lets the store's timers run for that long, while the board's clocks stand still. */
 void rig_idle(msec_t duration);
 
-/* Lets that much time pass on the board, and the store then do its chores. */
+/* Lets that much time pass on the board, and the store then do its maintenance. */
 void rig_pass(msec_t duration);
 
 /* A picture that is taken now. */

@@ -1,0 +1,130 @@
+#include "store/worker/operations.h"
+
+#include "base/units.h"
+#include "store/index/debts.h"
+#include "store/index/review.h"
+#include "store/worker/full.h"
+
+/* Pictures, or deliveries, between checkpoints. After a crash, ids skip up to this many. */
+#define CHECKPOINT_PERIOD 100
+
+static int make_room(struct disk *disk, int64_t incoming, struct error *error)
+{
+	struct retention *retention = &disk->retention;
+	int64_t max_size = disk->settings->max_size;
+
+	if (max_size > 0 && incoming > max_size)
+		return FAIL(error, -ENOSPC, "a picture is larger than max_size, %s. Raise that.",
+			    size_format((uint64_t)max_size).text);
+	/* The disk may be too full to save the clock, and only what follows can change that. */
+	ignore_result(age_tick(&disk->clock, &disk->index, disk->settings->max_age / 2));
+	disk->retime.clock.floor = disk->clock.anchor.wall;
+	int r = retention_apply(retention, age_now(&disk->clock), incoming);
+
+	/* Somebody may have made room by hand. */
+	if (r == -ENOSPC && retention->shortage.of == SHORT_OF_SIZE) {
+		audit_hasten(&disk->audit);
+		if (audit_step(&disk->audit, &disk->missing) > 0)
+			r = retention_apply(retention, age_now(&disk->clock), incoming);
+	}
+	if (r == -ENOSPC && retention->shortage.of != SHORT_OF_NOTHING)
+		return full_explain(disk, error);
+	TRY(r);
+	return incoming > 0 && !retention->is_behind ? volume_make_reserve(&disk->volume) : 0;
+}
+
+static int record(struct disk *disk, const struct picture *picture)
+{
+	int added = index_add(&disk->index, picture);
+
+	if (added <= 0)
+		return added ?: -EEXIST;
+	return debts_add(&disk->index, picture->id) ?: retime_add(&disk->retime, picture);
+}
+
+/* Ids skip ahead when the disk comes back, so the checkpoint may call one settled that was still
+ * waiting for the camera. */
+static int cover_latecomer(struct disk *disk, int64_t id)
+{
+	return id <= disk->checkpoint.highest_id ? disk_checkpoint(disk, disk->checkpoint.ceiling)
+						 : 0;
+}
+
+/* The debts come first: a file without them would never be delivered, whereas debts without a
+ * file are found and dropped. So once the file's fate is known, the index may lag behind. */
+int disk_put(struct disk *disk, struct disk_args *args)
+{
+	const struct picture *picture = args->in;
+	struct picture stamped = disk->failed_picture = *picture;
+
+	TRY(make_room(disk, picture->bytes, &args->error));
+	if (picture->id > disk->checkpoint.ceiling)
+		TRY(disk_checkpoint(disk, picture->id + CHECKPOINT_PERIOD - 1));
+	stamped.stamp = age_now(&disk->clock);
+	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, record(disk, &stamped)));
+
+	disk->has_unsettled = true;
+	int r = cover_latecomer(disk, picture->id)
+			?: files_write(&disk->files, picture, args->jpeg);
+	if (r < 0) {
+		ignore_result(disk_settle(disk));
+		/* The fault is the file's, and no reason to run this again. */
+		disk->index.failure = 0;
+		return r;
+	}
+	disk->has_unsettled = disk_note_fate(disk, picture->id, true) < 0;
+	disk->has_failed = false;
+	disk->failed_picture = (struct picture){ 0 };
+	return 0;
+}
+
+int disk_maintain(struct disk *disk, struct disk_args *args)
+{
+	struct error why = { "" };
+
+	TRY(disk_scan(disk));
+	int is_reviewing = review_step(&disk->index);
+	TRY(is_reviewing);
+	disk->is_reviewing = is_reviewing;
+	TRY(disk_search_missing(disk));
+	/* A store that is full has all the other chores too. */
+	int room = make_room(disk, disk->failed_picture.bytes, &why);
+	if (room != -ENOSPC)
+		TRY(room);
+	TRY(audit_step(&disk->audit, &disk->missing));
+	TRY(retime_step(&disk->retime));
+	retention_log_losses(&disk->retention, false);
+	if (disk_needs_maintenance(disk))
+		return 0;
+
+	int saved = disk_checkpoint(disk, disk->checkpoint.ceiling);
+	args->error = why;
+	TRY(room ?: saved);
+	if (disk->has_failed)
+		TRY(files_probe(&disk->files, &disk->failed_picture));
+	disk->has_failed = false;
+	disk->failed_picture = (struct picture){ 0 };
+	return 0;
+}
+
+static int apply_marks(struct sql *index, const struct marks *marks)
+{
+	for (const struct mark *mark = marks->list; mark < marks->list + marks->count; mark++)
+		TRY(debts_mark_delivered(index, mark->debt.uplink, mark->debt.id,
+					 mark->was_shrunk));
+	return 0;
+}
+
+/* Losing a mark to a power cut means only one more delivery under the same name. */
+int disk_mark_delivered(struct disk *disk, struct disk_args *args)
+{
+	const struct marks *marks = args->in;
+
+	TRY(SQL_TRANSACTION(&disk->index, SQL_LAZY, apply_marks(&disk->index, marks)));
+	disk->deliveries += marks->count;
+	if (disk->deliveries >= CHECKPOINT_PERIOD) {
+		disk->deliveries = 0;
+		ignore_result(disk_checkpoint(disk, disk->checkpoint.ceiling));
+	}
+	return 0;
+}
