@@ -16,6 +16,8 @@
 /* The format of the name that a picture has until it is whole, from its id. */
 #define PICTURE_TEMPORARY ".%09" PRId64 ".part"
 
+/* The index keeps these numbers in each uplink's `unwanted`, so a new trigger goes last before
+ * TRIGGER_UNKNOWN. It also needs a name in picture.c. */
 enum trigger {
 	TRIGGER_SCHEDULE,
 	TRIGGER_BUTTON,

@@ -224,6 +224,20 @@ TEST(a_picture_that_could_not_be_written_supersedes_nothing)
 	assert_delivers("web", "1");
 }
 
+TEST(an_uplink_that_skips_one_trigger_is_owed_each_other_known_one)
+{
+	for (enum trigger skipped = 0; skipped < TRIGGER_UNKNOWN; skipped++) {
+		RESTART({ "nas", .unwanted = 1U << skipped });
+		for (enum trigger each = 0; each <= TRIGGER_UNKNOWN; each++) {
+			int64_t before = store_account(store, "nas").pending;
+
+			put((struct picture){ .trigger = each });
+			assert_int_equal(store_account(store, "nas").pending - before,
+					 each != skipped && each != TRIGGER_UNKNOWN);
+		}
+	}
+}
+
 TEST(a_new_uplink_is_owed_the_pictures_from_then_on)
 {
 	put_several(2);
@@ -445,6 +459,7 @@ int main(void)
 		store_test(a_latest_uplink_is_owed_only_the_newest),
 		store_test(a_mark_for_a_picture_that_was_superseded_or_marked_changes_nothing),
 		store_test(a_picture_that_could_not_be_written_supersedes_nothing),
+		store_test(an_uplink_that_skips_one_trigger_is_owed_each_other_known_one),
 		store_test(a_new_uplink_is_owed_the_pictures_from_then_on),
 		store_test(an_uplink_that_leaves_keeps_its_debts_and_gets_no_more),
 		store_test(an_uplink_that_leaves_without_debts_is_forgotten),

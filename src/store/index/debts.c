@@ -9,11 +9,8 @@
 /* The same, and its parked account. */
 #define ACCOUNTS "(SELECT id FROM uplinks WHERE name IN (?1, ?1 || '" PARKED "'))"
 
-/* Whether an uplink wants a picture's trigger. An unknown one may be any that it does not want. */
-#define WANTED                                                                  \
-	"NOT unwanted & CASE cause WHEN 'schedule' THEN 1 WHEN 'button' THEN 2" \
-	" WHEN 'request' THEN 4 ELSE -1 END"
-_Static_assert(TRIGGER_SCHEDULE == 0 && TRIGGER_BUTTON == 1 && TRIGGER_REQUEST == 2, "see WANTED");
+/* Whether an uplink wants a picture's trigger. schema.c defines trigger_bits(). */
+#define WANTED "NOT unwanted & trigger_bits(cause)"
 
 #define EXPIRY_BATCH 500
 

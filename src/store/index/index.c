@@ -50,7 +50,7 @@ static int find(struct sql *sql, const char *text, const struct sql_value *value
 		struct picture *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-	char trigger[16];
+	char trigger[32];
 
 	int r = sql_query(sql, &row, text, values);
 	if (r <= 0)

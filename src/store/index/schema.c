@@ -2,6 +2,8 @@
  * takes it to the next. One that has been released never changes. */
 #include "store/index/schema.h"
 
+#include "store/picture.h"
+
 #define FIRST_VERSION 2
 
 static const char *const migrations[] = {
@@ -229,6 +231,20 @@ static int read_version(struct sql *sql, struct error *error)
 	return (int)MAX(version, 0);
 }
 
+/* The SQL function trigger_bits(NAME): a trigger's bit in `unwanted`. An unknown trigger may be any
+ * that an uplink does not want, so it has all bits. */
+static void trigger_bits(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	const char *name = (const char *)sqlite3_value_text(values[0]);
+	enum trigger trigger = trigger_from_name(name ?: "");
+
+	(void)count;
+	if (name)
+		sqlite3_result_int(context, trigger == TRIGGER_UNKNOWN ? -1 : 1 << trigger);
+	else
+		sqlite3_result_error_nomem(context);
+}
+
 int schema_peek(struct sql *sql, const char *path, struct error *error)
 {
 	TRY(sql_open_to_peek(sql, path));
@@ -240,6 +256,7 @@ int schema_open(struct sql *sql, const char *path, struct error *error)
 	TRY(sql_open(sql, path));
 	int version = read_version(sql, error);
 	TRY(version);
+	TRY(sql_define(sql, "trigger_bits", trigger_bits));
 
 	/* A picture changes a few bytes on some twenty pages, so small ones spare the disk. Only
 	 * the tables' ends are in use, so a small cache serves. A short log is soon written over,
