@@ -26,6 +26,7 @@ static int run_read_owed(struct disk *disk, struct disk_args *args)
 	const struct debt *after = args->in;
 	struct picture *picture = args->out;
 
+	disk->skips_measuring = true;
 	int found = index_find_owed(&disk->index, after->uplink, after->id, picture);
 	if (found == 0 && after->id <= OWED_OLDEST)
 		TRY(debts_confirm_none(&disk->index, after->uplink));

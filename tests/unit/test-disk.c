@@ -99,6 +99,8 @@ static unsigned audit(const char *name)
 
 	text_format(pictures, sizeof(pictures), "%s/pictures", name);
 	unsigned count = scratch_walk(pictures, assert_whole, NULL);
+	/* The newest picture may be waiting for a transaction to settle it. */
+	assert_ok(SQL_TRANSACTION(sql, SQL_LAZY, 0));
 	assert_int_equal(index_find_unsettled(sql, &unsettled), 0);
 	assert_ok(index_read_totals(sql, &ledger.totals));
 	assert_ok(accounts_read(sql, &ledger));
@@ -122,8 +124,7 @@ TEST(debts_then_bytes_then_name_are_each_synced_before_the_next)
 					     "write " TEMPORARY "\n"
 					     "sync " TEMPORARY "\n"
 					     "rename " FINAL "\n"
-					     "sync " FOLDER "\n"
-					     "write store/index.db-wal\n");
+					     "sync " FOLDER "\n");
 	assert_int_equal(audit("store"), 1);
 }
 
@@ -155,6 +156,39 @@ TEST(a_delivery_mark_costs_no_sync)
 	fake_disk_reset();
 	assert_ok(bare_mark_delivered(&bare, "nas", 1));
 	assert_string_equal(fake_disk_journal(), "write store/index.db-wal\n");
+}
+
+TEST(a_picture_takes_one_transaction_and_the_next_settles_it)
+{
+	struct picture unsettled;
+
+	for (int64_t id = 1; id <= 2; id++) {
+		fake_disk_reset();
+		assert_ok(put(id));
+		assert_lacks(strstr(fake_disk_journal(), "sync " FOLDER "\n"), "index.db");
+		assert_int_equal(bare.report.ledger.newest.id, id);
+		assert_int_equal(index_find_unsettled(sql, &unsettled), 1);
+		assert_int_equal(unsettled.id, id);
+	}
+	assert_ok(bare_mark_delivered(&bare, "nas", 2));
+	assert_int_equal(index_find_unsettled(sql, &unsettled), 0);
+}
+
+TEST(a_transaction_that_fails_leaves_the_settling_to_the_next)
+{
+	assert_ok(put(1));
+	assert_fails(SQL_TRANSACTION(sql, SQL_LAZY, -EEXIST), EEXIST);
+	assert_int_equal(audit("store"), 1);
+}
+
+TEST(a_picture_in_a_known_folder_makes_no_folder_and_removes_nothing)
+{
+	assert_ok(put(1));
+	fake_disk_reset();
+	fake_disk_watch_all();
+	assert_ok(put(2));
+	assert_lacks(fake_disk_journal(), "mkdir");
+	assert_lacks(fake_disk_journal(), "unlink");
 }
 
 TEST(a_files_time_is_when_its_picture_was_taken)
@@ -372,6 +406,9 @@ int main(void)
 		disk_test(a_folders_parents_are_synced_once_in_each_run),
 		disk_test(a_folder_that_a_user_deleted_is_made_and_synced_again),
 		disk_test(a_delivery_mark_costs_no_sync),
+		disk_test(a_picture_takes_one_transaction_and_the_next_settles_it),
+		disk_test(a_transaction_that_fails_leaves_the_settling_to_the_next),
+		disk_test(a_picture_in_a_known_folder_makes_no_folder_and_removes_nothing),
 		disk_test(a_files_time_is_when_its_picture_was_taken),
 		disk_test(a_file_of_the_same_name_is_never_overwritten),
 		disk_test(a_row_without_a_file_is_dropped_at_the_next_start),

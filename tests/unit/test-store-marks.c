@@ -49,6 +49,18 @@ TEST(marks_are_written_together_and_unasked_after_a_moment)
 	assert_string_equal(rig_owed("nas"), "4-5");
 }
 
+TEST(reading_a_backlog_does_not_measure_the_disk)
+{
+	start_with(3);
+	int64_t free_bytes = store_ledger(rig.store)->free_bytes;
+
+	fake_disk_reset();
+	fake_disk_watch_all();
+	drain(3);
+	assert_lacks(fake_disk_journal(), "measure");
+	assert_int_equal(store_ledger(rig.store)->free_bytes, free_bytes);
+}
+
 TEST(a_crash_loses_the_marks_of_one_batch_at_most)
 {
 	start_with(70);
@@ -147,6 +159,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		rig_test(marks_are_written_together_and_unasked_after_a_moment),
+		rig_test(reading_a_backlog_does_not_measure_the_disk),
 		rig_test(a_crash_loses_the_marks_of_one_batch_at_most),
 		rig_test(each_mark_keeps_its_own_uplink_and_its_own_size),
 		rig_test(waiting_for_a_mark_takes_no_time_and_covers_those_before),

@@ -39,8 +39,8 @@ static struct names names_for(const struct picture *picture)
 	return names;
 }
 
-/* Users delete folders at any time, so each write looks. One that is there already may still
- * stem from a run that was killed before it could sync the parent. */
+/* A folder that is there already may still stem from a run that was killed before it could sync the
+ * parent. */
 static int make_folder(struct files *files, const char *folder)
 {
 	const char *levels[] = { PICTURES_FOLDER, folder };
@@ -137,14 +137,23 @@ static int give_name(int root, const char *temporary, const char *path)
 int files_write(struct files *files, const struct picture *picture, const struct blob *jpeg)
 {
 	struct names names = names_for(picture);
+	const msec_t *time = &picture->taken.unix_ms;
 
-	TRY(make_folder(files, names.folder));
-	TRY(file_write_synced(files->root, names.temporary, jpeg->data, jpeg->size,
-			      &picture->taken.unix_ms));
+	/* Users delete folders at any time, so even the last picture's may have to be made again.
+	 */
+	int r = text_equal(files->durable_folder, names.folder)
+			? file_write_synced(files->root, names.temporary, jpeg->data, jpeg->size,
+					    time)
+			: -ENOENT;
+	if (means_absent(r))
+		r = make_folder(files, names.folder)
+			    ?: file_write_synced(files->root, names.temporary, jpeg->data,
+						 jpeg->size, time);
+	TRY(r);
 	TRY(give_name(files->root, names.temporary, picture->path));
 
 	/* The new name survives a power cut only once its directory is synced. */
-	int r = directory_sync(files->root, names.folder);
+	r = directory_sync(files->root, names.folder);
 	if (r < 0)
 		unlinkat(files->root, picture->path, 0);
 	return r;
@@ -311,12 +320,12 @@ int files_link_latest(struct files *files, const struct picture *picture)
 	if (picture->id == 0)
 		return unlinkat(files->root, LATEST, 0) < 0 ? last_error() : 0;
 
-	unlinkat(files->root, NEXT_LATEST, 0);
-	if (symlinkat(picture->path, files->root, NEXT_LATEST) < 0)
-		return errno == EPERM || errno == ENOTSUP ? 0 : last_error();
-	if (renameat(files->root, NEXT_LATEST, files->root, LATEST) == 0)
+	int r = symlinkat(picture->path, files->root, NEXT_LATEST) < 0 ? last_error() : 0;
+	if (r == -EPERM || r == -ENOTSUP)
 		return 0;
-	int r = last_error();
-	unlinkat(files->root, NEXT_LATEST, 0);
+	if (r == 0 && renameat(files->root, NEXT_LATEST, files->root, LATEST) < 0)
+		r = last_error();
+	if (r < 0)
+		unlinkat(files->root, NEXT_LATEST, 0);
 	return r;
 }

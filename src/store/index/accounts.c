@@ -130,7 +130,7 @@ int accounts_close(struct sql *sql)
 		NULL);
 }
 
-int accounts_read(struct sql *sql, struct ledger *ledger)
+static int append_accounts(struct sql *sql, bool configured, struct ledger *ledger)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
 	int r = sql_query(sql, &row,
@@ -138,10 +138,9 @@ int accounts_read(struct sql *sql, struct ledger *ledger)
 			  " pending, rejected, missing, (SELECT taken FROM pictures"
 			  " WHERE pictures.id = (SELECT min(picture) FROM debts"
 			  " WHERE uplink = uplinks.id AND debts.rejected = 0)) FROM uplinks"
-			  " ORDER BY configured DESC, name",
-			  NULL);
+			  " WHERE configured = ? ORDER BY name",
+			  VALUES(sql_int(configured)));
 
-	ledger->account_count = 0;
 	for (; r > 0 && ledger->account_count < ACCOUNTS_MAX; r = sql_next(sql, row)) {
 		struct account *account = &ledger->accounts[ledger->account_count++];
 
@@ -154,6 +153,13 @@ int accounts_read(struct sql *sql, struct ledger *ledger)
 		account->oldest = sqlite3_column_int64(row, 6);
 	}
 	return MIN(r, 0);
+}
+
+/* This runs for each picture, and two walks of the index by name cost less than one sort. */
+int accounts_read(struct sql *sql, struct ledger *ledger)
+{
+	ledger->account_count = 0;
+	return append_accounts(sql, true, ledger) ?: append_accounts(sql, false, ledger);
 }
 
 /* After a rebuild, the pictures from `first` to `settled` count as archived. So there are none such

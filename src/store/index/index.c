@@ -18,9 +18,16 @@ int index_add(struct sql *sql, const struct picture *picture)
 				 sql_text(picture->note), sql_int(picture->committed)));
 }
 
+static const char settle[] = "UPDATE pictures SET settled = 1 WHERE id = ?";
+
 int index_settle(struct sql *sql, int64_t id)
 {
-	return sql_run(sql, "UPDATE pictures SET settled = 1 WHERE id = ?", VALUES(sql_int(id)));
+	return sql_run(sql, settle, VALUES(sql_int(id)));
+}
+
+void index_settle_later(struct sql *sql, int64_t id)
+{
+	sql->deferred = (struct deferred_statement){ settle, id };
 }
 
 int index_set_time(struct sql *sql, const struct picture *picture)
@@ -84,7 +91,8 @@ int index_find_next(struct sql *sql, int64_t after, struct picture *ret)
 
 int index_find_newest(struct sql *sql, struct picture *ret)
 {
-	return find(sql, SELECT_PICTURE "WHERE settled ORDER BY id DESC LIMIT 1", NULL, ret);
+	return find(sql, SELECT_PICTURE "WHERE settled OR id = ? ORDER BY id DESC LIMIT 1",
+		    VALUES(sql_int(sql->deferred.value)), ret);
 }
 
 int index_find_unsettled(struct sql *sql, struct picture *ret)

@@ -13,8 +13,11 @@
 /* Records a picture as unsettled. Returns 0 if its id is taken, and otherwise 1. */
 MUST_CHECK int index_add(struct sql *sql, const struct picture *picture);
 
-/* The picture's file is whole. */
+/* Records that the picture's file is whole. */
 MUST_CHECK int index_settle(struct sql *sql, int64_t id);
+
+/* The same, as part of the next transaction. Call it outside one, and once at most between two. */
+void index_settle_later(struct sql *sql, int64_t id);
 
 /* Records its `taken` and `path`. */
 MUST_CHECK int index_set_time(struct sql *sql, const struct picture *picture);

@@ -30,22 +30,19 @@ static int review_batch(struct sql *sql, const struct totals *totals)
 	TRY(sql_run(sql, "UPDATE missing SET archived = 0 WHERE id > ? AND id <= ? AND " WITHDRAWS,
 		    batch));
 
-	bool has_more = until < totals->highest_id;
-	TRY(sql_run(sql,
-		    "UPDATE totals SET review_after = iif(?1, ?2, -1),"
-		    " review_withdraws = review_withdraws AND ?1",
-		    VALUES(sql_int(has_more), sql_int(until))));
-	return has_more;
+	return sql_run(sql,
+		       "UPDATE totals SET review_after = iif(?1 < highest_id, ?1, -1),"
+		       " review_withdraws = review_withdraws AND ?1 < highest_id",
+		       VALUES(sql_int(until)));
 }
 
-int review_step(struct sql *sql)
+int review_step(struct sql *sql, struct totals *totals)
 {
-	struct totals totals;
-
-	TRY(index_read_totals(sql, &totals));
-	if (totals.review_after < 0)
+	TRY(index_read_totals(sql, totals));
+	if (totals->review_after < 0)
 		return 0;
-	return SQL_TRANSACTION(sql, SQL_LAZY, review_batch(sql, &totals));
+	return SQL_TRANSACTION(sql, SQL_LAZY, review_batch(sql, totals))
+		       ?: index_read_totals(sql, totals);
 }
 
 /* Each archive: its name, whether it keeps, its destination, its first id if it vouches for those

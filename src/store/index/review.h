@@ -9,8 +9,9 @@
 /* Part of the caller's transaction. With `withdraws`, pictures may cease to be archived. */
 MUST_CHECK int review_begin(struct sql *sql, bool withdraws);
 
-/* Does a batch, if a review is under way. Returns 1 if there is more to do, and otherwise 0. */
-MUST_CHECK int review_step(struct sql *sql);
+/* Does a batch, if a review is under way. The `review_after` of *totals then says if it still is.
+ */
+MUST_CHECK int review_step(struct sql *sql, struct totals *totals);
 
 /* How `archived` will stand for the pictures that are not owed, once those uplinks are configured.
  */

@@ -81,8 +81,9 @@ void sql_close(struct sql *sql)
 {
 	while (sql->statement_count > 0)
 		sqlite3_finalize(sql->statements[--sql->statement_count].statement);
-	free(TAKE(sql->statements));
-	sqlite3_close(TAKE(sql->db));
+	free(sql->statements);
+	sqlite3_close(sql->db);
+	*sql = (struct sql){ .failure = sql->failure };
 }
 
 void sql_abandon(struct sql *sql)
@@ -200,16 +201,29 @@ static void roll_back(struct sql *sql)
 int sql_begin(struct sql *sql, enum durability durability)
 {
 	roll_back(sql); /* in case the last one failed too */
-	/* This pragma acts when it is prepared, so it cannot be kept. */
-	TRY(sql_script(sql, durability == SQL_DURABLE ? "PRAGMA synchronous = FULL"
-						      : "PRAGMA synchronous = NORMAL"));
+	if (durability != sql->durability) {
+		sql->durability = 0;
+		/* This pragma acts when it is prepared, so it cannot be kept prepared. */
+		TRY(sql_script(sql, durability == SQL_DURABLE ? "PRAGMA synchronous = FULL"
+							      : "PRAGMA synchronous = NORMAL"));
+		sql->durability = durability;
+	}
 	return sql_run(sql, "BEGIN IMMEDIATE", NULL);
+}
+
+static int commit(struct sql *sql)
+{
+	if (sql->deferred.text)
+		TRY(sql_run(sql, sql->deferred.text, VALUES(sql_int(sql->deferred.value))));
+	TRY(sql_run(sql, "COMMIT", NULL));
+	sql->deferred = (struct deferred_statement){ 0 };
+	return 0;
 }
 
 int sql_end(struct sql *sql, int result)
 {
 	if (result >= 0)
-		result = sql_run(sql, "COMMIT", NULL) ?: result;
+		result = commit(sql) ?: result;
 	if (result < 0)
 		roll_back(sql);
 	return result;

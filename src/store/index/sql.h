@@ -7,9 +7,23 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 
+enum durability {
+	SQL_DURABLE = 1, /* on disk when the commit returns */
+	SQL_LAZY,	 /* a power cut may undo it, but damages nothing */
+};
+
 struct sql {
 	sqlite3 *db;
 	int failure; /* of the last call that failed; -EUCLEAN if the database is damaged */
+	enum durability durability; /* as SQLite was last told, or 0 */
+
+	/* A statement for the next transaction that commits, or NULL, and the value of its ?1.
+	 * Closing drops it. */
+	struct deferred_statement {
+		const char *text;
+		int64_t value;
+	} deferred;
+
 	size_t statement_count;
 	struct statement {
 		const char *text;
@@ -84,11 +98,6 @@ MUST_CHECK int sql_number(struct sql *sql, const char *text, const struct sql_va
 
 /* For a column that is never NULL. -ENOMEM. */
 MUST_CHECK int sql_copy_text(sqlite3_stmt *row, int column, char *buffer, size_t size);
-
-enum durability {
-	SQL_DURABLE, /* on disk when the commit returns */
-	SQL_LAZY,    /* a power cut may undo it, but damages nothing */
-};
 
 /* Evaluates `work` in a transaction, which is committed unless it fails. */
 #define SQL_TRANSACTION(sql, durability, work) (sql_begin(sql, durability) ?: sql_end(sql, work))

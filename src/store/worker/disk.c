@@ -149,6 +149,7 @@ static int open_index(struct disk *disk, struct error *error)
 
 	files_open(&disk->files, disk->volume.root);
 	disk->is_linked = false;
+	disk->ledger_changes = -1;
 	TRY(disk_settle(disk));
 	TRY(retime_settle(&disk->retime));
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, reconcile(disk, has_checkpoint)));
@@ -264,8 +265,8 @@ static int describe(int code, const char *directory, struct error *error)
 bool disk_needs_maintenance(const struct disk *disk)
 {
 	return disk->scan.progress.is_under_way || disk->retention.is_behind ||
-	       disk->is_reviewing || disk->missing.is_searching || disk->retime.is_due ||
-	       disk->audit.due <= clock_since_boot();
+	       disk->ledger.totals.review_after >= 0 || disk->missing.is_searching ||
+	       disk->retime.is_due || disk->audit.due <= clock_since_boot();
 }
 
 static msec_t maintenance_in(const struct disk *disk)
@@ -278,32 +279,39 @@ static msec_t maintenance_in(const struct disk *disk)
 	return disk_needs_maintenance(disk) ? 0 : MIN(period, disk->audit.due - clock_since_boot());
 }
 
-static int read_ledger(struct disk *disk, struct ledger *ret)
+/* The link is a convenience, for which nothing may fail. */
+static void link_latest(struct disk *disk, const struct picture *newest)
 {
-	struct space space;
-
-	*ret = (struct ledger){
-		.overwritten = disk->retention.overwritten,
-		.only_copies_deleted = disk->retention.losses.count,
-		.has_missing = disk->missing.has_any,
-		.clock = disk->retime.clock,
-		.rebuild = disk->scan.progress,
-	};
-	TRY(index_read_totals(&disk->index, &ret->totals));
-	TRY(index_find_newest(&disk->index, &ret->newest));
-	TRY(accounts_read(&disk->index, ret));
-	TRY(volume_measure(&disk->volume, disk->settings->min_free, &space));
-	ret->free_bytes = space.free;
-	ret->room = retention_room(disk->settings, &ret->totals, space);
-
-	disk->is_reviewing = ret->totals.review_after >= 0;
-
-	/* The link is a convenience, for which nothing may fail. */
-	if ((!disk->is_linked || !text_equal(ret->newest.path, disk->linked_path)) &&
-	    files_link_latest(&disk->files, &ret->newest) >= 0) {
+	if ((!disk->is_linked || !text_equal(newest->path, disk->linked_path)) &&
+	    files_link_latest(&disk->files, newest) >= 0) {
 		disk->is_linked = true;
-		text_copy(disk->linked_path, sizeof(disk->linked_path), ret->newest.path);
+		text_copy(disk->linked_path, sizeof(disk->linked_path), newest->path);
 	}
+}
+
+/* Reads only what the call can have changed. */
+static int update_ledger(struct disk *disk)
+{
+	int64_t changes = sqlite3_total_changes64(disk->index.db);
+	struct ledger *ledger = &disk->ledger;
+
+	if (!disk->skips_measuring || disk->ledger_changes < 0)
+		TRY(volume_measure(&disk->volume, disk->settings->min_free, &disk->space));
+	if (changes != disk->ledger_changes) {
+		ledger->newest = (struct picture){ 0 };
+		TRY(index_read_totals(&disk->index, &ledger->totals));
+		TRY(index_find_newest(&disk->index, &ledger->newest));
+		TRY(accounts_read(&disk->index, ledger));
+		disk->ledger_changes = changes;
+	}
+	ledger->free_bytes = disk->space.free;
+	ledger->room = retention_room(disk->settings, &ledger->totals, disk->space);
+	ledger->overwritten = disk->retention.overwritten;
+	ledger->only_copies_deleted = disk->retention.losses.count;
+	ledger->has_missing = disk->missing.has_any;
+	ledger->clock = disk->retime.clock;
+	ledger->rebuild = disk->scan.progress;
+	link_latest(disk, &ledger->newest);
 	return 0;
 }
 
@@ -314,6 +322,7 @@ int disk_run(struct disk *disk, disk_fn *run, struct disk_args *args, struct rep
 	if (disk->volume.root >= 0 && !volume_is_in_place(&disk->volume, disk->settings))
 		drop(disk);
 
+	disk->skips_measuring = false;
 	int r = persist(disk, run, args);
 	if (r < 0 && !error->text[0])
 		r = describe(r, disk->settings->directory, error);
@@ -322,8 +331,9 @@ int disk_run(struct disk *disk, disk_fn *run, struct disk_args *args, struct rep
 	disk->has_failed |= r < 0;
 
 	/* A full disk can still be delivered from. Any other is let go, so it can be unmounted. */
-	if (!disk->is_open || r == -EIO || read_ledger(disk, &report->ledger) < 0)
+	if (!disk->is_open || r == -EIO || update_ledger(disk) < 0)
 		drop(disk);
+	report->ledger = disk->ledger;
 	report->is_open = disk->is_open;
 	report->has_failed = disk->has_failed;
 	/* After a failure the loop backs off, however much there is to do. */

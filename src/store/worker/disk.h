@@ -25,7 +25,14 @@ struct disk {
 	struct audit audit;
 	struct missing missing;
 	struct retime retime;
-	bool is_reviewing;
+
+	/* As of the last call. `ledger_changes` is SQLite's count of changed rows when the ledger
+	 * was read, or -1 if it has not been read since the index was opened. */
+	struct ledger ledger;
+	int64_t ledger_changes;
+	struct space space;
+	bool skips_measuring; /* a disk_fn that only reads may set this, for its own call
+			       */
 
 	bool has_unsettled;
 	bool is_linked; /* latest.jpg is known to lead to `linked_path` */

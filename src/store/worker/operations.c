@@ -50,6 +50,19 @@ static int cover_latecomer(struct disk *disk, int64_t id)
 						 : 0;
 }
 
+/* Settling needs no transaction of its own, because a start finds the file of an unsettled picture.
+ * But a `latest` uplink must stop being owed the earlier pictures at once. */
+static void settle_written(struct disk *disk, int64_t id)
+{
+	bool supersedes = false;
+
+	for (size_t i = 0; i < disk->uplink_count; i++)
+		supersedes |= disk->uplink_accounts[i].wants_latest_only;
+	disk->has_unsettled = supersedes && disk_note_fate(disk, id, true) < 0;
+	if (!supersedes)
+		index_settle_later(&disk->index, id);
+}
+
 /* The debts come first: a file without them would never be delivered, whereas debts without a
  * file are found and dropped. So once the file's fate is known, the index may lag behind. */
 int disk_put(struct disk *disk, struct disk_args *args)
@@ -72,7 +85,7 @@ int disk_put(struct disk *disk, struct disk_args *args)
 		disk->index.failure = 0;
 		return r;
 	}
-	disk->has_unsettled = disk_note_fate(disk, picture->id, true) < 0;
+	settle_written(disk, picture->id);
 	disk->has_failed = false;
 	disk->failed_picture = (struct picture){ 0 };
 	return 0;
@@ -82,10 +95,10 @@ int disk_maintain(struct disk *disk, struct disk_args *args)
 {
 	struct error why = { "" };
 
+	if (disk->index.deferred.text)
+		TRY(SQL_TRANSACTION(&disk->index, SQL_LAZY, 0));
 	TRY(disk_scan(disk));
-	int is_reviewing = review_step(&disk->index);
-	TRY(is_reviewing);
-	disk->is_reviewing = is_reviewing;
+	TRY(review_step(&disk->index, &disk->ledger.totals));
 	TRY(disk_search_missing(disk));
 	/* A store that is full has all the other chores too. */
 	int room = make_room(disk, disk->failed_picture.bytes, &why);

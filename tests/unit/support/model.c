@@ -398,6 +398,8 @@ void model_check(const char *story)
 		present += !entry->is_gone;
 	}
 	rig_settle();
+	/* The newest picture may be waiting for a transaction to settle it. */
+	rig_commit();
 	check_counts(story);
 	scratch_walk("store", refuse_temporary, (char *)story);
 	assert_that(readlink("store/.latest.part", target, sizeof(target)) < 0,

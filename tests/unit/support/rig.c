@@ -297,3 +297,9 @@ void rig_tamper(const char *statements)
 	rig_settle();
 	assert_ok(sql_script(&rig.store->disk.index, statements));
 }
+
+void rig_commit(void)
+{
+	rig_settle();
+	assert_ok(SQL_TRANSACTION(&rig.store->disk.index, SQL_LAZY, 0));
+}

@@ -78,6 +78,9 @@ const char *rig_owed(const char *uplink);
 int64_t rig_number(const char *query);
 void rig_tamper(const char *statements);
 
+/* An empty transaction on that index. */
+void rig_commit(void);
+
 /* What was logged since the last call of rig_clear_log(), other than for debugging. */
 const char *rig_log(void);
 unsigned rig_logged(const char *words);
