@@ -92,7 +92,7 @@ int store_open(struct store *store, const struct uplink_account *uplink_accounts
 
 	if (store_is_refused(r))
 		*error = cause;
-	/* A call that could not be made has no text, and has scheduled no retry. */
+	/* A failure without a text is no fault of the disk's: a cancel, or a lack of memory. */
 	return store_is_refused(r) || !cause.text[0] ? MIN(r, 0) : 0;
 }
 

@@ -70,10 +70,7 @@ static int look_at(int root, const char *path, struct stat *ret)
 
 int files_have(struct files *files, const struct picture *picture)
 {
-	struct stat status;
-	int found = look_at(files->root, picture->path, &status);
-
-	return found > 0 ? !S_ISDIR(status.st_mode) : found;
+	return files_weigh(files, picture, &(int64_t){ 0 });
 }
 
 int files_have_folder(struct files *files, const struct picture *picture)
@@ -134,21 +131,24 @@ static int give_name(int root, const char *temporary, const char *path)
 	return renameat(root, temporary, root, path) < 0 ? last_error() : 0;
 }
 
+static int write_temporary(struct files *files, const struct names *names, const struct blob *jpeg,
+			   msec_t time)
+{
+	return file_write_synced(files->root, names->temporary, jpeg->data, jpeg->size, &time);
+}
+
 int files_write(struct files *files, const struct picture *picture, const struct blob *jpeg)
 {
 	struct names names = names_for(picture);
-	const msec_t *time = &picture->taken.unix_ms;
+	msec_t time = picture->taken.unix_ms;
+	int r = -ENOENT;
 
 	/* Users delete folders at any time, so even the last picture's may have to be made again.
 	 */
-	int r = text_equal(files->durable_folder, names.folder)
-			? file_write_synced(files->root, names.temporary, jpeg->data, jpeg->size,
-					    time)
-			: -ENOENT;
+	if (text_equal(files->durable_folder, names.folder))
+		r = write_temporary(files, &names, jpeg, time);
 	if (means_absent(r))
-		r = make_folder(files, names.folder)
-			    ?: file_write_synced(files->root, names.temporary, jpeg->data,
-						 jpeg->size, time);
+		r = make_folder(files, names.folder) ?: write_temporary(files, &names, jpeg, time);
 	TRY(r);
 	TRY(give_name(files->root, names.temporary, picture->path));
 
@@ -250,8 +250,7 @@ int files_move(struct files *files, const struct picture *from, const struct pic
 
 	TRY(check_own(files, from));
 	TRY(make_folder(files, names_for(to).folder));
-	TRY(file_write_synced(files->root, old.temporary, jpeg->data, jpeg->size,
-			      &to->taken.unix_ms));
+	TRY(write_temporary(files, &old, jpeg, to->taken.unix_ms));
 	if (renameat(files->root, old.temporary, files->root, from->path) < 0)
 		return last_error();
 	/* Or a power cut could leave the old content under the new name. */
@@ -309,23 +308,30 @@ int files_read_history(int root, struct picture *picture)
 	return 0;
 }
 
-int files_link_latest(struct files *files, const struct picture *picture)
+/* Returns whether latest.jpg needs no further try. */
+static bool replace_link(int root, const struct picture *picture)
 {
 	char target[PICTURE_PATH_SIZE] = "";
 
-	if (readlinkat(files->root, LATEST, target, sizeof(target) - 1) < 0 && errno != ENOENT)
-		return errno == EINVAL ? 0 : last_error();
+	if (readlinkat(root, LATEST, target, sizeof(target) - 1) < 0 && errno != ENOENT)
+		return errno == EINVAL;
 	if (text_equal(target, picture->path))
-		return 0;
+		return true;
 	if (picture->id == 0)
-		return unlinkat(files->root, LATEST, 0) < 0 ? last_error() : 0;
+		return unlinkat(root, LATEST, 0) == 0;
 
-	int r = symlinkat(picture->path, files->root, NEXT_LATEST) < 0 ? last_error() : 0;
-	if (r == -EPERM || r == -ENOTSUP)
-		return 0;
-	if (r == 0 && renameat(files->root, NEXT_LATEST, files->root, LATEST) < 0)
-		r = last_error();
-	if (r < 0)
-		unlinkat(files->root, NEXT_LATEST, 0);
-	return r;
+	bool is_made = symlinkat(picture->path, root, NEXT_LATEST) == 0;
+	if (is_made ? renameat(root, NEXT_LATEST, root, LATEST) == 0
+		    : errno == EPERM || errno == ENOTSUP)
+		return true;
+	unlinkat(root, NEXT_LATEST, 0);
+	return false;
+}
+
+void files_link_latest(struct files *files, const struct picture *picture)
+{
+	if (files->is_linked && text_equal(picture->path, files->linked_path))
+		return;
+	files->is_linked = replace_link(files->root, picture);
+	text_copy(files->linked_path, sizeof(files->linked_path), picture->path);
 }

@@ -10,6 +10,8 @@ struct files {
 	int root;				/* the store's directory; borrowed */
 	char durable_folder[PICTURE_PATH_SIZE]; /* its own name is synced */
 	char thinned_folder[PICTURE_PATH_SIZE]; /* it has removals that are not */
+	bool is_linked;				/* latest.jpg is known to lead to `linked_path` */
+	char linked_path[PICTURE_PATH_SIZE];
 };
 
 /* Whether a failure says nothing about the file, and would befall any other too. */
@@ -67,5 +69,6 @@ MUST_CHECK int files_end_move(struct files *files, const struct picture *from,
 MUST_CHECK int files_read_history(int root, struct picture *picture);
 
 /* Points latest.jpg at the picture, or removes it for one whose id is 0. A file system without
- * links, and a file of that name which is no link, are left as they are. */
-MUST_CHECK int files_link_latest(struct files *files, const struct picture *picture);
+ * links, and a file of that name which is no link, are left as they are. The link is a convenience,
+ * so a failure only leaves it to the next call. */
+void files_link_latest(struct files *files, const struct picture *picture);

@@ -112,7 +112,7 @@ static int open_pictures(const struct volume *volume)
 	return openat(volume->root, PICTURES_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-void volume_await_deletions(const struct volume *volume)
+void volume_sync_deletions(const struct volume *volume)
 {
 	CLEANUP(closep) int pictures = open_pictures(volume);
 
@@ -151,12 +151,6 @@ int volume_make_reserve(struct volume *volume)
 	return 0;
 }
 
-/* A journalling file system hands out freed blocks only after its next commit. */
-static void await_freed_blocks(struct volume *volume)
-{
-	ignore_result(directory_sync(volume->root, "."));
-}
-
 /* Grows a file to the reserve's size with zeroes, or as far as there is room. */
 static void take_room(struct volume *volume, const char *name, int flags)
 {
@@ -177,7 +171,8 @@ void volume_regain_reserve(struct volume *volume)
 {
 	if (volume->has_reserve)
 		return;
-	await_freed_blocks(volume);
+	/* A journalling file system hands out freed blocks only after its next commit. */
+	ignore_result(directory_sync(volume->root, "."));
 	take_room(volume, RESERVE_FILE, O_CREAT);
 }
 
@@ -186,5 +181,5 @@ void volume_spend_reserve(struct volume *volume)
 	unlinkat(volume->root, RESERVE_FILE, 0);
 	unlinkat(volume->root, DAMAGED_INDEX_FILE, 0);
 	volume->has_reserve = false;
-	await_freed_blocks(volume);
+	ignore_result(directory_sync(volume->root, ".")); /* as above */
 }

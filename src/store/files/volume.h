@@ -44,7 +44,7 @@ MUST_CHECK int volume_measure(const struct volume *volume, struct margin min_fre
 			      struct space *ret);
 
 /* Some file systems, such as btrfs, count what was deleted as free only after this. */
-void volume_await_deletions(const struct volume *volume);
+void volume_sync_deletions(const struct volume *volume);
 
 MUST_CHECK int volume_make_reserve(struct volume *volume);
 

@@ -38,35 +38,34 @@ static int merge(struct sql *sql, const char *from, const char *into)
 }
 
 /* Parks the account of an archive that is now `latest`, and brings it back afterwards. */
-static int follow_mode(struct sql *sql, const struct uplink_account *uplink_account)
+static int follow_mode(struct sql *sql, const struct uplink_account *uplink)
 {
-	char parked[sizeof(uplink_account->name)];
+	char parked[sizeof(uplink->name)];
 	int64_t latest_only = true;
 
-	text_format(parked, sizeof(parked), "%s" PARKED, uplink_account->name);
-	if (uplink_account->wants_latest_only) {
-		TRY(find_mode(sql, uplink_account->name, &latest_only));
-		return latest_only ? 0 : merge(sql, uplink_account->name, parked);
+	text_format(parked, sizeof(parked), "%s" PARKED, uplink->name);
+	if (uplink->wants_latest_only) {
+		TRY(find_mode(sql, uplink->name, &latest_only));
+		return latest_only ? 0 : merge(sql, uplink->name, parked);
 	}
 
 	int is_parked = find_mode(sql, parked, &latest_only);
 	if (is_parked <= 0)
 		return is_parked;
-	return merge(sql, uplink_account->name, parked) ?: merge(sql, parked, uplink_account->name);
+	return merge(sql, uplink->name, parked) ?: merge(sql, parked, uplink->name);
 }
 
 /* What an archive was sent counts, or no longer counts, once `keeps` has changed. */
-static int follow_keeps(struct sql *sql, const struct uplink_account *uplink_account)
+static int follow_keeps(struct sql *sql, const struct uplink_account *uplink)
 {
-	if (uplink_account->wants_latest_only && !uplink_account->may_discard)
+	if (uplink->wants_latest_only && !uplink->may_discard)
 		return 0;
 
-	int changed = sql_change(
-		sql,
-		"UPDATE uplinks SET keeps = keeps AND ?2 WHERE keeps != ?2"
-		" AND name IN (?1, ?1 || '" PARKED "') AND NOT latest_only",
-		VALUES(sql_text(uplink_account->name), sql_int(!uplink_account->may_discard)));
-	return changed <= 0 ? changed : review_begin(sql, uplink_account->may_discard);
+	int changed = sql_change(sql,
+				 "UPDATE uplinks SET keeps = keeps AND ?2 WHERE keeps != ?2"
+				 " AND name IN (?1, ?1 || '" PARKED "') AND NOT latest_only",
+				 VALUES(sql_text(uplink->name), sql_int(!uplink->may_discard)));
+	return changed <= 0 ? changed : review_begin(sql, uplink->may_discard);
 }
 
 /* An archive of index version 2 that the configuration no longer has may have been a heartbeat. */
@@ -80,8 +79,8 @@ static int distrust_unknown(struct sql *sql)
 
 /* On the right of each assignment, a column has its old value. What a place that did not keep was
  * sent says nothing about the place that follows it. */
-static int set_uplink_account(struct sql *sql, const struct uplink_account *uplink_account,
-			      int64_t owed_after)
+static int configure_uplink(struct sql *sql, const struct uplink_account *uplink,
+			    int64_t owed_after)
 {
 	return sql_run(
 		sql,
@@ -95,23 +94,21 @@ static int set_uplink_account(struct sql *sql, const struct uplink_account *upli
 		" expire_after = CASE WHEN ?2 THEN 0 WHEN expire_after < 0 THEN -1 - expire_after"
 		" WHEN ?6 AND (NOT expire OR ?6 < expire) THEN " HIGHEST_ID
 		" ELSE expire_after END",
-		VALUES(sql_text(uplink_account->name), sql_int(uplink_account->wants_latest_only),
-		       sql_int(owed_after), sql_int(uplink_account->shrinks),
-		       sql_int(uplink_account->unwanted), sql_int(uplink_account->expire),
-		       sql_int(!uplink_account->may_discard),
-		       sql_int(uplink_account->destination)));
+		VALUES(sql_text(uplink->name), sql_int(uplink->wants_latest_only),
+		       sql_int(owed_after), sql_int(uplink->shrinks), sql_int(uplink->unwanted),
+		       sql_int(uplink->expire), sql_int(!uplink->may_discard),
+		       sql_int(uplink->destination)));
 }
 
-int accounts_configure(struct sql *sql, const struct uplink_account *uplink_accounts, size_t count,
+int accounts_configure(struct sql *sql, const struct uplink_account *uplinks, size_t count,
 		       int64_t owed_after)
 {
 	/* For the moment, -1 is one that was configured. */
 	TRY(sql_run(sql, "UPDATE uplinks SET configured = -configured", NULL));
-	for (const struct uplink_account *each = uplink_accounts; each < uplink_accounts + count;
-	     each++) {
+	for (const struct uplink_account *each = uplinks; each < uplinks + count; each++) {
 		TRY(follow_keeps(sql, each));
 		TRY(follow_mode(sql, each));
-		TRY(set_uplink_account(sql, each, owed_after));
+		TRY(configure_uplink(sql, each, owed_after));
 	}
 	TRY(distrust_unknown(sql));
 	TRY(sql_run(sql,

@@ -7,7 +7,7 @@
 
 /* Says which uplinks are owed the pictures from now on. One that the index does not know is also
  * owed any file above `owed_after` that a scan finds. */
-MUST_CHECK int accounts_configure(struct sql *sql, const struct uplink_account *uplink_accounts,
+MUST_CHECK int accounts_configure(struct sql *sql, const struct uplink_account *uplinks,
 				  size_t count, int64_t owed_after);
 
 /* Closes those of uplinks that have left, and to which nothing is or may prove owed. */

@@ -57,25 +57,24 @@ static const char version_2_archives[] =
 	"SELECT coalesce(name, ''), NOT expire, -1, " FIRST ", NOT EXISTS (SELECT * FROM uplinks"
 	" WHERE configured AND NOT (latest_only OR expire) AND (shrinks OR unwanted))" ARCHIVES;
 
-static void foresee_archive(sqlite3_stmt *row, const struct uplink_account *uplink_account,
+static void foresee_archive(sqlite3_stmt *row, const struct uplink_account *uplink,
 			    struct prospect *ret)
 {
 	bool has_kept = sqlite3_column_int(row, 1);
 	int64_t destination = sqlite3_column_int64(row, 2);
-	bool is_archive = uplink_account && !uplink_account->wants_latest_only;
-	bool may_discard =
-		(uplink_account && uplink_account->may_discard) || (!is_archive && destination < 0);
+	bool is_archive = uplink && !uplink->wants_latest_only;
+	bool may_discard = (uplink && uplink->may_discard) || (!is_archive && destination < 0);
 
 	ret->withdraws |= sqlite3_column_int(row, 4) || (has_kept && may_discard);
-	if (!is_archive || may_discard || uplink_account->shrinks || uplink_account->unwanted ||
-	    uplink_account->expire || sqlite3_column_type(row, 3) == SQLITE_NULL ||
-	    (!has_kept && destination != uplink_account->destination))
+	if (!is_archive || may_discard || uplink->shrinks || uplink->unwanted || uplink->expire ||
+	    sqlite3_column_type(row, 3) == SQLITE_NULL ||
+	    (!has_kept && destination != uplink->destination))
 		return;
 	ret->kept_from = MIN(ret->kept_from, sqlite3_column_int64(row, 3));
 	ret->differs |= !has_kept;
 }
 
-int review_foresee(struct sql *sql, const struct uplink_account *uplink_accounts, size_t count,
+int review_foresee(struct sql *sql, const struct uplink_account *uplinks, size_t count,
 		   struct prospect *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
@@ -85,15 +84,14 @@ int review_foresee(struct sql *sql, const struct uplink_account *uplink_accounts
 	TRY(sql_number(sql, "PRAGMA user_version", NULL, &version));
 	int r = sql_query(sql, &row, version == 2 ? version_2_archives : present_archives, NULL);
 	for (; r > 0; r = sql_next(sql, row)) {
-		const struct uplink_account *uplink_account = NULL;
-		char name[sizeof(uplink_account->name)];
+		const struct uplink_account *uplink = NULL;
+		char name[sizeof(uplink->name)];
 
 		TRY(sql_copy_text(row, 0, name, sizeof(name)));
 		for (size_t i = 0; i < count; i++)
-			uplink_account = text_equal(uplink_accounts[i].name, name)
-						 ? &uplink_accounts[i]
-						 : uplink_account;
-		foresee_archive(row, uplink_account, ret);
+			if (text_equal(uplinks[i].name, name))
+				uplink = &uplinks[i];
+		foresee_archive(row, uplink, ret);
 	}
 	ret->differs |= ret->withdraws;
 	return MIN(r, 0);

@@ -22,5 +22,5 @@ struct prospect {
 };
 
 /* It changes nothing, and reads an index of any released version. */
-MUST_CHECK int review_foresee(struct sql *sql, const struct uplink_account *uplink_accounts,
-			      size_t count, struct prospect *ret);
+MUST_CHECK int review_foresee(struct sql *sql, const struct uplink_account *uplinks, size_t count,
+			      struct prospect *ret);

@@ -10,16 +10,6 @@
 /* So that passes over a large store take a twentieth of the time at most. */
 #define REST_FACTOR 20
 
-void audit_init(struct audit *audit)
-{
-	*audit = (struct audit){ .due = clock_since_boot() + DAY };
-}
-
-void audit_hasten(struct audit *audit)
-{
-	audit->due = MIN(audit->due, audit->rested);
-}
-
 /* Moves *after on, or back to 0 at the end of the pass. */
 static int check_batch(struct missing *missing, int64_t *after)
 {
@@ -40,10 +30,12 @@ static int check_batch(struct missing *missing, int64_t *after)
 	return files_end_removals(missing->files) ?: dropped;
 }
 
-int audit_step(struct audit *audit, struct missing *missing)
+int audit_step(struct audit *audit, struct missing *missing, bool is_urgent)
 {
 	int64_t after = audit->after;
 
+	if (is_urgent)
+		audit->due = MIN(audit->due, audit->rested);
 	if (clock_since_boot() < audit->due)
 		return 0;
 	if (after == 0)
@@ -61,6 +53,6 @@ int audit_step(struct audit *audit, struct missing *missing)
 			 audit->dropped, plural(audit->dropped));
 	msec_t now = clock_since_boot();
 	msec_t rest = is_large ? (now - audit->began) * REST_FACTOR : 0;
-	*audit = (struct audit){ .due = now + DAY, .rested = now + rest };
+	*audit = (struct audit){ .due = now + AUDIT_PERIOD, .rested = now + rest };
 	return dropped;
 }

@@ -4,7 +4,9 @@
 
 #include "store/recover/missing.h"
 
-/* Its times are by clock_since_boot(). */
+#define AUDIT_PERIOD DAY
+
+/* Zero it, and set `due`. Its times are by clock_since_boot(). */
 struct audit {
 	msec_t due;
 	msec_t rested; /* no pass begins before this, however much one is wanted */
@@ -13,11 +15,6 @@ struct audit {
 	int64_t dropped;
 };
 
-/* The first pass is due in a day. */
-void audit_init(struct audit *audit);
-
-/* Brings the next pass forward. */
-void audit_hasten(struct audit *audit);
-
-/* Does nothing unless a pass is due. Returns how many pictures it set aside. */
-MUST_CHECK int audit_step(struct audit *audit, struct missing *missing);
+/* Does nothing unless a pass is due, which `is_urgent` brings forward. Returns how many pictures it
+ * set aside. */
+MUST_CHECK int audit_step(struct audit *audit, struct missing *missing, bool is_urgent);

@@ -57,13 +57,6 @@ static int drop_unseen_if_complete(struct sql *index)
 		       NULL);
 }
 
-static int count(struct scan *scan, const struct picture *picture)
-{
-	scan->progress.total++;
-	scan->highest_id = MAX(scan->highest_id, picture->id);
-	return 0;
-}
-
 static int end_counting(struct scan *scan, struct sql *index)
 {
 	/* Where the index has lost something, it may have lost more. */
@@ -131,7 +124,8 @@ static int work(struct scan *scan, int root, struct sql *index, msec_t now)
 		if (!found) {
 			TRY(counting ? end_counting(scan, index) : end_adopting(scan, index));
 		} else if (picture.id > scan->after && counting) {
-			TRY(count(scan, &picture));
+			scan->progress.total++;
+			scan->highest_id = MAX(scan->highest_id, picture.id);
 		} else if (picture.id > scan->after && picture.id <= scan->highest_id) {
 			picture.stamp = now;
 			TRY(adopt(scan, root, index, &picture));
@@ -160,9 +154,6 @@ static void announce(struct scan *scan)
 
 int scan_step(struct scan *scan, int root, struct sql *index, msec_t now)
 {
-	if (!scan->progress.is_under_way)
-		return 0;
-
 	/* A step that a power cut undoes takes the end of the scan with it. */
 	int r = SQL_TRANSACTION(index, SQL_LAZY, work(scan, root, index, now));
 	if (r < 0) {

@@ -25,7 +25,7 @@ void scan_clear(struct scan *scan);
 MUST_CHECK int scan_expect(struct sql *index, int64_t until);
 
 /* First it counts the names, and retires their ids; then it adds the pictures, as stored at `now`.
- * A failure takes it back to its beginning. Does nothing unless a scan is under way. */
+ * A failure takes it back to its beginning. */
 MUST_CHECK int scan_step(struct scan *scan, int root, struct sql *index, msec_t now);
 
 /* Adds one file with its debts, given what its name tells and a stamp. Returns 1, or 0 if it is no

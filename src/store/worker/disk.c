@@ -18,18 +18,21 @@ void disk_init(struct disk *disk, const struct store_settings *settings)
 		.files = &disk->files,
 		.index = &disk->index,
 		.missing = &disk->missing,
-		.yield = YIELD_INIT,
+		.unfreed = UNFREED_NONE,
 	};
 	disk->missing = (struct missing){ .files = &disk->files, .index = &disk->index };
 	disk->retime = (struct retime){ .files = &disk->files, .index = &disk->index };
-	audit_init(&disk->audit);
+	disk->audit.due = clock_since_boot() + AUDIT_PERIOD;
 }
 
-void disk_set_uplinks(struct disk *disk, const struct uplink_account *uplink_accounts, size_t count)
+void disk_set_uplinks(struct disk *disk, const struct uplink_account *uplinks, size_t count)
 {
 	disk->uplink_count = MIN(count, UPLINKS_MAX);
-	for (size_t i = 0; i < disk->uplink_count; i++)
-		disk->uplink_accounts[i] = uplink_accounts[i];
+	disk->has_latest_uplink = false;
+	for (size_t i = 0; i < disk->uplink_count; i++) {
+		disk->uplinks[i] = uplinks[i];
+		disk->has_latest_uplink |= uplinks[i].wants_latest_only;
+	}
 }
 
 int disk_note_fate(struct disk *disk, int64_t id, bool is_whole)
@@ -114,7 +117,7 @@ static int reconcile(struct disk *disk, bool has_checkpoint)
 
 	TRY(index_retire_ids(index, checkpoint->ceiling));
 	/* With neither index nor checkpoint, no uplink counts as new, and each is owed all. */
-	TRY(accounts_configure(index, disk->uplink_accounts, disk->uplink_count,
+	TRY(accounts_configure(index, disk->uplinks, disk->uplink_count,
 			       MAX(totals.highest_id, checkpoint->ceiling)));
 	TRY(age_open(&disk->clock, index));
 	return is_behind ? scan_expect(index, checkpoint->highest_id) : 0;
@@ -148,7 +151,6 @@ static int open_index(struct disk *disk, struct error *error)
 	volume_secure_log(&disk->volume);
 
 	files_open(&disk->files, disk->volume.root);
-	disk->is_linked = false;
 	disk->ledger_changes = -1;
 	TRY(disk_settle(disk));
 	TRY(retime_settle(&disk->retime));
@@ -279,16 +281,6 @@ static msec_t maintenance_in(const struct disk *disk)
 	return disk_needs_maintenance(disk) ? 0 : MIN(period, disk->audit.due - clock_since_boot());
 }
 
-/* The link is a convenience, for which nothing may fail. */
-static void link_latest(struct disk *disk, const struct picture *newest)
-{
-	if ((!disk->is_linked || !text_equal(newest->path, disk->linked_path)) &&
-	    files_link_latest(&disk->files, newest) >= 0) {
-		disk->is_linked = true;
-		text_copy(disk->linked_path, sizeof(disk->linked_path), newest->path);
-	}
-}
-
 /* Reads only what the call can have changed. */
 static int update_ledger(struct disk *disk)
 {
@@ -311,7 +303,7 @@ static int update_ledger(struct disk *disk)
 	ledger->has_missing = disk->missing.has_any;
 	ledger->clock = disk->retime.clock;
 	ledger->rebuild = disk->scan.progress;
-	link_latest(disk, &ledger->newest);
+	files_link_latest(&disk->files, &ledger->newest);
 	return 0;
 }
 
@@ -341,18 +333,17 @@ int disk_run(struct disk *disk, disk_fn *run, struct disk_args *args, struct rep
 	return r;
 }
 
-static int take_leave(struct disk *disk, int64_t last_id)
-{
-	return index_retire_ids(&disk->index, last_id) ?: age_save(&disk->clock, &disk->index);
-}
-
 /* Whatever fails here, the next opening treats as a crash. */
 void disk_close_index(struct disk *disk, int64_t last_id)
 {
+	struct sql *index = &disk->index;
+
 	if (disk->is_open && volume_is_in_place(&disk->volume, disk->settings) &&
-	    SQL_TRANSACTION(&disk->index, SQL_DURABLE, take_leave(disk, last_id)) >= 0) {
+	    SQL_TRANSACTION(index, SQL_DURABLE,
+			    index_retire_ids(index, last_id) ?: age_save(&disk->clock, index)) >=
+		    0) {
 		ignore_result(disk_checkpoint(disk, 0));
-		sql_close(&disk->index);
+		sql_close(index);
 		volume_regain_reserve(&disk->volume);
 	}
 	drop_index(disk);

@@ -11,8 +11,9 @@
 
 struct disk {
 	const struct store_settings *settings;
-	struct uplink_account uplink_accounts[UPLINKS_MAX];
+	struct uplink_account uplinks[UPLINKS_MAX];
 	size_t uplink_count;
+	bool has_latest_uplink;
 
 	bool is_open;
 	struct volume volume;
@@ -35,8 +36,6 @@ struct disk {
 			       */
 
 	bool has_unsettled;
-	bool is_linked; /* latest.jpg is known to lead to `linked_path` */
-	char linked_path[PICTURE_PATH_SIZE];
 	size_t deliveries; /* since the checkpoint was last tried */
 	int64_t unreadable_id;
 
@@ -54,8 +53,7 @@ struct report {
 
 /* The settings must outlive the disk. */
 void disk_init(struct disk *disk, const struct store_settings *settings);
-void disk_set_uplinks(struct disk *disk, const struct uplink_account *uplink_accounts,
-		      size_t count);
+void disk_set_uplinks(struct disk *disk, const struct uplink_account *uplinks, size_t count);
 
 /* What a disk_fn is given, and where it leaves its results. */
 struct disk_args {

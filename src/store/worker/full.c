@@ -5,7 +5,7 @@
 
 #define DISK_IS_FULL "the disk is full, "
 
-static int64_t owed_by(const struct account *account)
+static int64_t owed_to(const struct account *account)
 {
 	return account->pending + account->rejected;
 }
@@ -13,15 +13,13 @@ static int64_t owed_by(const struct account *account)
 /* Appends which uplink holds the most pictures, and how to free them. */
 static int blame_debts(struct disk *disk, struct error *error)
 {
-	CLEANUP(freep) struct ledger *ledger = calloc(1, sizeof(*ledger));
+	struct ledger ledger = { 0 };
+	const struct account *most = ledger.accounts;
 
-	if (!ledger)
-		return -ENOMEM;
-	TRY(accounts_read(&disk->index, ledger));
-	const struct account *most = ledger->accounts;
-	for (size_t i = 1; i < ledger->account_count; i++)
-		if (owed_by(&ledger->accounts[i]) > owed_by(most))
-			most = &ledger->accounts[i];
+	TRY(accounts_read(&disk->index, &ledger));
+	for (size_t i = 1; i < ledger.account_count; i++)
+		if (owed_to(&ledger.accounts[i]) > owed_to(most))
+			most = &ledger.accounts[i];
 	text_append(error->text, sizeof(error->text),
 		    " Uplink %s is owed the most: %s, or drop the debt with: camctl forget %s",
 		    most->name, most->configured ? "mend it" : "put it back as it was", most->name);
@@ -45,7 +43,7 @@ static int blame_only_copies(const struct disk *disk, struct error *error)
 	const struct uplink_account *best = NULL;
 
 	for (size_t i = 0; i < disk->uplink_count; i++) {
-		const struct uplink_account *each = &disk->uplink_accounts[i];
+		const struct uplink_account *each = &disk->uplinks[i];
 
 		if (!each->wants_latest_only &&
 		    (!best || !why_not_archived(each) || (best->may_discard && !each->may_discard)))

@@ -22,11 +22,9 @@ static int make_room(struct disk *disk, int64_t incoming, struct error *error)
 	int r = retention_apply(retention, age_now(&disk->clock), incoming);
 
 	/* Somebody may have made room by hand. */
-	if (r == -ENOSPC && retention->shortage.of == SHORT_OF_SIZE) {
-		audit_hasten(&disk->audit);
-		if (audit_step(&disk->audit, &disk->missing) > 0)
-			r = retention_apply(retention, age_now(&disk->clock), incoming);
-	}
+	if (r == -ENOSPC && retention->shortage.of == SHORT_OF_SIZE &&
+	    audit_step(&disk->audit, &disk->missing, true) > 0)
+		r = retention_apply(retention, age_now(&disk->clock), incoming);
 	if (r == -ENOSPC && retention->shortage.of != SHORT_OF_NOTHING)
 		return full_explain(disk, error);
 	TRY(r);
@@ -40,27 +38,6 @@ static int record(struct disk *disk, const struct picture *picture)
 	if (added <= 0)
 		return added ?: -EEXIST;
 	return debts_add(&disk->index, picture->id) ?: retime_add(&disk->retime, picture);
-}
-
-/* Ids skip ahead when the disk comes back, so the checkpoint may call one settled that was still
- * waiting for the camera. */
-static int cover_latecomer(struct disk *disk, int64_t id)
-{
-	return id <= disk->checkpoint.highest_id ? disk_checkpoint(disk, disk->checkpoint.ceiling)
-						 : 0;
-}
-
-/* Settling needs no transaction of its own, because a start finds the file of an unsettled picture.
- * But a `latest` uplink must stop being owed the earlier pictures at once. */
-static void settle_written(struct disk *disk, int64_t id)
-{
-	bool supersedes = false;
-
-	for (size_t i = 0; i < disk->uplink_count; i++)
-		supersedes |= disk->uplink_accounts[i].wants_latest_only;
-	disk->has_unsettled = supersedes && disk_note_fate(disk, id, true) < 0;
-	if (!supersedes)
-		index_settle_later(&disk->index, id);
 }
 
 /* The debts come first: a file without them would never be delivered, whereas debts without a
@@ -77,15 +54,25 @@ int disk_put(struct disk *disk, struct disk_args *args)
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, record(disk, &stamped)));
 
 	disk->has_unsettled = true;
-	int r = cover_latecomer(disk, picture->id)
-			?: files_write(&disk->files, picture, args->jpeg);
+	/* Ids skip ahead when the disk comes back. So the checkpoint may already count this id as
+	 * settled, if its picture was still waiting for the camera then. */
+	int r = picture->id <= disk->checkpoint.highest_id
+			? disk_checkpoint(disk, disk->checkpoint.ceiling)
+			: 0;
+	r = r ?: files_write(&disk->files, picture, args->jpeg);
 	if (r < 0) {
 		ignore_result(disk_settle(disk));
 		/* The fault is the file's, and no reason to run this again. */
 		disk->index.failure = 0;
 		return r;
 	}
-	settle_written(disk, picture->id);
+
+	/* Settling needs no transaction of its own, because a start finds the file of an unsettled
+	 * picture. But a `latest` uplink must stop being owed the earlier pictures at once. */
+	disk->has_unsettled =
+		disk->has_latest_uplink && disk_note_fate(disk, picture->id, true) < 0;
+	if (!disk->has_latest_uplink)
+		index_settle_later(&disk->index, picture->id);
 	disk->has_failed = false;
 	disk->failed_picture = (struct picture){ 0 };
 	return 0;
@@ -95,6 +82,7 @@ int disk_maintain(struct disk *disk, struct disk_args *args)
 {
 	struct error why = { "" };
 
+	/* An empty transaction settles the newest picture. */
 	if (disk->index.deferred.text)
 		TRY(SQL_TRANSACTION(&disk->index, SQL_LAZY, 0));
 	TRY(disk_scan(disk));
@@ -104,7 +92,7 @@ int disk_maintain(struct disk *disk, struct disk_args *args)
 	int room = make_room(disk, disk->failed_picture.bytes, &why);
 	if (room != -ENOSPC)
 		TRY(room);
-	TRY(audit_step(&disk->audit, &disk->missing));
+	TRY(audit_step(&disk->audit, &disk->missing, false));
 	TRY(retime_step(&disk->retime));
 	retention_log_losses(&disk->retention, false);
 	if (disk_needs_maintenance(disk))

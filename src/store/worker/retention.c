@@ -11,6 +11,10 @@
 /* Likewise, pictures that are looked at and stay. */
 #define LOOKS_MAX 2000
 
+/* So many may be deleted with no gain in free space, since a disk's count can lag, or be offset by
+ * others' writes. */
+#define UNFREED_MAX 8
+
 #define BLOCK_SIZE_MAX ((int64_t)32 * 1024)
 
 /* While the store is full, each thousand that were passed over are tried again after this. */
@@ -64,11 +68,6 @@ static int find_after(const struct round *round, enum pool pool, int64_t after, 
 	return index_find_spare(index, pool == POOL_ARCHIVED, after, ret);
 }
 
-static int find_oldest(const struct round *round, enum pool pool, struct picture *ret)
-{
-	return find_after(round, pool, round->retention->passed[pool].id, ret);
-}
-
 static void pass_over(struct round *round, enum pool pool, const struct picture *picture)
 {
 	struct retention *retention = round->retention;
@@ -90,6 +89,44 @@ static void reconsider_passed(struct retention *retention)
 		return;
 	memset(retention->passed, 0, sizeof(retention->passed));
 	retention->passed_count = 0;
+}
+
+/* Measuring */
+
+static int measure(struct retention *retention, struct space *ret)
+{
+	struct unfreed *unfreed = &retention->unfreed;
+
+	TRY(volume_measure(retention->volume, retention->settings->min_free, ret));
+	if (ret->free - unfreed->free > unfreed->bytes / 2)
+		*unfreed = UNFREED_NONE;
+	unfreed->free = ret->free;
+	return 0;
+}
+
+/* Returns 1 if one more picture may be deleted for space, or 0 if that has stopped freeing any. */
+static int deleting_frees_space(struct retention *retention)
+{
+	struct unfreed *unfreed = &retention->unfreed;
+	msec_t now = clock_since_boot();
+	struct space space;
+
+	if (unfreed->pictures >= UNFREED_MAX)
+		TRY(measure(retention, &space));
+	if (unfreed->pictures >= UNFREED_MAX && !unfreed->retry_at) {
+		volume_sync_deletions(retention->volume);
+		TRY(measure(retention, &space));
+	}
+	if (unfreed->pictures < UNFREED_MAX)
+		return true;
+
+	/* Now and then, one more deletion shows whether that has changed. */
+	bool may_retry = unfreed->retry_at && now >= unfreed->retry_at;
+	if (may_retry || !unfreed->retry_at)
+		unfreed->retry_at = now + backoff_next(&unfreed->pause);
+	if (may_retry)
+		unfreed->bytes = 0;
+	return may_retry;
 }
 
 /* Planning */
@@ -182,7 +219,7 @@ static int offer(const struct round *round, enum pool pool, const char *limit, s
 	ret->pool = pool;
 	ret->limit = limit;
 	ret->is_for_space = pool != POOL_SPARE && round->excess.size <= 0;
-	return find_oldest(round, pool, &ret->picture);
+	return find_after(round, pool, round->retention->passed[pool].id, &ret->picture);
 }
 
 static int choose_by_age(const struct round *round, struct choice *ret)
@@ -208,7 +245,7 @@ static int choose_for_room(struct round *round, struct choice *ret)
 	if (found <= 0 || !ret->is_for_space)
 		return found;
 
-	int is_allowed = yield_allows_deletion(&round->retention->yield, round->retention->volume);
+	int is_allowed = deleting_frees_space(round->retention);
 	if (is_allowed == 0)
 		fall_short(round, (struct shortage){ SHORT_OF_YIELD, round->excess.space });
 	return is_allowed;
@@ -253,16 +290,6 @@ void retention_log_losses(struct retention *retention, bool at_once)
 	*losses = (struct losses){ losses->count, losses->count, now };
 }
 
-static void spare_protected(struct round *round, const struct choice *choice)
-{
-	if (!round->retention->has_met_protected)
-		log_warning(
-			"%s is protected from deletion. camd leaves it, and any others, to you.",
-			choice->picture.path);
-	round->retention->has_met_protected = true;
-	pass_over(round, choice->pool, &choice->picture);
-}
-
 static int take(struct round *round, const struct choice *choice)
 {
 	struct retention *retention = round->retention;
@@ -279,7 +306,12 @@ static int take(struct round *round, const struct choice *choice)
 	int r = present ? files_remove(retention->files, picture)
 			: missing_add(retention->missing, picture);
 	if (r == -EPERM) {
-		spare_protected(round, choice);
+		if (!retention->has_met_protected)
+			log_warning(
+				"%s is protected from deletion. camd leaves it, and any others, to you.",
+				picture->path);
+		retention->has_met_protected = true;
+		pass_over(round, choice->pool, picture);
 		return 0;
 	}
 	TRY(r);
@@ -287,8 +319,10 @@ static int take(struct round *round, const struct choice *choice)
 		TRY(index_remove(retention->index, picture->id));
 		count_deletion(retention, choice);
 	}
-	if (present && choice->is_for_space)
-		yield_note_deletion(&retention->yield, room);
+	if (present && choice->is_for_space) {
+		retention->unfreed.pictures++;
+		retention->unfreed.bytes += room;
+	}
 	round->deleted++;
 	/* The disk's own count lags behind, until its journal is committed. */
 	round->excess.space -= room;
@@ -312,42 +346,29 @@ static int take_batch(struct round *round, struct choice *choice)
 	return files_end_removals(round->retention->files) ?: more != 0;
 }
 
-static int measure(struct retention *retention, struct space *ret)
+/* Returns 1 if it has left some for later. */
+static int run_round(struct round *round)
 {
-	TRY(volume_measure(retention->volume, retention->settings->min_free, ret));
-	yield_observe(&retention->yield, ret->free);
-	return 0;
-}
-
-static int begin_round(struct round *round)
-{
-	const struct store_settings *settings = round->retention->settings;
+	struct retention *retention = round->retention;
+	const struct store_settings *settings = retention->settings;
+	struct choice first;
 	struct space space;
 
-	TRY(index_read_totals(round->retention->index, &round->totals));
-	TRY(measure(round->retention, &space));
+	TRY(index_read_totals(retention->index, &round->totals));
+	TRY(measure(retention, &space));
 	round->excess.space = round->incoming - space.usable;
 	if (settings->max_size > 0)
 		round->excess.size = round->totals.bytes + round->incoming - settings->max_size;
 	round->bearable = (struct excess){ round->excess.size - round->incoming,
 					   round->excess.space - round->incoming };
-	return 0;
-}
 
-/* Returns 1 if it has left some for later. */
-static int run_round(struct round *round)
-{
-	struct retention *retention = round->retention;
-	struct choice first;
-
-	TRY(begin_round(round));
 	int more = choose(round, &first);
 	if (more <= 0)
 		return more == -EAGAIN ? 1 : more;
 	more = SQL_TRANSACTION(retention->index, SQL_LAZY, take_batch(round, &first));
 	TRY(more);
-	if (retention->yield.pictures > 0)
-		TRY(measure(retention, &(struct space){ 0 }));
+	if (retention->unfreed.pictures > 0)
+		TRY(measure(retention, &space));
 	return more;
 }
 

@@ -1,8 +1,9 @@
 /* Which pictures go, and when. None goes unless that gets a limit what it asks for. These block. */
 #pragma once
 
+#include "base/backoff.h"
+#include "store/files/volume.h"
 #include "store/recover/missing.h"
-#include "store/worker/reclaim.h"
 
 /* The pictures that a limit may take, oldest first. */
 enum pool {
@@ -19,7 +20,7 @@ struct shortage {
 		SHORT_OF_SIZE,	    /* max_size is taken by what may not be deleted */
 		SHORT_OF_SPACE,	    /* so is the disk */
 		SHORT_OF_DELETABLE, /* what may be is protected, or has other links */
-		SHORT_OF_YIELD,	    /* see yield.h */
+		SHORT_OF_YIELD,	    /* see struct unfreed */
 	} of;
 	int64_t bytes; /* on the disk */
 };
@@ -30,6 +31,19 @@ struct losses {
 	int64_t logged;
 	msec_t logged_at; /* by clock_since_boot() */
 };
+
+/* Pictures that were deleted for space, and whose space has not yet been seen to be free. It never
+ * is while a file system's snapshot holds the files, or a program has them open, and the store
+ * would then be emptied for nothing. */
+struct unfreed {
+	unsigned pictures;
+	int64_t bytes;
+	int64_t free; /* the disk's free bytes, as last measured */
+	struct backoff pause;
+	msec_t retry_at; /* by clock_since_boot(); 0 unless deleting has been given up */
+};
+
+#define UNFREED_NONE ((struct unfreed){ .pause = { .first = MINUTE, .cap = DAY } })
 
 struct retention {
 	const struct store_settings *settings;
@@ -47,7 +61,7 @@ struct retention {
 	msec_t passed_at; /* by clock_since_boot(), when the first was */
 	bool has_met_protected;
 
-	struct yield yield;
+	struct unfreed unfreed;
 	struct losses losses;
 	int64_t overwritten;
 
