@@ -17,12 +17,12 @@ struct day {
 /* Newest first. There may be few or none and still be a next page. */
 struct days {
 	bool has_next;
-	msec_t next; /* its `before` */
+	msec_t next; /* the next page's `before` */
 	size_t count;
 	struct day days[DAYS_PAGE_MAX];
 };
 
-/* A place in the order of time. The id tells apart pictures that bear the same. */
+/* A place in the order of time. The id tells apart pictures that bear the same time. */
 struct bookmark {
 	msec_t time;
 	int64_t id;
@@ -34,14 +34,14 @@ struct day_query {
 	msec_t every; /* if not 0, only the first picture of each such span since the day began */
 };
 
-/* Oldest first, and likewise. The page's own `next` is not used. */
+/* Oldest first. It too may be short and still have a next page. `page.next` is not used. */
 struct day_page {
 	bool has_next;
-	struct bookmark next; /* its `from` */
+	struct bookmark next; /* the next page's `from` */
 	struct page page;
 };
 
-/* These wait. */
+/* These calls wait. */
 MUST_CHECK int store_list_days(struct store *store, msec_t before, struct days *ret,
 			       struct error *error);
 MUST_CHECK int store_list_day(struct store *store, const struct day_query *query,

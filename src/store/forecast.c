@@ -8,31 +8,31 @@
 #include "store/index/review.h"
 #include "store/index/schema.h"
 
-/* New pictures wait meanwhile. */
+/* The most pictures that a forecast counts, because new pictures wait while it does. */
 #define COUNT_MAX 100000
 
-struct outlook {
+struct estimate {
 	const struct store_settings *settings;
 	msec_t now;
 	int64_t size;  /* bytes over max_size */
 	int64_t space; /* bytes short of min_free */
 	int64_t spare_bytes;
 	int64_t archived_bytes;
-	struct prospect prospect;
+	struct prediction prediction;
 };
 
-/* The queries here read an index of any version. */
-static int read_totals(struct sql *index, struct outlook *outlook, struct forecast *ret)
+/* The queries in this file read an index of any version. */
+static int read_totals(struct sql *index, struct estimate *estimate, struct forecast *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-	int64_t max_size = outlook->settings->max_size;
+	int64_t max_size = estimate->settings->max_size;
 
 	TRY(sql_query_one(index, &row,
 			  "SELECT pictures, bytes, spare_bytes, archived_bytes FROM totals"));
 	ret->pictures = sqlite3_column_int64(row, 0);
-	outlook->size = max_size > 0 ? sqlite3_column_int64(row, 1) - max_size : 0;
-	outlook->spare_bytes = sqlite3_column_int64(row, 2);
-	outlook->archived_bytes = sqlite3_column_int64(row, 3);
+	estimate->size = max_size > 0 ? sqlite3_column_int64(row, 1) - max_size : 0;
+	estimate->spare_bytes = sqlite3_column_int64(row, 2);
+	estimate->archived_bytes = sqlite3_column_int64(row, 3);
 	return 0;
 }
 
@@ -41,30 +41,31 @@ static int read_totals(struct sql *index, struct outlook *outlook, struct foreca
 #define SPARE_PICTURES                                                      \
 	"SELECT stamp, bytes, id >= ?1 OR (archived AND NOT ?2) AS is_kept" \
 	" FROM pictures NOT INDEXED WHERE debts = 0 ORDER BY id LIMIT ?3"
-#define SPARE_VALUES(prospect) \
-	VALUES(sql_int((prospect).kept_from), sql_int((prospect).withdraws), sql_int(COUNT_MAX + 1))
+#define SPARE_VALUES(prediction)                                                 \
+	VALUES(sql_int((prediction).kept_from), sql_int((prediction).withdraws), \
+	       sql_int(COUNT_MAX + 1))
 
 /* The limit that takes the oldest spare picture that is left, or LIMIT_COUNT if none takes any. */
-static enum limit choose_limit(const struct outlook *outlook, msec_t stamp)
+static enum limit choose_limit(const struct estimate *estimate, msec_t stamp)
 {
-	msec_t max_age = outlook->settings->max_age;
+	msec_t max_age = estimate->settings->max_age;
 
-	if (max_age > 0 && outlook->now - stamp >= max_age)
+	if (max_age > 0 && estimate->now - stamp >= max_age)
 		return LIMIT_MAX_AGE;
-	if (outlook->size > 0 && outlook->size <= outlook->spare_bytes)
+	if (estimate->size > 0 && estimate->size <= estimate->spare_bytes)
 		return LIMIT_MAX_SIZE;
-	if (outlook->space > 0 && outlook->space <= outlook->archived_bytes)
+	if (estimate->space > 0 && estimate->space <= estimate->archived_bytes)
 		return LIMIT_MIN_FREE;
 	return LIMIT_COUNT;
 }
 
-static int count_deletions(struct sql *index, struct outlook *outlook, struct forecast *ret)
+static int count_deletions(struct sql *index, struct estimate *estimate, struct forecast *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-	int r = sql_query(index, &row, SPARE_PICTURES, SPARE_VALUES(outlook->prospect));
+	int r = sql_query(index, &row, SPARE_PICTURES, SPARE_VALUES(estimate->prediction));
 
 	for (int seen = 0; r > 0; r = sql_next(index, row)) {
-		enum limit limit = choose_limit(outlook, sqlite3_column_int64(row, 0));
+		enum limit limit = choose_limit(estimate, sqlite3_column_int64(row, 0));
 		int64_t bytes = sqlite3_column_int64(row, 1);
 		bool is_archived = sqlite3_column_int(row, 2);
 
@@ -75,10 +76,10 @@ static int count_deletions(struct sql *index, struct outlook *outlook, struct fo
 			continue;
 		ret->deleted[limit].pictures++;
 		ret->deleted[limit].only_copies += !is_archived;
-		outlook->size -= bytes;
-		outlook->space -= bytes;
-		outlook->spare_bytes -= bytes;
-		outlook->archived_bytes -= is_archived ? bytes : 0;
+		estimate->size -= bytes;
+		estimate->space -= bytes;
+		estimate->spare_bytes -= bytes;
+		estimate->archived_bytes -= is_archived ? bytes : 0;
 	}
 	return MIN(r, 0);
 }
@@ -87,20 +88,20 @@ int forecast_make(struct sql *index, const struct volume *volume, msec_t now,
 		  const struct proposal *proposal, struct forecast *ret)
 {
 	const struct store_settings *settings = &proposal->settings;
-	struct outlook outlook = { .settings = settings, .now = now };
+	struct estimate estimate = { .settings = settings, .now = now };
 	struct space space;
 
 	*ret = (struct forecast){ 0 };
 	TRY(volume_measure(volume, settings->min_free, &space));
-	outlook.space = -space.usable;
-	TRY(read_totals(index, &outlook, ret));
-	TRY(review_foresee(index, proposal->uplink_accounts, proposal->uplink_count,
-			   &outlook.prospect));
-	if (outlook.prospect.differs && outlook.space > 0)
+	estimate.space = -space.usable;
+	TRY(read_totals(index, &estimate, ret));
+	TRY(review_predict(index, proposal->uplink_accounts, proposal->uplink_count,
+			   &estimate.prediction));
+	if (estimate.prediction.differs && estimate.space > 0)
 		TRY(sql_number(index, "SELECT total(bytes * is_kept) FROM (" SPARE_PICTURES ")",
-			       SPARE_VALUES(outlook.prospect), &outlook.archived_bytes));
-	if (outlook.spare_bytes > 0)
-		TRY(count_deletions(index, &outlook, ret));
+			       SPARE_VALUES(estimate.prediction), &estimate.archived_bytes));
+	if (estimate.spare_bytes > 0)
+		TRY(count_deletions(index, &estimate, ret));
 	ret->is_known = true;
 	return 0;
 }

@@ -30,14 +30,13 @@ struct proposal {
 	size_t uplink_count;
 };
 
-/* These two block. The second changes nothing on the disk, and works beside a running camd. */
+/* These two block. forecast_peek() changes nothing on the disk, and works beside a running camd. */
 MUST_CHECK int forecast_make(struct sql *index, const struct volume *volume, msec_t now,
 			     const struct proposal *proposal, struct forecast *ret);
 MUST_CHECK int forecast_peek(const struct proposal *proposal, struct forecast *ret,
 			     struct error *error);
 
-/* Each limit as it was written and where, as in "max_age = 7d (camd.conf:3)"; empty for a default.
- */
+/* Each limit as written and where, as in "max_age = 7d (camd.conf:3)"; empty for a default. */
 struct limit_origins {
 	char text[LIMIT_COUNT][400];
 };

@@ -59,7 +59,7 @@ struct totals {
 
 struct rebuild_progress {
 	bool is_under_way;
-	bool is_counting; /* so `total` still grows, and the highest id is not known */
+	bool is_counting; /* `total` still grows, and the highest id is not known */
 	int64_t done;
 	int64_t total;
 };
@@ -78,7 +78,7 @@ struct ledger {
 	struct account accounts[ACCOUNTS_MAX];
 };
 
-/* Where a picture has got to. Only a commit's deliveries are remembered. */
+/* Which uplinks have a picture, or are owed it. Only a commit's deliveries are remembered. */
 struct receipts {
 	size_t count;
 	struct {
@@ -104,7 +104,7 @@ struct query {
 
 /* Records in the order taken. There may be few or none and still be a next page. */
 struct page {
-	int64_t next; /* 0 on the last */
+	int64_t next; /* 0 on the last page */
 	size_t count;
 	struct record records[PAGE_MAX];
 };

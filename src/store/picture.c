@@ -27,8 +27,8 @@ enum trigger trigger_from_name(const char *name)
 	return TRIGGER_UNKNOWN;
 }
 
-/* What is left is safe in a URL, an S3 key and on FAT. Words stay apart: "North roof" gives
- * "North-roof". */
+/* Reduces a camera's name to what is safe in a URL, an S3 key and on FAT. Words stay apart: "North
+ * roof" gives "North-roof". */
 static void reduce_name(char *out, size_t size, const char *name)
 {
 	bool gap = false;

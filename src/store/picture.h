@@ -29,8 +29,7 @@ struct picture {
 	int64_t id;
 	struct date taken;
 	msec_t stamp; /* when it was stored, by the store's own clock */
-	/* For store_put(): when it was taken by clock_since_boot(), if `taken` may be wrong; or 0.
-	 */
+	/* For store_put(): clock_since_boot() at the exposure, or 0 if `taken` is sure. */
 	msec_t uptime;
 	int64_t bytes;
 	enum trigger trigger;
@@ -48,12 +47,12 @@ enum trigger trigger_from_name(const char *name);
  * pictures/2026-12-25/000000042_20261225-172103_roof.jpg */
 void picture_name(struct picture *picture, const char *camera_name);
 
-/* The reverse, for a path that picture_name() could have made; false for any other. The path has
- * only the local time, which is given as if it were UTC. */
+/* The reverse of picture_name(), for a path that it could have made; false for any other. The path
+ * has only the local time, which is given as if it were UTC. */
 bool picture_from_path(const char *path, struct picture *ret);
 
-/* Completes that time from the file's modification time or, where a copy has lost that, from the
- * present time zone. */
+/* Completes the time of picture_from_path() from the file's modification time or, where a copy has
+ * lost that, from the present time zone. */
 void picture_refine_time(struct picture *picture, msec_t modified);
 
 /* The last part of the path. */

@@ -1,9 +1,9 @@
 /* The store: the pictures, and the queue of what each uplink is owed. All disk work happens on
  * its own thread, in the order asked for, and its counts are answered from memory.
  *
- * It deletes by its limits and rebuilds its index unasked. A disk that is full, failing or missing
- * is a state, which it logs, names in store_problem() and gets over by itself. Meanwhile calls
- * fail with -ENOSPC or -EIO. */
+ * The store deletes by its limits and rebuilds its index unasked. A disk that is full, failing or
+ * missing is a state, which it logs, names in store_problem() and gets over by itself. Meanwhile
+ * calls fail with -ENOSPC or -EIO. */
 #pragma once
 
 #include "base/blob.h"
@@ -20,7 +20,7 @@ struct store;
 
 MUST_CHECK int store_new(const struct store_settings *settings, struct store **ret);
 
-/* Does not wait: a store that is still open is closed behind the caller's back. */
+/* Does not wait: a store that is still open is closed in the background. */
 void store_free(struct store *store);
 
 /* Call it once, before the rest. It waits for the first try at the disk, which a cancel leaves to
@@ -37,13 +37,13 @@ MUST_CHECK int store_reconfigure(struct store *store, const struct store_setting
 /* Waits until all that was asked for is done, and the ledger shows it. */
 MUST_CHECK int store_refresh(struct store *store, struct error *error);
 
-/* Waits until a file has been written and removed, as a try of the disk. */
+/* Waits until a file has been written and removed, as a test of the disk. */
 MUST_CHECK int store_probe(struct store *store, struct error *error);
 
-/* Waits until the missing pictures whose files are back have been taken up again. */
+/* Waits until the missing pictures whose files are back are in the index again. */
 MUST_CHECK int store_recall(struct store *store, struct error *error);
 
-/* Waits for what that configuration would delete at present. */
+/* Waits for a count of what the proposed configuration would delete at present. */
 MUST_CHECK int store_forecast(struct store *store, const struct proposal *proposal,
 			      struct forecast *ret, struct error *error);
 
@@ -58,7 +58,7 @@ MUST_CHECK int store_await_ledger(struct store *store, struct error *error);
 /* An id that no picture has had. It fails where store_await_ledger() would have to wait. */
 MUST_CHECK int store_take_id(struct store *store, int64_t *ret, struct error *error);
 
-/* Once it knows its ids: the highest that an earlier run may have used. */
+/* The highest id that an earlier run may have used. Valid once store_await_ledger() is over. */
 int64_t store_inherited_id(const struct store *store);
 
 /* Waits until the picture is safe from a power cut and owed to every uplink. A cancel ends only
@@ -80,7 +80,7 @@ DEFINE_CLEANUP(struct store_call *, store_call_unref)
 MUST_CHECK int store_begin_read(struct store *store, const char *uplink, int64_t after,
 				struct store_call **ret, struct error *error);
 
-/* Waits for that picture. The caller owns *jpeg.
+/* Waits for the picture of store_begin_read(). The caller owns *jpeg.
  * -ENODATA there is none; -ESTALE its file was gone, and it is now missing; -EBADMSG its file
  * cannot be read. In these last two cases *picture is filled in. */
 MUST_CHECK int store_finish_read(struct store_call *call, struct picture *picture,
@@ -98,37 +98,37 @@ void store_hasten_marks(struct store *store);
 /* Where the pictures' paths start from. */
 const char *store_directory(const struct store *store);
 
-/* These wait, but take effect even if the wait is cancelled. The first drops debts that are older
- * than the uplink's `expire`; where it left some for the next call, `next_in` is 0. */
+/* These three wait, but take effect even if the wait is cancelled. store_expire() drops debts that
+ * are older than the uplink's `expire`; where it left some for the next call, `next_in` is 0. */
 MUST_CHECK int store_expire(struct store *store, const char *uplink, struct expiry *ret,
 			    struct error *error);
 MUST_CHECK int store_mark_rejected(struct store *store, const char *uplink, int64_t id,
 				   struct error *error);
 MUST_CHECK int store_retry_rejected(struct store *store, const char *uplink, struct error *error);
 
-/* These wait, and work through the store in batches, so a cancel leaves them partly done. *count
- * says how many pictures they have come to. -EAGAIN while the index is being rebuilt. */
+/* These two wait, and work through the store in batches, so a cancel leaves them partly done.
+ * *count says how many pictures they have come to. -EAGAIN while the index is being rebuilt. */
 MUST_CHECK int store_resend(struct store *store, const char *uplink, msec_t since, int64_t *count,
 			    struct error *error);
 MUST_CHECK int store_forget(struct store *store, const char *uplink, int64_t *count,
 			    struct error *error);
 
-/* Looking. These wait. */
+/* Looking at pictures. These calls wait. */
 
 /* The id 0 is the newest picture. -ENODATA if it is not there. */
 MUST_CHECK int store_find(struct store *store, int64_t id, struct record *ret, struct error *error);
-/* The same, with the file's bytes. The caller owns *jpeg. */
+/* As store_find(), with the file's bytes. The caller owns *jpeg. */
 MUST_CHECK int store_read(struct store *store, int64_t id, struct picture *ret, struct blob **jpeg,
 			  struct error *error);
 MUST_CHECK int store_list(struct store *store, const struct query *query, struct page *ret,
 			  struct error *error);
 
-/* From memory. These lend their result until the caller next waits. */
+/* Answers from memory. Each pointer is lent until the caller next waits. */
 
-/* Is pulsed whenever any of them may have changed. */
+/* The event is pulsed whenever any of the answers below may have changed. */
 struct task_event *store_changed(struct store *store);
 
-/* While the store is not open, it is the last that was known. */
+/* While the store is not open, the ledger is the last that was known. */
 const struct ledger *store_ledger(const struct store *store);
 const struct picture *store_newest(const struct store *store); /* NULL if there is none */
 
@@ -140,7 +140,7 @@ bool store_clock_is_wrong(const struct store *store);
 
 bool store_is_open(const struct store *store);
 
-/* Whether the disk has kept its thread waiting for seconds. */
+/* Whether the disk has kept the store's thread waiting for seconds. */
 bool store_is_stuck(const struct store *store);
 
 /* What is wrong with the disk, or NULL. */

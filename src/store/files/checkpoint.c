@@ -25,7 +25,7 @@ static void format(const struct checkpoint *checkpoint, struct text *out)
 	text_format(out->bytes, sizeof(*out), HEADING "\nids %" PRId64 " %" PRId64 "\n",
 		    checkpoint->highest_id, checkpoint->ceiling);
 	for (size_t i = 0; i < checkpoint->count; i++) {
-		const struct standing *each = &checkpoint->uplinks[i];
+		const struct uplink_progress *each = &checkpoint->uplinks[i];
 
 		text_append(out->bytes, sizeof(*out), "uplink %s %s %" PRId64 " %" PRId64 "\n",
 			    each->uplink.name,
@@ -37,7 +37,7 @@ static void format(const struct checkpoint *checkpoint, struct text *out)
 	text_append(out->bytes, sizeof(*out), "end\n");
 }
 
-/* It is lenient, because only a text that its result gives back is accepted. */
+/* Parsing can be lenient, because a file counts only if formatting the result gives it back. */
 static void parse(const char *text, struct checkpoint *ret)
 {
 	int length = 0;
@@ -45,7 +45,7 @@ static void parse(const char *text, struct checkpoint *ret)
 	sscanf(text, HEADING " ids %15" SCNd64 " %15" SCNd64 "%n", &ret->highest_id, &ret->ceiling,
 	       &length);
 	for (; ret->count < ACCOUNTS_MAX; ret->count++) {
-		struct standing *each = &ret->uplinks[ret->count];
+		struct uplink_progress *each = &ret->uplinks[ret->count];
 		char mode[8];
 
 		text += length;

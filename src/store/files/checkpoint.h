@@ -1,22 +1,22 @@
 /* A small file beside the index with what a rebuild cannot learn from the pictures, so that it uses
- * no id again and sends little twice. These block. */
+ * no id again and sends little twice. These functions block. */
 #pragma once
 
 #include "base/macros.h"
 #include "store/ledger.h"
 
-struct standing {
+struct uplink_progress {
 	struct uplink_account uplink;
-	int64_t first;	 /* from this id on, each picture was owed to it */
-	int64_t settled; /* up to this id, none is any more */
+	int64_t first;	 /* from this id on, each picture was owed to the uplink */
+	int64_t settled; /* up to this id, no picture is owed to it any more */
 	int64_t spared;	 /* up to this id, `expire` spares its debts */
 };
 
 struct checkpoint {
-	int64_t highest_id; /* the index had this durably, so one with less has lost something */
+	int64_t highest_id; /* the index had this durably: one with less has lost rows */
 	int64_t ceiling;    /* no picture is stored above it; higher only while camd runs */
 	size_t count;
-	struct standing uplinks[ACCOUNTS_MAX];
+	struct uplink_progress uplinks[ACCOUNTS_MAX];
 };
 
 /* Returns 1, or 0 with *ret zeroed if the file is missing or damaged. Clears away a write that was

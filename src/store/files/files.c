@@ -61,7 +61,7 @@ static int make_folder(struct files *files, const char *folder)
 }
 
 /* Returns 1 if there is anything of that name, else 0. */
-static int look_at(int root, const char *path, struct stat *ret)
+static int stat_path(int root, const char *path, struct stat *ret)
 {
 	if (fstatat(root, path, ret, AT_SYMLINK_NOFOLLOW) == 0)
 		return 1;
@@ -70,14 +70,14 @@ static int look_at(int root, const char *path, struct stat *ret)
 
 int files_have(struct files *files, const struct picture *picture)
 {
-	return files_weigh(files, picture, &(int64_t){ 0 });
+	return files_measure(files, picture, &(int64_t){ 0 });
 }
 
 int files_have_folder(struct files *files, const struct picture *picture)
 {
 	struct stat status;
 
-	return look_at(files->root, names_for(picture).folder, &status);
+	return stat_path(files->root, names_for(picture).folder, &status);
 }
 
 static int ends_as_jpeg(int root, const char *path, off_t size)
@@ -85,7 +85,7 @@ static int ends_as_jpeg(int root, const char *path, off_t size)
 	CLEANUP(closep) int fd = openat(root, path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
 	unsigned char end[2] = { 0 };
 
-	/* Its owner may not have given it to camd yet. */
+	/* The file's owner may not have given it to camd yet. */
 	if (fd < 0)
 		return errno == EACCES || means_absent(-errno) ? 0 : last_error();
 	if (pread(fd, end, sizeof(end), MAX(size - 2, 0)) < 0)
@@ -96,7 +96,7 @@ static int ends_as_jpeg(int root, const char *path, off_t size)
 int files_have_whole(struct files *files, struct picture *picture)
 {
 	struct stat status;
-	int found = look_at(files->root, picture->path, &status);
+	int found = stat_path(files->root, picture->path, &status);
 
 	if (found <= 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
 		return MIN(found, 0);
@@ -106,10 +106,10 @@ int files_have_whole(struct files *files, struct picture *picture)
 	return ends_as_jpeg(files->root, picture->path, status.st_size);
 }
 
-int files_weigh(struct files *files, const struct picture *picture, int64_t *room)
+int files_measure(struct files *files, const struct picture *picture, int64_t *room)
 {
 	struct stat status;
-	int found = look_at(files->root, picture->path, &status);
+	int found = stat_path(files->root, picture->path, &status);
 
 	*room = 0;
 	if (found <= 0 || S_ISDIR(status.st_mode))
@@ -121,10 +121,10 @@ int files_weigh(struct files *files, const struct picture *picture, int64_t *roo
 }
 
 /* The store's lock keeps out whoever could take the name between the look and the rename. */
-static int give_name(int root, const char *temporary, const char *path)
+static int rename_if_free(int root, const char *temporary, const char *path)
 {
 	struct stat status;
-	int found = look_at(root, path, &status);
+	int found = stat_path(root, path, &status);
 
 	if (found != 0)
 		return found < 0 ? found : -EEXIST;
@@ -150,7 +150,7 @@ int files_write(struct files *files, const struct picture *picture, const struct
 	if (means_absent(r))
 		r = make_folder(files, names.folder) ?: write_temporary(files, &names, jpeg, time);
 	TRY(r);
-	TRY(give_name(files->root, names.temporary, picture->path));
+	TRY(rename_if_free(files->root, names.temporary, picture->path));
 
 	/* The new name survives a power cut only once its directory is synced. */
 	r = directory_sync(files->root, names.folder);
@@ -165,7 +165,7 @@ int files_recover(struct files *files, const struct picture *picture)
 	struct stat status;
 
 	/* While the temporary file is there, whatever has the picture's name is somebody else's. */
-	int unnamed = look_at(files->root, names.temporary, &status);
+	int unnamed = stat_path(files->root, names.temporary, &status);
 	TRY(unnamed);
 	if (unnamed && unlinkat(files->root, names.temporary, 0) < 0)
 		return last_error();
@@ -193,19 +193,19 @@ int files_probe(struct files *files, const struct picture *picture)
 
 int files_end_removals(struct files *files)
 {
-	if (!files->thinned_folder[0])
+	if (!files->removal_folder[0])
 		return 0;
 
-	int r = directory_sync(files->root, files->thinned_folder);
+	int r = directory_sync(files->root, files->removal_folder);
 	if (r < 0 && !means_absent(r))
 		return r;
-	/* This fails, as it should, while anything is left in it. */
-	unlinkat(files->root, files->thinned_folder, AT_REMOVEDIR);
-	files->thinned_folder[0] = '\0';
+	/* Removing the folder fails, as it should, while anything is left in it. */
+	unlinkat(files->root, files->removal_folder, AT_REMOVEDIR);
+	files->removal_folder[0] = '\0';
 	return 0;
 }
 
-/* Not even a damaged index may point at another's file. */
+/* Not even a damaged index may make camd delete a file that it did not name. */
 static bool has_own_name(const struct picture *picture)
 {
 	struct picture named;
@@ -213,23 +213,23 @@ static bool has_own_name(const struct picture *picture)
 	return picture_from_path(picture->path, &named) && named.id == picture->id;
 }
 
-int files_note_removal(struct files *files, const struct picture *picture)
+int files_add_removal(struct files *files, const struct picture *picture)
 {
 	struct names names = names_for(picture);
 
-	if (!has_own_name(picture) || text_equal(names.folder, files->thinned_folder))
+	if (!has_own_name(picture) || text_equal(names.folder, files->removal_folder))
 		return 0;
 	TRY(files_end_removals(files));
-	text_copy(files->thinned_folder, sizeof(files->thinned_folder), names.folder);
+	text_copy(files->removal_folder, sizeof(files->removal_folder), names.folder);
 	return 0;
 }
 
-/* -EPERM unless it is a plain file that camd has named. */
+/* -EPERM unless the picture's path is a plain file that camd has named. */
 static int check_own(struct files *files, const struct picture *picture)
 {
 	struct stat status;
 
-	int found = look_at(files->root, picture->path, &status);
+	int found = stat_path(files->root, picture->path, &status);
 	TRY(found);
 	return found && S_ISREG(status.st_mode) && has_own_name(picture) ? 0 : -EPERM;
 }
@@ -237,7 +237,7 @@ static int check_own(struct files *files, const struct picture *picture)
 int files_remove(struct files *files, const struct picture *picture)
 {
 	TRY(check_own(files, picture));
-	TRY(files_note_removal(files, picture));
+	TRY(files_add_removal(files, picture));
 	if (unlinkat(files->root, picture->path, 0) == 0)
 		return 0;
 	return errno == EACCES ? -EPERM : last_error();
@@ -253,9 +253,10 @@ int files_move(struct files *files, const struct picture *from, const struct pic
 	TRY(write_temporary(files, &old, jpeg, to->taken.unix_ms));
 	if (renameat(files->root, old.temporary, files->root, from->path) < 0)
 		return last_error();
-	/* Or a power cut could leave the old content under the new name. */
+	/* Without this sync, a power cut could leave the old content under the new name. */
 	TRY(directory_sync(files->root, old.folder));
-	return text_equal(from->path, to->path) ? 0 : give_name(files->root, from->path, to->path);
+	return text_equal(from->path, to->path) ? 0
+						: rename_if_free(files->root, from->path, to->path);
 }
 
 int files_end_move(struct files *files, const struct picture *from, const struct picture *to)
@@ -269,7 +270,7 @@ int files_end_move(struct files *files, const struct picture *from, const struct
 	TRY(has_moved);
 	if (has_moved)
 		TRY(directory_sync(files->root, names_for(to).folder));
-	TRY(files_note_removal(files, has_moved ? from : to));
+	TRY(files_add_removal(files, has_moved ? from : to));
 	return files_end_removals(files) ?: has_moved;
 }
 

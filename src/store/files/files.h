@@ -1,4 +1,5 @@
-/* The picture files: the one durable write path, and the one way of deleting. These block. */
+/* The picture files: the one durable write path, and the one way of deleting. These functions
+ * block. */
 #pragma once
 
 #include <errno.h>
@@ -8,8 +9,8 @@
 
 struct files {
 	int root;				/* the store's directory; borrowed */
-	char durable_folder[PICTURE_PATH_SIZE]; /* its own name is synced */
-	char thinned_folder[PICTURE_PATH_SIZE]; /* it has removals that are not */
+	char durable_folder[PICTURE_PATH_SIZE]; /* a folder whose own name is synced */
+	char removal_folder[PICTURE_PATH_SIZE]; /* a folder with removals that are not synced */
 	bool is_linked;				/* latest.jpg is known to lead to `linked_path` */
 	char linked_path[PICTURE_PATH_SIZE];
 };
@@ -20,10 +21,10 @@ static inline bool is_out_of_resources(int code)
 	return code == -ENOMEM || code == -EMFILE || code == -ENFILE;
 }
 
-/* Also clears away what a crash has left of a probe or a link. */
+/* Sets `files` up, and clears away what a crash has left of a probe or a link. */
 void files_open(struct files *files, int root);
 
-/* On success the file is whole on disk. Whatever happens, no part of one has its name. A failure
+/* On success the file is whole on disk. Whatever happens, no partial file has its name. A failure
  * needs files_recover(). */
 MUST_CHECK int files_write(struct files *files, const struct picture *picture,
 			   const struct blob *jpeg);
@@ -37,26 +38,28 @@ MUST_CHECK int files_probe(struct files *files, const struct picture *picture);
 /* Returns 1 if the picture's file is there, else 0. */
 MUST_CHECK int files_have(struct files *files, const struct picture *picture);
 
-/* The same, for its day's folder. */
+/* Returns 1 if the folder of the picture's day is there, else 0. */
 MUST_CHECK int files_have_folder(struct files *files, const struct picture *picture);
 
-/* The same, for a file that is not still being copied into place. One of another size counts if it
- * ends as a JPEG does, and then gives the picture its size. */
+/* As files_have(), but not for a file that is still being copied into place. A file of another size
+ * counts if it ends as a JPEG does, and then gives the picture its size. */
 MUST_CHECK int files_have_whole(struct files *files, struct picture *picture);
 
 /* As files_have(), and says how much room deleting it would make: none if it has another link. */
-MUST_CHECK int files_weigh(struct files *files, const struct picture *picture, int64_t *room);
+MUST_CHECK int files_measure(struct files *files, const struct picture *picture, int64_t *room);
 
 /* Deletes the picture's file. -EPERM if it is protected, or is not camd's own. Call
  * files_end_removals() before the index forgets it, or a power cut could bring it back unknown. */
 MUST_CHECK int files_remove(struct files *files, const struct picture *picture);
 
-/* For a file that somebody else has removed, so that its folder goes too if that is empty. */
-MUST_CHECK int files_note_removal(struct files *files, const struct picture *picture);
+/* Counts in a file that somebody else has removed, so that its folder too goes if it is empty. */
+MUST_CHECK int files_add_removal(struct files *files, const struct picture *picture);
+
+/* Makes the removals durable, and removes their folder if it is empty. */
 MUST_CHECK int files_end_removals(struct files *files);
 
 /* Gives a picture's file this content, and then the name of `to`. At any moment there is one whole
- * file, under one of the two names. Success or not, it needs files_end_move(). */
+ * file, under one of the two names. Call files_end_move() afterwards, even on failure. */
 MUST_CHECK int files_move(struct files *files, const struct picture *from, const struct picture *to,
 			  const struct blob *jpeg);
 

@@ -19,7 +19,7 @@
 #define OVERHEAD ((int64_t)64 * 1024)
 #define INODES_MINIMUM 8
 
-/* Asking whether it is the root of a mount would not do: a service's sandbox makes it one. */
+/* Asking whether the path is the root of a mount would not do: a service's sandbox makes it one. */
 static bool is_mounted(const char *path)
 {
 	CLEANUP(closep) int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -30,8 +30,8 @@ static bool is_mounted(const char *path)
 	       (self.st_dev != parent.st_dev || self.st_ino == parent.st_ino);
 }
 
-/* As when it is a link to another disk, and that is away. */
-static bool pictures_lead_nowhere(int root)
+/* Whether `pictures` is a link that leads nowhere, as to another disk that is away. */
+static bool pictures_link_dangles(int root)
 {
 	struct stat status;
 
@@ -61,7 +61,7 @@ int volume_open(struct volume *volume, const struct store_settings *settings, st
 			       : FAIL(error, -EBUSY,
 				      "another camd is using it. Stop that one, or set "
 				      "directory in [store].");
-	if (pictures_lead_nowhere(volume->root))
+	if (pictures_link_dangles(volume->root))
 		return FAIL(error, -ENOMEDIUM,
 			    "the disk is missing: the link " PICTURES_FOLDER
 			    " leads nowhere. Bring that folder back, or remove the link.");
@@ -77,12 +77,12 @@ void volume_close(struct volume *volume)
 	closep(&volume->lock);
 }
 
-int volume_note_index(struct volume *volume)
+int volume_remember_index(struct volume *volume)
 {
 	return fstatat(volume->root, INDEX_FILE, &volume->index, 0) < 0 ? last_error() : 0;
 }
 
-static bool is_still(int at, const char *path, const struct stat *known)
+static bool is_same_file(int at, const char *path, const struct stat *known)
 {
 	struct stat now;
 
@@ -93,9 +93,9 @@ static bool is_still(int at, const char *path, const struct stat *known)
 bool volume_is_in_place(const struct volume *volume, const struct store_settings *settings)
 {
 	return (!settings->require_mount || is_mounted(settings->require_mount)) &&
-	       is_still(AT_FDCWD, settings->directory, &volume->directory) &&
-	       is_still(volume->root, INDEX_FILE, &volume->index) &&
-	       !pictures_lead_nowhere(volume->root);
+	       is_same_file(AT_FDCWD, settings->directory, &volume->directory) &&
+	       is_same_file(volume->root, INDEX_FILE, &volume->index) &&
+	       !pictures_link_dangles(volume->root);
 }
 
 /* SQLite discards the log that it finds beside an empty index. */
@@ -106,7 +106,7 @@ int volume_set_index_aside(struct volume *volume)
 	return directory_sync(volume->root, ".");
 }
 
-/* They may be on another disk than the index. Until there are any, this fails. */
+/* The pictures may be on another disk than the index. Until there are any, this fails. */
 static int open_pictures(const struct volume *volume)
 {
 	return openat(volume->root, PICTURES_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -152,7 +152,7 @@ int volume_make_reserve(struct volume *volume)
 }
 
 /* Grows a file to the reserve's size with zeroes, or as far as there is room. */
-static void take_room(struct volume *volume, const char *name, int flags)
+static void preallocate(struct volume *volume, const char *name, int flags)
 {
 	CLEANUP(closep)
 	int fd = openat(volume->root, name, O_RDWR | O_NOFOLLOW | O_CLOEXEC | flags, 0666);
@@ -162,21 +162,21 @@ static void take_room(struct volume *volume, const char *name, int flags)
 }
 
 /* SQLite ignores zeroes at the end of its log. */
-void volume_secure_log(struct volume *volume)
+void volume_preallocate_log(struct volume *volume)
 {
-	take_room(volume, INDEX_FILE "-wal", 0);
+	preallocate(volume, INDEX_FILE "-wal", 0);
 }
 
-void volume_regain_reserve(struct volume *volume)
+void volume_restore_reserve(struct volume *volume)
 {
 	if (volume->has_reserve)
 		return;
 	/* A journalling file system hands out freed blocks only after its next commit. */
 	ignore_result(directory_sync(volume->root, "."));
-	take_room(volume, RESERVE_FILE, O_CREAT);
+	preallocate(volume, RESERVE_FILE, O_CREAT);
 }
 
-void volume_spend_reserve(struct volume *volume)
+void volume_release_reserve(struct volume *volume)
 {
 	unlinkat(volume->root, RESERVE_FILE, 0);
 	unlinkat(volume->root, DAMAGED_INDEX_FILE, 0);

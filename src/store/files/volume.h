@@ -1,4 +1,4 @@
-/* The store's directory as a place on a disk: its lock, its identity and its room. These block. */
+/* The store's directory as a place on a disk: its lock, its identity and its room. All block. */
 #pragma once
 
 #include <sys/stat.h>
@@ -21,13 +21,13 @@ struct volume {
 
 #define VOLUME_CLOSED ((struct volume){ .root = -1, .lock = -1 })
 
-/* Makes and locks the directory. -EBUSY if another camd has it. It needs closing even then. */
+/* Makes and locks the directory. -EBUSY if another camd has it. Close the volume even then. */
 MUST_CHECK int volume_open(struct volume *volume, const struct store_settings *settings,
 			   struct error *error);
 void volume_close(struct volume *volume);
 
-/* Call it once the index is open. */
-MUST_CHECK int volume_note_index(struct volume *volume);
+/* Remembers which file the open index is, for volume_is_in_place(). */
+MUST_CHECK int volume_remember_index(struct volume *volume);
 
 /* Whether the disk is still mounted, and the directory and the index are still the open ones. */
 bool volume_is_in_place(const struct volume *volume, const struct store_settings *settings);
@@ -43,16 +43,17 @@ struct space {
 MUST_CHECK int volume_measure(const struct volume *volume, struct margin min_free,
 			      struct space *ret);
 
-/* Some file systems, such as btrfs, count what was deleted as free only after this. */
+/* Some file systems, such as btrfs, count what was deleted as free only after this sync. */
 void volume_sync_deletions(const struct volume *volume);
 
+/* Writes the reserve, unless it is there. */
 MUST_CHECK int volume_make_reserve(struct volume *volume);
 
 /* Tries to give the index's log all its room now, before another program takes it. */
-void volume_secure_log(struct volume *volume);
+void volume_preallocate_log(struct volume *volume);
 
-/* Call it once the index is closed: keeps the log's room for the next start. */
-void volume_regain_reserve(struct volume *volume);
+/* Once the index is closed, turns its log's room into the reserve for the next start. */
+void volume_restore_reserve(struct volume *volume);
 
 /* Gives up the reserve, and any index that was set aside. */
-void volume_spend_reserve(struct volume *volume);
+void volume_release_reserve(struct volume *volume);

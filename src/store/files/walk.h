@@ -1,4 +1,4 @@
-/* Goes through the names of the picture files, day by day and in order. It blocks. */
+/* Goes through the names of the picture files, day by day and in order. A walk blocks. */
 #pragma once
 
 #include <dirent.h>
@@ -12,7 +12,7 @@ struct listing {
 	int next;
 };
 
-/* Zero it. `one_day` may then name a folder, to pass over all but that and the last. */
+/* A walk starts zeroed. If `one_day` names a folder, it skips all but that one and the last. */
 struct walk {
 	char one_day[16];
 	bool has_begun;
@@ -24,5 +24,5 @@ struct walk {
  * temporary files, so no write may be under way. */
 MUST_CHECK int walk_next(struct walk *walk, int root, struct picture *ret);
 
-/* Frees it, and takes it back to its beginning. */
+/* Frees what the walk holds, and takes it back to its beginning. */
 void walk_rewind(struct walk *walk);

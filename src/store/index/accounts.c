@@ -9,7 +9,7 @@
 
 #define HIGHEST_ID "(SELECT highest_id FROM totals)"
 
-/* Returns 1 if there is such an account, and otherwise 0. */
+/* Returns 1 if an account has that name, and otherwise 0. */
 static int find_mode(struct sql *sql, const char *name, int64_t *latest_only)
 {
 	return sql_number(sql, "SELECT latest_only FROM uplinks WHERE name = ?",
@@ -38,7 +38,7 @@ static int merge(struct sql *sql, const char *from, const char *into)
 }
 
 /* Parks the account of an archive that is now `latest`, and brings it back afterwards. */
-static int follow_mode(struct sql *sql, const struct uplink_account *uplink)
+static int apply_mode(struct sql *sql, const struct uplink_account *uplink)
 {
 	char parked[sizeof(uplink->name)];
 	int64_t latest_only = true;
@@ -56,7 +56,7 @@ static int follow_mode(struct sql *sql, const struct uplink_account *uplink)
 }
 
 /* What an archive was sent counts, or no longer counts, once `keeps` has changed. */
-static int follow_keeps(struct sql *sql, const struct uplink_account *uplink)
+static int apply_keeps(struct sql *sql, const struct uplink_account *uplink)
 {
 	if (uplink->wants_latest_only && !uplink->may_discard)
 		return 0;
@@ -69,7 +69,7 @@ static int follow_keeps(struct sql *sql, const struct uplink_account *uplink)
 }
 
 /* An archive of index version 2 that the configuration no longer has may have been a heartbeat. */
-static int distrust_unknown(struct sql *sql)
+static int clear_unconfirmed_keeps(struct sql *sql)
 {
 	int changed = sql_change(
 		sql, "UPDATE uplinks SET keeps = 0 WHERE keeps AND destination < 0", NULL);
@@ -77,8 +77,8 @@ static int distrust_unknown(struct sql *sql)
 	return changed <= 0 ? changed : review_begin(sql, true);
 }
 
-/* On the right of each assignment, a column has its old value. What a place that did not keep was
- * sent says nothing about the place that follows it. */
+/* On the right of each assignment, a column has its old value. Deliveries to a destination that
+ * did not keep pictures say nothing about the destination that replaces it. */
 static int configure_uplink(struct sql *sql, const struct uplink_account *uplink,
 			    int64_t owed_after)
 {
@@ -103,14 +103,14 @@ static int configure_uplink(struct sql *sql, const struct uplink_account *uplink
 int accounts_configure(struct sql *sql, const struct uplink_account *uplinks, size_t count,
 		       int64_t owed_after)
 {
-	/* For the moment, -1 is one that was configured. */
+	/* Until the end of this function, -1 marks an account that was configured before. */
 	TRY(sql_run(sql, "UPDATE uplinks SET configured = -configured", NULL));
 	for (const struct uplink_account *each = uplinks; each < uplinks + count; each++) {
-		TRY(follow_keeps(sql, each));
-		TRY(follow_mode(sql, each));
+		TRY(apply_keeps(sql, each));
+		TRY(apply_mode(sql, each));
 		TRY(configure_uplink(sql, each, owed_after));
 	}
-	TRY(distrust_unknown(sql));
+	TRY(clear_unconfirmed_keeps(sql));
 	TRY(sql_run(sql,
 		    "UPDATE uplinks SET configured = max(configured, 0), inherited = " HIGHEST_ID,
 		    NULL));
@@ -159,8 +159,8 @@ int accounts_read(struct sql *sql, struct ledger *ledger)
 	return append_accounts(sql, true, ledger) ?: append_accounts(sql, false, ledger);
 }
 
-/* After a rebuild, the pictures from `first` to `settled` count as archived. So there are none such
- * for an uplink that may lack some, or that has left and no debt to show when it did. */
+/* After a rebuild, the pictures from `first` to `settled` count as archived. So that range is
+ * empty for an uplink that may lack some, or that has left and has no debt to show when it did. */
 int accounts_summarize(struct sql *sql, struct checkpoint *checkpoint)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
@@ -182,13 +182,13 @@ int accounts_summarize(struct sql *sql, struct checkpoint *checkpoint)
 
 	checkpoint->count = 0;
 	for (; r > 0 && checkpoint->count < ACCOUNTS_MAX; r = sql_next(sql, row)) {
-		struct standing *standing = &checkpoint->uplinks[checkpoint->count++];
+		struct uplink_progress *progress = &checkpoint->uplinks[checkpoint->count++];
 
-		TRY(sql_copy_text(row, 0, standing->uplink.name, sizeof(standing->uplink.name)));
-		standing->uplink.wants_latest_only = sqlite3_column_int(row, 1);
-		standing->first = sqlite3_column_int64(row, 2);
-		standing->settled = sqlite3_column_int64(row, 3);
-		standing->spared = sqlite3_column_int64(row, 4);
+		TRY(sql_copy_text(row, 0, progress->uplink.name, sizeof(progress->uplink.name)));
+		progress->uplink.wants_latest_only = sqlite3_column_int(row, 1);
+		progress->first = sqlite3_column_int64(row, 2);
+		progress->settled = sqlite3_column_int64(row, 3);
+		progress->spared = sqlite3_column_int64(row, 4);
 	}
 	return MIN(r, 0);
 }
@@ -196,17 +196,17 @@ int accounts_summarize(struct sql *sql, struct checkpoint *checkpoint)
 int accounts_restore(struct sql *sql, const struct checkpoint *checkpoint)
 {
 	for (size_t i = 0; i < checkpoint->count; i++) {
-		const struct standing *standing = &checkpoint->uplinks[i];
+		const struct uplink_progress *progress = &checkpoint->uplinks[i];
 
 		TRY(sql_run(sql,
 			    "INSERT INTO uplinks"
 			    " (name, latest_only, configured, first, owed_after, expire_after)"
 			    " VALUES (?1, ?2, 1, ?3, ?4, -1 - ?5) ON CONFLICT (name) DO UPDATE"
 			    " SET first = ?3, owed_after = ?4 WHERE latest_only = ?2",
-			    VALUES(sql_text(standing->uplink.name),
-				   sql_int(standing->uplink.wants_latest_only),
-				   sql_int(standing->first), sql_int(standing->settled),
-				   sql_int(standing->spared))));
+			    VALUES(sql_text(progress->uplink.name),
+				   sql_int(progress->uplink.wants_latest_only),
+				   sql_int(progress->first), sql_int(progress->settled),
+				   sql_int(progress->spared))));
 	}
 	return 0;
 }

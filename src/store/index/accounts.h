@@ -1,5 +1,6 @@
-/* The index's uplinks, and how their accounts follow the configuration. No change of that drops a
- * debt. These block. A change is part of the caller's transaction. */
+/* The index's uplinks, and how their accounts follow the configuration. No change of the
+ * configuration drops a debt. These functions block. A change is part of the caller's transaction.
+ */
 #pragma once
 
 #include "store/files/checkpoint.h"
@@ -10,7 +11,7 @@
 MUST_CHECK int accounts_configure(struct sql *sql, const struct uplink_account *uplinks,
 				  size_t count, int64_t owed_after);
 
-/* Closes those of uplinks that have left, and to which nothing is or may prove owed. */
+/* Closes the accounts of uplinks that have left, and to which nothing is or may prove owed. */
 MUST_CHECK int accounts_close(struct sql *sql);
 
 MUST_CHECK int accounts_read(struct sql *sql, struct ledger *ledger);

@@ -45,7 +45,8 @@ int age_save(struct age_clock *clock, struct sql *sql)
 		       sql_int(clock->rebooted), sql_text(clock->boot)));
 }
 
-/* Empty where the kernel does not tell. Each start then passes for a boot, which loses time. */
+/* The id is empty where the kernel does not tell. Each start then passes for a boot, which loses
+ * time. */
 static void read_boot_id(char *id, size_t size)
 {
 	CLEANUP(blob_unrefp) struct blob *file = NULL;
@@ -88,7 +89,7 @@ int age_peek(struct sql *sql, msec_t *ret)
 	return 0;
 }
 
-static int drop_anchor(struct age_clock *clock, struct sql *sql, msec_t longest_gap)
+static int set_anchor(struct age_clock *clock, struct sql *sql, msec_t longest_gap)
 {
 	msec_t gap = clock_wall() - clock->anchor.wall - (age_now(clock) - clock->anchor.reading);
 	struct totals totals;
@@ -97,7 +98,7 @@ static int drop_anchor(struct age_clock *clock, struct sql *sql, msec_t longest_
 	gap = MIN(gap, longest_gap);
 	if (clock->anchor.wall && clock->rebooted && gap > 0 &&
 	    totals.highest_id - clock->anchor.highest_id <= RESTAMP_MAX) {
-		/* Those since the anchor may have come after the gap, so it does not age them. */
+		/* Pictures since the anchor may be later than the gap, so it must not age them. */
 		TRY(sql_run(sql, "UPDATE pictures SET stamp = stamp + ? WHERE id > ?",
 			    VALUES(sql_int(gap), sql_int(clock->anchor.highest_id))));
 		clock->base += gap;
@@ -116,7 +117,7 @@ int age_tick(struct age_clock *clock, struct sql *sql, msec_t longest_gap)
 
 	if ((clock->rebooted || now - clock->anchor.reading >= SAVE_PERIOD) &&
 	    clock_is_synchronized())
-		TRY(SQL_TRANSACTION(sql, SQL_LAZY, drop_anchor(&next, sql, longest_gap)));
+		TRY(SQL_TRANSACTION(sql, SQL_LAZY, set_anchor(&next, sql, longest_gap)));
 	else if (now - clock->reading >= SAVE_PERIOD)
 		TRY(SQL_TRANSACTION(sql, SQL_LAZY, age_save(&next, sql)));
 	*clock = next;

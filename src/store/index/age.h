@@ -3,7 +3,8 @@
  * passed, so a jump can neither wipe the store nor keep it from ageing.
  *
  * Within a boot that is the time since boot, whether or not camd ran. The time between boots counts
- * only if the kernel had the wall clock synchronized both before and after. These block. */
+ * only if the kernel had the wall clock synchronized both before and after. These functions
+ * block. */
 #pragma once
 
 #include "base/clock.h"
@@ -23,13 +24,13 @@ struct age_clock {
 	bool rebooted; /* since the anchor */
 };
 
-/* Part of the caller's transaction. */
+/* These two load and save the clock, as part of the caller's transaction. */
 MUST_CHECK int age_open(struct age_clock *clock, struct sql *sql);
 MUST_CHECK int age_save(struct age_clock *clock, struct sql *sql);
 
 msec_t age_now(const struct age_clock *clock);
 
-/* What it would read once opened. This writes nothing. */
+/* What the clock would read once opened. This writes nothing. */
 MUST_CHECK int age_peek(struct sql *sql, msec_t *ret);
 
 /* Catches up on the time between boots, and saves the clock now and then. One gap counts for

@@ -6,7 +6,7 @@
 /* The uplink whose name is ?1. */
 #define UPLINK "(SELECT id FROM uplinks WHERE name = ?1)"
 
-/* The same, and its parked account. */
+/* The uplink whose name is ?1, and its parked account. */
 #define ACCOUNTS "(SELECT id FROM uplinks WHERE name IN (?1, ?1 || '" PARKED "'))"
 
 /* Whether an uplink wants a picture's trigger. schema.c defines trigger_bits(). */
@@ -71,7 +71,7 @@ int debts_retry_rejected(struct sql *sql, const char *uplink)
 }
 
 /* The store's clock misses the time that the board was off, and the wall clock can jump under a
- * fresh picture. So the wall clock judges only the pictures of earlier runs, and of those none
+ * fresh picture. So the wall clock ages only the pictures of earlier runs, and of those none
  * whose time is wrong or may yet be put right. */
 static int find_next_to_expire(struct sql *sql, const char *uplink, msec_t now, int64_t *id,
 			       msec_t *left)
@@ -156,7 +156,7 @@ int debts_forget(struct sql *sql, const char *uplink, int64_t *after, int64_t la
 int debts_read_receipts(struct sql *sql, int64_t id, struct receipts *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-	/* One that is owed again after its delivery has a row in both tables. */
+	/* A picture that is owed again after its delivery has a row in both tables. */
 	int r = sql_query(
 		sql, &row,
 		"SELECT name, min(delivered), max(rejected) FROM ("

@@ -1,4 +1,4 @@
-/* What each uplink is owed. These block. A change is part of the caller's transaction. */
+/* What each uplink is owed. These functions block. A change is part of the caller's transaction. */
 #pragma once
 
 #include "store/index/sql.h"
@@ -18,8 +18,8 @@ MUST_CHECK int debts_retry_rejected(struct sql *sql, const char *uplink);
 /* Drops a batch of the debts that are too old at `now`, by the clock of age.h. */
 MUST_CHECK int debts_expire(struct sql *sql, const char *uplink, msec_t now, struct expiry *ret);
 
-/* For when no pending picture was found. A count that says otherwise would keep the uplink asking
- * for ever, so it is damage. */
+/* Checks the uplink's count when no pending picture was found. A count above 0 would keep the
+ * uplink asking for ever, so it means that the index is damaged. */
 MUST_CHECK int debts_confirm_none(struct sql *sql, const char *uplink);
 
 /* Each of these two does a batch of pictures with ids up to `last`, and returns how many it
@@ -33,5 +33,5 @@ MUST_CHECK int debts_read_receipts(struct sql *sql, int64_t id, struct receipts 
 /* Works out what is owed of a picture that a scan has found, and whether it is archived. */
 MUST_CHECK int debts_adopt(struct sql *sql, int64_t id);
 
-/* At the end of a scan, owes the newest picture that it found to those who want only that. */
+/* At the end of a scan, owes the newest picture that it found to the `latest` uplinks. */
 MUST_CHECK int debts_adopt_latest(struct sql *sql);

@@ -2,7 +2,7 @@
 
 #define SELECT_PICTURE "SELECT " PICTURE_COLUMNS ", archived FROM pictures "
 
-/* So that a long job leaves room between its steps for new pictures. */
+/* Pictures in one step of a long job, so that new pictures are stored between its steps. */
 #define BATCH "2000"
 
 int index_add(struct sql *sql, const struct picture *picture)
@@ -100,7 +100,7 @@ int index_find_unsettled(struct sql *sql, struct picture *ret)
 	return find(sql, SELECT_PICTURE "WHERE NOT settled ORDER BY id LIMIT 1", NULL, ret);
 }
 
-/* After a clock was set back, the earliest such time is not that of the first such picture. */
+/* After a clock was set back, the picture with the earliest time need not have the lowest id. */
 int index_find_since(struct sql *sql, msec_t time, struct picture *ret)
 {
 	return find(sql,

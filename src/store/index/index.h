@@ -1,5 +1,5 @@
-/* The index's pictures. These block. A look-up returns 1 if it found one, and otherwise 0. A
- * change is part of the caller's transaction. */
+/* The index's pictures. These functions block. A look-up returns 1 if it found a picture, and
+ * otherwise 0. A change is part of the caller's transaction. */
 #pragma once
 
 #include "store/index/sql.h"
@@ -16,13 +16,13 @@ MUST_CHECK int index_add(struct sql *sql, const struct picture *picture);
 /* Records that the picture's file is whole. */
 MUST_CHECK int index_settle(struct sql *sql, int64_t id);
 
-/* The same, as part of the next transaction. Call it outside one, and once at most between two. */
+/* As index_settle(), in the next transaction. Call it once at most between two transactions. */
 void index_settle_later(struct sql *sql, int64_t id);
 
-/* Records its `taken` and `path`. */
+/* Records the picture's `taken` and `path`. */
 MUST_CHECK int index_set_time(struct sql *sql, const struct picture *picture);
 
-/* The picture's file is not there. Its debts go with it. */
+/* Removes a picture whose file is not there, and its debts with it. */
 MUST_CHECK int index_remove(struct sql *sql, int64_t id);
 
 /* Keeps ids up to this one from being used again, although no picture may have them. */
@@ -34,7 +34,7 @@ MUST_CHECK int index_find_next(struct sql *sql, int64_t after, struct picture *r
 MUST_CHECK int index_find_newest(struct sql *sql, struct picture *ret);
 MUST_CHECK int index_find_unsettled(struct sql *sql, struct picture *ret);
 
-/* Each of these finds the first such picture. */
+/* Each of these finds the first picture: taken at `time` or later; held; spare; owed. */
 MUST_CHECK int index_find_since(struct sql *sql, msec_t time, struct picture *ret);
 MUST_CHECK int index_find_held(struct sql *sql, int64_t after, struct picture *ret);
 MUST_CHECK int index_find_spare(struct sql *sql, bool archived_only, int64_t after,
@@ -42,7 +42,7 @@ MUST_CHECK int index_find_spare(struct sql *sql, bool archived_only, int64_t aft
 MUST_CHECK int index_find_owed(struct sql *sql, const char *uplink, int64_t after,
 			       struct picture *ret);
 
-/* Among those of missing.h, in the order of their paths. */
+/* Finds the next missing picture, in the order of their paths. See recover/missing.h. */
 MUST_CHECK int index_find_missing(struct sql *sql, const char *after_path, struct picture *ret);
 
 /* Moves the id *after on by a batch of pictures, or to `last` if that is nearer. */

@@ -45,9 +45,9 @@ int review_step(struct sql *sql, struct totals *totals)
 		       ?: index_read_totals(sql, totals);
 }
 
-/* Each archive: its name, whether it keeps, its destination, its first id if it vouches for those
- * from there on, and whether a review withdraws already. The second is as the upgrade will have it.
- */
+/* A row for each archive: its name, whether it keeps, its destination, the id from which it has
+ * each picture that it is not owed, and whether a review withdraws already. The query for version 2
+ * gives what the upgrade will make of that. */
 #define FIRST "iif(configured AND NOT " PARTIAL ", first, NULL)"
 #define ARCHIVES " FROM totals LEFT JOIN uplinks ON NOT latest_only"
 static const char present_archives[] =
@@ -57,8 +57,8 @@ static const char version_2_archives[] =
 	"SELECT coalesce(name, ''), NOT expire, -1, " FIRST ", NOT EXISTS (SELECT * FROM uplinks"
 	" WHERE configured AND NOT (latest_only OR expire) AND (shrinks OR unwanted))" ARCHIVES;
 
-static void foresee_archive(sqlite3_stmt *row, const struct uplink_account *uplink,
-			    struct prospect *ret)
+static void predict_archive(sqlite3_stmt *row, const struct uplink_account *uplink,
+			    struct prediction *ret)
 {
 	bool has_kept = sqlite3_column_int(row, 1);
 	int64_t destination = sqlite3_column_int64(row, 2);
@@ -74,13 +74,13 @@ static void foresee_archive(sqlite3_stmt *row, const struct uplink_account *upli
 	ret->differs |= !has_kept;
 }
 
-int review_foresee(struct sql *sql, const struct uplink_account *uplinks, size_t count,
-		   struct prospect *ret)
+int review_predict(struct sql *sql, const struct uplink_account *uplinks, size_t count,
+		   struct prediction *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
 	int64_t version = 0;
 
-	*ret = (struct prospect){ .kept_from = INT64_MAX };
+	*ret = (struct prediction){ .kept_from = INT64_MAX };
 	TRY(sql_number(sql, "PRAGMA user_version", NULL, &version));
 	int r = sql_query(sql, &row, version == 2 ? version_2_archives : present_archives, NULL);
 	for (; r > 0; r = sql_next(sql, row)) {
@@ -91,7 +91,7 @@ int review_foresee(struct sql *sql, const struct uplink_account *uplinks, size_t
 		for (size_t i = 0; i < count; i++)
 			if (text_equal(uplinks[i].name, name))
 				uplink = &uplinks[i];
-		foresee_archive(row, uplink, ret);
+		predict_archive(row, uplink, ret);
 	}
 	ret->differs |= ret->withdraws;
 	return MIN(r, 0);

@@ -258,7 +258,7 @@ int schema_open(struct sql *sql, const char *path, struct error *error)
 	TRY(version);
 	TRY(sql_define(sql, "trigger_bits", trigger_bits));
 
-	/* A picture changes a few bytes on some twenty pages, so small ones spare the disk. Only
+	/* A picture changes a few bytes on some twenty pages, so small pages spare the disk. Only
 	 * the tables' ends are in use, so a small cache serves. A short log is soon written over,
 	 * which needs no room. The service has nowhere to put temporary files. */
 	TRY(sql_script(sql, "PRAGMA page_size = 1024;"

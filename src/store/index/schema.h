@@ -6,5 +6,5 @@
  * later version. It blocks. */
 MUST_CHECK int schema_open(struct sql *sql, const char *path, struct error *error);
 
-/* Opens it as sql_open_to_peek() does, and returns its version, which may be an earlier one. */
+/* Opens the index as sql_open_to_peek() does. Returns its version, which may be an old one. */
 MUST_CHECK int schema_peek(struct sql *sql, const char *path, struct error *error);

@@ -27,7 +27,7 @@ static int errno_for(struct sql *sql, int code)
 	if (code == SQLITE_IOERR && (errno == ENOSPC || errno == EDQUOT || errno == EROFS))
 		return errno;
 
-	/* A file system that is damaged itself says so too, but a new index is no cure for that. */
+	/* A damaged file system also gives EUCLEAN, but a new index is no cure for that. */
 	int cause = sqlite3_system_errno(sql->db);
 	return cause == 0 || cause == EUCLEAN ? EIO : cause;
 }
@@ -200,7 +200,7 @@ static void roll_back(struct sql *sql)
 
 int sql_begin(struct sql *sql, enum durability durability)
 {
-	roll_back(sql); /* in case the last one failed too */
+	roll_back(sql); /* in case the last rollback failed too */
 	if (durability != sql->durability) {
 		sql->durability = 0;
 		/* This pragma acts when it is prepared, so it cannot be kept prepared. */

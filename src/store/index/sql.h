@@ -1,4 +1,4 @@
-/* SQLite with negative errnos, and statements that are prepared once. These block. */
+/* SQLite with negative errnos, and statements that are prepared once. These functions block. */
 #pragma once
 
 #include <sqlite3.h>
@@ -54,11 +54,11 @@ static inline struct sql_value sql_text(const char *value)
 MUST_CHECK int sql_open(struct sql *sql, const char *path);
 void sql_close(struct sql *sql);
 
-/* Opens it for reading, with no lock and no write, though a camd may be using it. What that camd
- * changes meanwhile can make it seem damaged. End with sql_abandon(). */
+/* Opens the database for reading, with no lock and no write, though a camd may be using it. What
+ * that camd changes meanwhile can make it seem damaged. End with sql_abandon(). */
 MUST_CHECK int sql_open_to_peek(struct sql *sql, const char *path);
 
-/* Closes it without writing anything. */
+/* Closes the database without writing anything. */
 void sql_abandon(struct sql *sql);
 
 /* Tries to empty the log into the database, so that further changes need no more room. */
@@ -71,13 +71,14 @@ MUST_CHECK int sql_define(struct sql *sql, const char *name, sql_function *funct
 /* Runs statements without keeping them prepared. */
 MUST_CHECK int sql_script(struct sql *sql, const char *text);
 
-/* The same for changes of the schema. If they do not fit the tables, the database is damaged. */
+/* As sql_script(), for changes of the schema. If they do not fit the tables, the database is
+ * damaged. */
 MUST_CHECK int sql_alter(struct sql *sql, const char *text);
 
 /* From here on, `text` must be a literal: its address finds the prepared statement. */
 MUST_CHECK int sql_run(struct sql *sql, const char *text, const struct sql_value *values);
 
-/* The same, and returns how many rows it changed. */
+/* As sql_run(), and returns how many rows it changed. */
 MUST_CHECK int sql_change(struct sql *sql, const char *text, const struct sql_value *values);
 
 /* Returns 1 at the first row, or 0 if there is none. Give `*row` CLEANUP(sqlite3_resetp). */
@@ -89,14 +90,14 @@ DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_reset)
 /* Fails as if SQLite itself had found the database damaged. */
 MUST_CHECK int sql_damaged(struct sql *sql);
 
-/* For a table that is damaged unless it has a row. */
+/* As sql_query(), for a table that is damaged unless it has a row. */
 MUST_CHECK int sql_query_one(struct sql *sql, sqlite3_stmt **row, const char *text);
 
 /* Returns 1 with the first row's first column in *ret, or 0 if there is no row. */
 MUST_CHECK int sql_number(struct sql *sql, const char *text, const struct sql_value *values,
 			  int64_t *ret);
 
-/* For a column that is never NULL. -ENOMEM. */
+/* Copies a column that is never NULL. -ENOMEM. */
 MUST_CHECK int sql_copy_text(sqlite3_stmt *row, int column, char *buffer, size_t size);
 
 /* Evaluates `work` in a transaction, which is committed unless it fails. */

@@ -8,9 +8,9 @@
 #define BATCH 500
 
 /* So that passes over a large store take a twentieth of the time at most. */
-#define REST_FACTOR 20
+#define PAUSE_FACTOR 20
 
-/* Moves *after on, or back to 0 at the end of the pass. */
+/* Returns how many it set aside. Moves *after on, or back to 0 at the end of the pass. */
 static int check_batch(struct missing *missing, int64_t *after)
 {
 	int dropped = 0;
@@ -35,7 +35,7 @@ int audit_step(struct audit *audit, struct missing *missing, bool is_urgent)
 	int64_t after = audit->after;
 
 	if (is_urgent)
-		audit->due = MIN(audit->due, audit->rested);
+		audit->due = MIN(audit->due, audit->not_before);
 	if (clock_since_boot() < audit->due)
 		return 0;
 	if (after == 0)
@@ -52,7 +52,7 @@ int audit_step(struct audit *audit, struct missing *missing, bool is_urgent)
 		log_info("The store no longer lists %" PRId64 " picture%s that somebody removed.",
 			 audit->dropped, plural(audit->dropped));
 	msec_t now = clock_since_boot();
-	msec_t rest = is_large ? (now - audit->began) * REST_FACTOR : 0;
-	*audit = (struct audit){ .due = now + AUDIT_PERIOD, .rested = now + rest };
+	msec_t least_pause = is_large ? (now - audit->began) * PAUSE_FACTOR : 0;
+	*audit = (struct audit){ .due = now + AUDIT_PERIOD, .not_before = now + least_pause };
 	return dropped;
 }

@@ -1,15 +1,15 @@
 /* Notices the pictures that users have deleted or moved by hand, a few at a time, and sets them
- * aside as missing. Until then they count against max_size. These block. */
+ * aside as missing. Until then they count against max_size. An audit blocks. */
 #pragma once
 
 #include "store/recover/missing.h"
 
 #define AUDIT_PERIOD DAY
 
-/* Zero it, and set `due`. Its times are by clock_since_boot(). */
+/* An audit starts zeroed but for `due`. Its times are by clock_since_boot(). */
 struct audit {
 	msec_t due;
-	msec_t rested; /* no pass begins before this, however much one is wanted */
+	msec_t not_before; /* no pass begins before this, however urgent */
 	msec_t began;
 	int64_t after;
 	int64_t dropped;

@@ -14,12 +14,12 @@
 #define REMEMBER_TIME (365 * DAY)
 
 /* For how long unseen pictures are still looked for, once some of them have come back. */
-#define UNSEEN_REST_TIME (7 * DAY)
+#define UNSEEN_EXTRA_TIME (7 * DAY)
 
 #define FIRST_PAUSE SECOND
 
 /* So that searches among many pictures take a hundredth of the time at most. */
-#define REST_FACTOR 100
+#define PAUSE_FACTOR 100
 
 void missing_end_walk(struct missing *missing)
 {
@@ -43,7 +43,7 @@ static int find_unseen(struct sql *index, int64_t *until)
 			  until);
 }
 
-static int look_for_any(struct missing *missing)
+static int update_has_any(struct missing *missing)
 {
 	int found = index_find_missing(missing->index, "", &(struct picture){ 0 })
 			    ?: find_unseen(missing->index, &(int64_t){ 0 });
@@ -57,7 +57,7 @@ int missing_open(struct missing *missing)
 {
 	missing_end_walk(missing);
 	*missing = (struct missing){ missing->files, missing->index, .pause = FIRST_PAUSE };
-	TRY(look_for_any(missing));
+	TRY(update_has_any(missing));
 	missing_begin_search(missing);
 	return 0;
 }
@@ -68,7 +68,7 @@ int missing_add(struct missing *missing, const struct picture *picture)
 	struct sql *index = missing->index;
 	const struct sql_value *id = VALUES(sql_int(picture->id));
 
-	TRY(files_note_removal(missing->files, picture));
+	TRY(files_add_removal(missing->files, picture));
 	TRY(sql_run(index,
 		    "INSERT OR REPLACE INTO missing SELECT " PICTURE_COLUMNS ", archived,"
 		    " iif(debts, NULL, " AGE_NOW "), boot, uptime"
@@ -104,8 +104,8 @@ static int restore(struct sql *index, const struct picture *picture)
 	return sql_run(index, "DELETE FROM missing WHERE id = ?", id);
 }
 
-/* Returns 1 if it is back. Moves `after` past it, or past its whole folder if that is gone. */
-static int look_for(struct files *files, struct picture *picture, char *after)
+/* Returns 1 if the file is back. Moves `after` past it, or past its folder if that is gone. */
+static int check_if_back(struct files *files, struct picture *picture, char *after)
 {
 	int folder_length = (int)(picture_file_name(picture) - picture->path);
 
@@ -135,7 +135,7 @@ static int search_missing(struct missing *missing)
 		if (found <= 0)
 			return found;
 
-		int is_back = look_for(missing->files, &picture, missing->after);
+		int is_back = check_if_back(missing->files, &picture, missing->after);
 		TRY(is_back > 0 ? restore(index, &picture) : is_back);
 		missing->found += is_back;
 	}
@@ -158,7 +158,7 @@ static int adopt_unseen(struct files *files, struct sql *index, struct picture *
 	if (is_whole <= 0)
 		return is_whole;
 	TRY(sql_run(index, "UPDATE unseen SET deadline = " AGE_NOW " + ?",
-		    VALUES(sql_int(UNSEEN_REST_TIME))));
+		    VALUES(sql_int(UNSEEN_EXTRA_TIME))));
 	return scan_adopt(files->root, index, picture);
 }
 
@@ -194,7 +194,7 @@ static int search(struct missing *missing)
 		(missing->is_walking ? 0 : search_missing(missing)) ?: search_unseen(missing);
 
 	missing->is_searching = has_more;
-	return has_more ?: look_for_any(missing);
+	return has_more ?: update_has_any(missing);
 }
 
 int missing_search_step(struct missing *missing)
@@ -222,9 +222,9 @@ int missing_search_step(struct missing *missing)
 		log_info("The store has taken back %" PRId64 " picture%s that had gone missing.",
 			 missing->found, plural(missing->found));
 	msec_t now = clock_since_boot();
-	msec_t rest = MIN((now - missing->began) * REST_FACTOR, DAY);
+	msec_t least_pause = MIN((now - missing->began) * PAUSE_FACTOR, DAY);
 	missing->found = 0;
-	missing->not_before = now + rest;
-	missing->pause = MAX(MIN(2 * missing->pause, HOUR), rest);
+	missing->not_before = now + least_pause;
+	missing->pause = MAX(MIN(2 * missing->pause, HOUR), least_pause);
 	return has_found;
 }

@@ -13,7 +13,7 @@
 #include "store/files/walk.h"
 #include "store/index/index.h"
 
-/* Zero it, and set `files` and `index`. Its times are by clock_since_boot(). */
+/* It starts zeroed but for `files` and `index`. Its times are by clock_since_boot(). */
 struct missing {
 	struct files *files;
 	struct sql *index;

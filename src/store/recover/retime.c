@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/units.h"
 
-/* Each is written anew, with several syncs. */
+/* A step is short, because each picture is written anew with several syncs. */
 #define PICTURES_PER_STEP 4
 #define RECORDS_PER_STEP 2000
 
@@ -22,8 +22,8 @@ static void begin_pass(struct retime *retime)
 	retime->after = 0;
 }
 
-/* Takes the clock as it reads now, unless that is known to be wrong. */
-static void judge_clock(struct retime *retime, bool is_behind)
+/* Learns when this boot began from the wall clock, unless that is known to be wrong. */
+static void read_clock(struct retime *retime, bool is_behind)
 {
 	retime->clock.began = wall_clock_boot_time();
 	retime->clock.is_behind = is_behind;
@@ -42,10 +42,10 @@ void retime_observe(struct retime *retime)
 	bool awaits_sync = retime->clock.is_behind || (retime->has_unsure && !retime->is_final);
 
 	if (wall_clock_was_set(&retime->clock) || (awaits_sync && clock_is_synchronized()))
-		judge_clock(retime, false);
+		read_clock(retime, false);
 }
 
-static int look_for_any(struct retime *retime)
+static int update_has_unsure(struct retime *retime)
 {
 	int found = sql_number(retime->index, "SELECT picture FROM unsure LIMIT 1", NULL,
 			       &(int64_t){ 0 });
@@ -57,7 +57,7 @@ static int look_for_any(struct retime *retime)
 
 int retime_resume(struct retime *retime)
 {
-	TRY(look_for_any(retime));
+	TRY(update_has_unsure(retime));
 	begin_pass(retime);
 	return 0;
 }
@@ -77,7 +77,7 @@ int retime_open(struct retime *retime, const struct age_clock *age)
 	text_copy(retime->boot, sizeof(retime->boot), age->boot);
 	if (!retime->boot[0])
 		text_format(retime->boot, sizeof(retime->boot), "run %" PRId64, clock_monotonic());
-	judge_clock(retime, clock_wall() < newest.taken.unix_ms - MINUTE);
+	read_clock(retime, clock_wall() < newest.taken.unix_ms - MINUTE);
 	return 0;
 }
 
@@ -96,7 +96,7 @@ int retime_add(struct retime *retime, const struct picture *picture)
 		VALUES(sql_int(picture->id), sql_text(retime->boot), sql_int(picture->uptime)));
 }
 
-/* So that a pass can end after a power cut. */
+/* Records when this boot began, so that a pass can still end after a power cut. */
 static int save(struct retime *retime)
 {
 	if (retime->is_saved || !retime->learnt)
@@ -127,7 +127,7 @@ static int prepare_move(struct retime *retime, int64_t id, struct date taken, st
 	return 1;
 }
 
-/* These two return 1 if they found one. */
+/* The next two functions return 1 if they found a move. */
 
 static int find_wrong(struct retime *retime, int64_t after, int64_t last, struct move *ret)
 {
@@ -187,13 +187,13 @@ int retime_settle(struct retime *retime)
 
 /* Returns 1 if the picture has its new time. A fault of one file's must not hold up the others, nor
  * keep the picture from being delivered as it is. */
-static int carry_out(struct retime *retime, const struct move *move)
+static int move_picture(struct retime *retime, const struct move *move)
 {
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
 	const struct picture *to = &move->to;
 
 	int r = file_read(retime->files->root, move->from.path, IMAGE_MAX_BYTES, &jpeg);
-	/* The fault is the disk's, until it comes again for the same file. */
+	/* A read error may pass, so the file counts as unreadable only at the second. */
 	if (r == -EIO)
 		r = file_read(retime->files->root, move->from.path, IMAGE_MAX_BYTES, &jpeg);
 	if (r < 0)
@@ -222,7 +222,7 @@ int retime_picture(struct retime *retime, struct picture *picture)
 		return 0;
 	int r = find_wrong(retime, picture->id - 1, picture->id, &move);
 	if (r > 0)
-		r = carry_out(retime, &move);
+		r = move_picture(retime, &move);
 	if (r > 0)
 		*picture = move.to;
 	return MIN(r, 0);
@@ -253,7 +253,7 @@ static int end_pass(struct retime *retime)
 	int dropped = SQL_TRANSACTION(retime->index, SQL_LAZY, drop_records(retime));
 	if (dropped < 0 || dropped == RECORDS_PER_STEP)
 		return MIN(dropped, 0);
-	TRY(look_for_any(retime));
+	TRY(update_has_unsure(retime));
 
 	if (retime->moved > 0)
 		log_info("The clock has been set, and %" PRId64
@@ -277,7 +277,7 @@ int retime_step(struct retime *retime)
 		int found = find_wrong(retime, retime->after, INT64_MAX, &move);
 		if (found <= 0)
 			return found ?: end_pass(retime);
-		int has_moved = carry_out(retime, &move);
+		int has_moved = move_picture(retime, &move);
 		TRY(has_moved);
 		retime->after = move.from.id;
 		retime->is_due = !retime->lacks_room;

@@ -3,14 +3,14 @@
  * A picture that is taken while the clock may be wrong is recorded with the time since boot. Once
  * the clock tells when that boot began, each such picture that is off gets a new time in its EXIF
  * data, its name, its folder and the index. When the clock is synchronized, the records go. These
- * block. */
+ * functions block. */
 #pragma once
 
 #include "store/files/files.h"
 #include "store/index/age.h"
 #include "store/index/index.h"
 
-/* Zero it, and set the first two. */
+/* It starts zeroed but for `files` and `index`. */
 struct retime {
 	struct files *files;
 	struct sql *index;
@@ -19,22 +19,22 @@ struct retime {
 	struct wall_clock clock;
 	msec_t learnt; /* the time since boot at which the clock was last believed; 0 if never */
 	msec_t began;  /* when this boot began, by that clock */
-	bool is_final; /* it was synchronized then */
-	bool is_saved;
+	bool is_final; /* the clock was synchronized then */
+	bool is_saved; /* the index has `learnt` and `began` */
 
 	bool has_unsure;
 	bool is_due;	    /* a pass is under way */
-	bool lacks_room;    /* a pass has stopped for that */
+	bool lacks_room;    /* a pass has stopped on a full disk */
 	bool has_open_move; /* call retime_settle() */
 	int64_t after;
 	int64_t moved;
 	int64_t skipped;
 };
 
-/* Call it when the index has been opened. */
+/* Finds out what is due, once the index has been opened. */
 MUST_CHECK int retime_open(struct retime *retime, const struct age_clock *age);
 
-/* Call it when missing pictures have come back. */
+/* Begins a pass if one is needed, as after missing pictures have come back. */
 MUST_CHECK int retime_resume(struct retime *retime);
 
 /* Looks whether the clock has been set, or synchronized. It touches no disk. */
@@ -46,8 +46,8 @@ MUST_CHECK int retime_add(struct retime *retime, const struct picture *picture);
 /* Finishes or undoes a move that was cut off. */
 MUST_CHECK int retime_settle(struct retime *retime);
 
-/* Does a few pictures, if any are due. */
+/* Gives a few pictures their true time, if any are due. */
 MUST_CHECK int retime_step(struct retime *retime);
 
-/* Does this one out of turn, because it is about to be sent, and brings *picture up to date. */
+/* Gives a picture that is about to be sent its true time out of turn, and updates *picture. */
 MUST_CHECK int retime_picture(struct retime *retime, struct picture *picture);

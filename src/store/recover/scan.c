@@ -36,7 +36,7 @@ void scan_begin(struct scan *scan, int64_t after, const struct picture *newest)
 void scan_clear(struct scan *scan)
 {
 	walk_rewind(&scan->walk);
-	*scan = (struct scan){ .is_announced = scan->is_announced };
+	*scan = (struct scan){ .is_logged = scan->is_logged };
 }
 
 int scan_expect(struct sql *index, int64_t until)
@@ -46,7 +46,7 @@ int scan_expect(struct sql *index, int64_t until)
 		       VALUES(sql_int(until), sql_int(UNSEEN_SEARCH_TIME)));
 }
 
-/* Nothing is amiss if there are pictures, and each id that an archive may be owed has one. */
+/* No picture is unseen if there are pictures, and each id that an archive may be owed has one. */
 static int drop_unseen_if_complete(struct sql *index)
 {
 	return sql_run(index,
@@ -59,7 +59,7 @@ static int drop_unseen_if_complete(struct sql *index)
 
 static int end_counting(struct scan *scan, struct sql *index)
 {
-	/* Where the index has lost something, it may have lost more. */
+	/* An index that lacks pictures of these two days may lack others, so scan all. */
 	if (scan->walk.one_day[0] && scan->progress.total > 0) {
 		scan_begin(scan, scan->after, NULL);
 		return 0;
@@ -110,7 +110,7 @@ static int end_adopting(struct scan *scan, struct sql *index)
 	return accounts_close(index);
 }
 
-static int work(struct scan *scan, int root, struct sql *index, msec_t now)
+static int scan_batch(struct scan *scan, int root, struct sql *index, msec_t now)
 {
 	for (int spent = 0; spent < STEP && scan->progress.is_under_way; spent++) {
 		bool counting = scan->progress.is_counting;
@@ -135,32 +135,32 @@ static int work(struct scan *scan, int root, struct sql *index, msec_t now)
 	return 0;
 }
 
-static void announce(struct scan *scan)
+static void log_progress(struct scan *scan)
 {
 	const struct rebuild_progress *progress = &scan->progress;
 
-	if (!scan->is_announced && !progress->is_counting && progress->total > 0) {
+	if (!scan->is_logged && !progress->is_counting && progress->total > 0) {
 		log_warning("The index lacks up to %" PRId64
 			    " picture%s, and is being rebuilt from their files.",
 			    progress->total, plural(progress->total));
-		scan->is_announced = true;
+		scan->is_logged = true;
 	}
-	if (scan->is_announced && !progress->is_under_way) {
+	if (scan->is_logged && !progress->is_under_way) {
 		log_info("The index is whole again, with %" PRId64 " more picture%s.",
 			 scan->adopted, plural(scan->adopted));
-		scan->is_announced = false;
+		scan->is_logged = false;
 	}
 }
 
 int scan_step(struct scan *scan, int root, struct sql *index, msec_t now)
 {
 	/* A step that a power cut undoes takes the end of the scan with it. */
-	int r = SQL_TRANSACTION(index, SQL_LAZY, work(scan, root, index, now));
+	int r = SQL_TRANSACTION(index, SQL_LAZY, scan_batch(scan, root, index, now));
 	if (r < 0) {
 		scan_begin(scan, scan->after, NULL);
 		return r;
 	}
-	announce(scan);
+	log_progress(scan);
 	if (!scan->progress.is_under_way)
 		scan_clear(scan);
 	return 0;

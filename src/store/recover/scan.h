@@ -1,6 +1,6 @@
 /* Finds the pictures that the index lacks: all of them for a rebuild, or the last few after a
  * crash. It goes in short steps, so that new pictures are stored meanwhile, and can be begun again
- * at any point. These block. */
+ * at any point. These functions block. */
 #pragma once
 
 #include "store/files/walk.h"
@@ -12,11 +12,11 @@ struct scan {
 	int64_t highest_id; /* in a file's name */
 	int64_t adopted;
 	struct walk walk;
-	bool is_announced; /* this outlasts a scan that is begun again */
+	bool is_logged; /* the start was logged; this outlasts a scan that is begun again */
 };
 
-/* For files above the id `after`. With `newest`, it ends early unless it finds one in that
- * picture's folder or in the last. */
+/* Begins a scan for files above the id `after`. With `newest`, it ends early unless it finds one in
+ * that picture's folder or in the last. */
 void scan_begin(struct scan *scan, int64_t after, const struct picture *newest);
 void scan_clear(struct scan *scan);
 
@@ -24,8 +24,8 @@ void scan_clear(struct scan *scan);
  * does not find become "unseen"; see missing.h. Part of the caller's transaction. */
 MUST_CHECK int scan_expect(struct sql *index, int64_t until);
 
-/* First it counts the names, and retires their ids; then it adds the pictures, as stored at `now`.
- * A failure takes it back to its beginning. */
+/* Does a step of a scan that is under way. A scan first counts the names and retires their ids, and
+ * then adds the pictures, as stored at `now`. A failure takes it back to its beginning. */
 MUST_CHECK int scan_step(struct scan *scan, int root, struct sql *index, msec_t now);
 
 /* Adds one file with its debts, given what its name tells and a stamp. Returns 1, or 0 if it is no

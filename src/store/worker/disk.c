@@ -6,7 +6,7 @@
 #include "store/index/debts.h"
 #include "store/index/schema.h"
 
-/* One that finds the index damaged, one that makes sure, and one with a new index. */
+/* One attempt finds the index damaged, one makes sure, and one has a new index. */
 #define ATTEMPTS 3
 
 void disk_init(struct disk *disk, const struct store_settings *settings)
@@ -35,7 +35,7 @@ void disk_set_uplinks(struct disk *disk, const struct uplink_account *uplinks, s
 	}
 }
 
-int disk_note_fate(struct disk *disk, int64_t id, bool is_whole)
+int disk_settle_picture(struct disk *disk, int64_t id, bool is_whole)
 {
 	struct sql *index = &disk->index;
 
@@ -57,20 +57,20 @@ int disk_check_file(struct disk *disk, const struct picture *picture)
 	return files_have(&disk->files, picture) ?: set_aside(disk, picture);
 }
 
-int disk_settle(struct disk *disk)
+int disk_settle_all(struct disk *disk)
 {
 	struct picture picture;
 	int found;
 
 	while ((found = index_find_unsettled(&disk->index, &picture)) > 0) {
-		/* After a crash it may be whole, in a folder that is away. */
+		/* After a crash the file may be whole, in a folder that is away. */
 		int has_folder = disk->is_open ? 1 : files_have_folder(&disk->files, &picture);
 		TRY(has_folder);
 		int present = files_recover(&disk->files, &picture);
 		TRY(present);
 		log_debug("%s was unfinished, and is %s.", picture.path,
 			  present ? "whole" : "gone");
-		TRY(has_folder ? disk_note_fate(disk, picture.id, present)
+		TRY(has_folder ? disk_settle_picture(disk, picture.id, present)
 			       : set_aside(disk, &picture));
 	}
 	TRY(found);
@@ -147,12 +147,12 @@ static int open_index(struct disk *disk, struct error *error)
 	int has_checkpoint = checkpoint_read(disk->volume.root, &disk->checkpoint);
 	TRY(has_checkpoint);
 	TRY(schema_open(&disk->index, path, error));
-	TRY(volume_note_index(&disk->volume));
-	volume_secure_log(&disk->volume);
+	TRY(volume_remember_index(&disk->volume));
+	volume_preallocate_log(&disk->volume);
 
 	files_open(&disk->files, disk->volume.root);
 	disk->ledger_changes = -1;
-	TRY(disk_settle(disk));
+	TRY(disk_settle_all(disk));
 	TRY(retime_settle(&disk->retime));
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, reconcile(disk, has_checkpoint)));
 	TRY(missing_open(&disk->missing));
@@ -163,8 +163,8 @@ static int open_index(struct disk *disk, struct error *error)
 	return 0;
 }
 
-/* Writes nothing: the disk may be failing, and the files may be another store's by now. */
-static void drop_index(struct disk *disk)
+/* This writes nothing: the disk may be failing, and the files may be another store's by now. */
+static void abandon_index(struct disk *disk)
 {
 	sql_abandon(&disk->index);
 	scan_clear(&disk->scan);
@@ -172,13 +172,13 @@ static void drop_index(struct disk *disk)
 	disk->is_open = false;
 }
 
-static void drop(struct disk *disk)
+static void abandon(struct disk *disk)
 {
-	drop_index(disk);
+	abandon_index(disk);
 	volume_close(&disk->volume);
 }
 
-static int attempt(struct disk *disk, disk_fn *run, struct disk_args *args)
+static int open_and_run(struct disk *disk, disk_fn *run, struct disk_args *args)
 {
 	struct error *error = &args->error;
 
@@ -189,7 +189,7 @@ static int attempt(struct disk *disk, disk_fn *run, struct disk_args *args)
 	if (!disk->is_open)
 		TRY(open_index(disk, error));
 	if (disk->has_unsettled)
-		TRY(disk_settle(disk));
+		TRY(disk_settle_all(disk));
 	if (disk->retime.has_open_move)
 		TRY(retime_settle(&disk->retime));
 	retime_observe(&disk->retime);
@@ -197,22 +197,22 @@ static int attempt(struct disk *disk, disk_fn *run, struct disk_args *args)
 }
 
 /* Returns 0 if there is hope for another attempt, and otherwise the fault to report. */
-static int mend_index(struct disk *disk, int fault, unsigned attempts)
+static int repair_index(struct disk *disk, int fault, unsigned attempts)
 {
 	if (disk->index.failure == -ENOSPC) {
-		volume_spend_reserve(&disk->volume);
+		volume_release_reserve(&disk->volume);
 		if (disk->is_open)
 			sql_rewind_log(&disk->index);
 		else
-			drop_index(disk);
-		volume_secure_log(&disk->volume);
+			abandon_index(disk);
+		volume_preallocate_log(&disk->volume);
 		return 0;
 	}
 	if (disk->index.failure != -EUCLEAN)
 		return fault;
 
 	/* SQLite reports a read that fails as damage too, and that may pass. */
-	drop_index(disk);
+	abandon_index(disk);
 	if (attempts == 1)
 		return 0;
 	TRY(volume_set_index_aside(&disk->volume));
@@ -221,19 +221,19 @@ static int mend_index(struct disk *disk, int fault, unsigned attempts)
 	return 0;
 }
 
-static int persist(struct disk *disk, disk_fn *run, struct disk_args *args)
+static int run_with_repairs(struct disk *disk, disk_fn *run, struct disk_args *args)
 {
 	for (unsigned attempts = 1;; attempts++) {
-		int r = attempt(disk, run, args);
+		int r = open_and_run(disk, run, args);
 
 		/* What passes for damage even now is a disk that cannot be read. */
 		if (r >= 0 || attempts == ATTEMPTS)
 			return r == -EUCLEAN ? -EIO : r;
-		TRY(mend_index(disk, r, attempts));
+		TRY(repair_index(disk, r, attempts));
 	}
 }
 
-static int describe(int code, const char *directory, struct error *error)
+static int describe_fault(int code, const char *directory, struct error *error)
 {
 	switch (-code) {
 	case ENOSPC:
@@ -312,19 +312,19 @@ int disk_run(struct disk *disk, disk_fn *run, struct disk_args *args, struct rep
 	struct error *error = &args->error;
 
 	if (disk->volume.root >= 0 && !volume_is_in_place(&disk->volume, disk->settings))
-		drop(disk);
+		abandon(disk);
 
 	disk->skips_measuring = false;
-	int r = persist(disk, run, args);
+	int r = run_with_repairs(disk, run, args);
 	if (r < 0 && !error->text[0])
-		r = describe(r, disk->settings->directory, error);
+		r = describe_fault(r, disk->settings->directory, error);
 	else if (r < 0 && r != -ENOSPC && r != -EBUSY && r != -ENOTSUP)
 		r = -EIO;
 	disk->has_failed |= r < 0;
 
-	/* A full disk can still be delivered from. Any other is let go, so it can be unmounted. */
+	/* A full disk can still be delivered from. A failing one is let go, to be unmounted. */
 	if (!disk->is_open || r == -EIO || update_ledger(disk) < 0)
-		drop(disk);
+		abandon(disk);
 	report->ledger = disk->ledger;
 	report->is_open = disk->is_open;
 	report->has_failed = disk->has_failed;
@@ -344,9 +344,9 @@ void disk_close_index(struct disk *disk, int64_t last_id)
 		    0) {
 		ignore_result(disk_checkpoint(disk, 0));
 		sql_close(index);
-		volume_regain_reserve(&disk->volume);
+		volume_restore_reserve(&disk->volume);
 	}
-	drop_index(disk);
+	abandon_index(disk);
 }
 
 void disk_close(struct disk *disk, int64_t last_id)

@@ -1,5 +1,6 @@
 /* The store as its worker thread sees it: the files and the index, kept in step. It opens when it
- * is needed and closes when it fails, so it follows a disk that comes and goes. These block. */
+ * is needed and closes when it fails, so it follows a disk that comes and goes. All of this blocks.
+ */
 #pragma once
 
 #include "store/files/checkpoint.h"
@@ -32,18 +33,17 @@ struct disk {
 	struct ledger ledger;
 	int64_t ledger_changes;
 	struct space space;
-	bool skips_measuring; /* a disk_fn that only reads may set this, for its own call
-			       */
+	bool skips_measuring; /* for a disk_fn that only reads to set */
 
 	bool has_unsettled;
-	size_t deliveries; /* since the checkpoint was last tried */
-	int64_t unreadable_id;
+	size_t deliveries;     /* since the last try at a checkpoint */
+	int64_t unreadable_id; /* the last picture whose read gave EIO */
 
 	bool has_failed;	       /* from a failure until a write has worked again */
-	struct picture failed_picture; /* the last that failed meanwhile */
+	struct picture failed_picture; /* the last picture that failed meanwhile */
 };
 
-/* How things stand after a piece of work. */
+/* How things stand after a disk_run(). */
 struct report {
 	bool is_open; /* if not, there is no ledger */
 	bool has_failed;
@@ -77,26 +77,26 @@ MUST_CHECK int disk_run(struct disk *disk, disk_fn *run, struct disk_args *args,
 /* Ids up to `last_id` are not used again. */
 void disk_close(struct disk *disk, int64_t last_id);
 
-/* The same, but it keeps the lock, and the next piece of work opens the index again. */
+/* As disk_close(), but it keeps the lock, and the next disk_run() opens the index again. */
 void disk_close_index(struct disk *disk, int64_t last_id);
 
-/* For work to call. */
+/* The rest is for a disk_fn to call. */
 
-/* Whether any of the jobs that go in steps, such as a rebuild, wants its next. */
+/* Whether any of the jobs that go in steps, such as a rebuild, has a step due. */
 bool disk_needs_maintenance(const struct disk *disk);
 
 /* A step of the rebuild, and one of the search for missing pictures, if those are due. */
 MUST_CHECK int disk_scan(struct disk *disk);
 MUST_CHECK int disk_search_missing(struct disk *disk);
 
-/* Settles a picture, or removes it. */
-MUST_CHECK int disk_note_fate(struct disk *disk, int64_t id, bool is_whole);
+/* Settles a picture whose file is whole, or else removes its rows. */
+MUST_CHECK int disk_settle_picture(struct disk *disk, int64_t id, bool is_whole);
 
 /* Returns 1 if the picture's file is there. If not, it sets the picture aside as missing. */
 MUST_CHECK int disk_check_file(struct disk *disk, const struct picture *picture);
 
-/* Gives each picture whose write did not end the fate of its file. */
-MUST_CHECK int disk_settle(struct disk *disk);
+/* Settles or removes each unsettled picture, by whether its file is there. */
+MUST_CHECK int disk_settle_all(struct disk *disk);
 
 /* Brings the checkpoint up to date, and allows ids up to `ceiling` at least. */
 MUST_CHECK int disk_checkpoint(struct disk *disk, int64_t ceiling);

@@ -11,7 +11,7 @@ static int64_t owed_to(const struct account *account)
 }
 
 /* Appends which uplink holds the most pictures, and how to free them. */
-static int blame_debts(struct disk *disk, struct error *error)
+static int explain_debts(struct disk *disk, struct error *error)
 {
 	struct ledger ledger = { 0 };
 	const struct account *most = ledger.accounts;
@@ -38,7 +38,7 @@ static const char *why_not_archived(const struct uplink_account *archive)
 	return NULL;
 }
 
-static int blame_only_copies(const struct disk *disk, struct error *error)
+static int explain_only_copies(const struct disk *disk, struct error *error)
 {
 	const struct uplink_account *best = NULL;
 
@@ -75,9 +75,9 @@ static int explain_space(struct disk *disk, struct error *error)
 					 "it, or lower min_free in [store].");
 	if (totals.bytes - totals.spare_bytes < totals.spare_bytes - totals.archived_bytes ||
 	    totals.bytes == totals.spare_bytes)
-		return blame_only_copies(disk, error);
+		return explain_only_copies(disk, error);
 	FAIL(error, 0, DISK_IS_FULL "with pictures that are not delivered yet.");
-	return blame_debts(disk, error);
+	return explain_debts(disk, error);
 }
 
 int full_explain(struct disk *disk, struct error *error)
@@ -87,13 +87,13 @@ int full_explain(struct disk *disk, struct error *error)
 		FAIL(error, 0,
 		     "it is full: pictures that are not delivered yet take all of max_size, %s.",
 		     size_format((uint64_t)disk->settings->max_size).text);
-		return blame_debts(disk, error);
+		return explain_debts(disk, error);
 	case SHORT_OF_DELETABLE:
 		return FAIL(error, -ENOSPC,
 			    "it is full, and the pictures that camd may delete are protected, or "
 			    "would free nothing because they have other hard links, as from a "
 			    "backup. Lift the protection, remove the links, or make room.");
-	case SHORT_OF_YIELD:
+	case SHORT_OF_FREED:
 		return FAIL(error, -ENOSPC,
 			    DISK_IS_FULL
 			    "and deleting pictures frees nothing. Remove the file "

@@ -1,4 +1,4 @@
-/* Words for a store that is full. */
+/* The message for a store that is full. */
 #pragma once
 
 #include "store/worker/disk.h"

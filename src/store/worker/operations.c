@@ -16,7 +16,7 @@ static int make_room(struct disk *disk, int64_t incoming, struct error *error)
 	if (max_size > 0 && incoming > max_size)
 		return FAIL(error, -ENOSPC, "a picture is larger than max_size, %s. Raise that.",
 			    size_format((uint64_t)max_size).text);
-	/* The disk may be too full to save the clock, and only what follows can change that. */
+	/* The disk may be too full to save the clock, and only retention can change that. */
 	ignore_result(age_tick(&disk->clock, &disk->index, disk->settings->max_age / 2));
 	disk->retime.clock.floor = disk->clock.anchor.wall;
 	int r = retention_apply(retention, age_now(&disk->clock), incoming);
@@ -31,7 +31,7 @@ static int make_room(struct disk *disk, int64_t incoming, struct error *error)
 	return incoming > 0 && !retention->is_behind ? volume_make_reserve(&disk->volume) : 0;
 }
 
-static int record(struct disk *disk, const struct picture *picture)
+static int add_rows(struct disk *disk, const struct picture *picture)
 {
 	int added = index_add(&disk->index, picture);
 
@@ -41,7 +41,7 @@ static int record(struct disk *disk, const struct picture *picture)
 }
 
 /* The debts come first: a file without them would never be delivered, whereas debts without a
- * file are found and dropped. So once the file's fate is known, the index may lag behind. */
+ * file are found and dropped. So once the file is written, the index may lag behind. */
 int disk_put(struct disk *disk, struct disk_args *args)
 {
 	const struct picture *picture = args->in;
@@ -51,7 +51,7 @@ int disk_put(struct disk *disk, struct disk_args *args)
 	if (picture->id > disk->checkpoint.ceiling)
 		TRY(disk_checkpoint(disk, picture->id + CHECKPOINT_PERIOD - 1));
 	stamped.stamp = age_now(&disk->clock);
-	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, record(disk, &stamped)));
+	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, add_rows(disk, &stamped)));
 
 	disk->has_unsettled = true;
 	/* Ids skip ahead when the disk comes back. So the checkpoint may already count this id as
@@ -61,8 +61,8 @@ int disk_put(struct disk *disk, struct disk_args *args)
 			: 0;
 	r = r ?: files_write(&disk->files, picture, args->jpeg);
 	if (r < 0) {
-		ignore_result(disk_settle(disk));
-		/* The fault is the file's, and no reason to run this again. */
+		ignore_result(disk_settle_all(disk));
+		/* The fault is the file's, and no reason to repair the index and try again. */
 		disk->index.failure = 0;
 		return r;
 	}
@@ -70,7 +70,7 @@ int disk_put(struct disk *disk, struct disk_args *args)
 	/* Settling needs no transaction of its own, because a start finds the file of an unsettled
 	 * picture. But a `latest` uplink must stop being owed the earlier pictures at once. */
 	disk->has_unsettled =
-		disk->has_latest_uplink && disk_note_fate(disk, picture->id, true) < 0;
+		disk->has_latest_uplink && disk_settle_picture(disk, picture->id, true) < 0;
 	if (!disk->has_latest_uplink)
 		index_settle_later(&disk->index, picture->id);
 	disk->has_failed = false;
@@ -88,7 +88,7 @@ int disk_maintain(struct disk *disk, struct disk_args *args)
 	TRY(disk_scan(disk));
 	TRY(review_step(&disk->index, &disk->ledger.totals));
 	TRY(disk_search_missing(disk));
-	/* A store that is full has all the other chores too. */
+	/* A store that is full still needs the rest of its maintenance. */
 	int room = make_room(disk, disk->failed_picture.bytes, &why);
 	if (room != -ENOSPC)
 		TRY(room);

@@ -8,8 +8,8 @@
 /* Deletions in one go, so that a limit which was lowered holds up no picture for long. */
 #define BATCH 64
 
-/* Likewise, pictures that are looked at and stay. */
-#define LOOKS_MAX 2000
+/* Pictures that are examined and kept in one go, for the same reason. */
+#define EXAMINED_MAX 2000
 
 /* So many may be deleted with no gain in free space, since a disk's count can lag, or be offset by
  * others' writes. */
@@ -17,10 +17,10 @@
 
 #define BLOCK_SIZE_MAX ((int64_t)32 * 1024)
 
-/* While the store is full, each thousand that were passed over are tried again after this. */
-#define REST_PER_THOUSAND (5 * SECOND)
+/* While the store is full, skipped pictures are tried again after this for each thousand. */
+#define RETRY_PER_THOUSAND (5 * SECOND)
 
-/* Bytes that have to go. */
+/* Bytes that have to be deleted. */
 struct excess {
 	int64_t size;  /* of the pictures, for max_size */
 	int64_t space; /* on the disk, for min_free */
@@ -34,10 +34,10 @@ struct round {
 	bool was_behind;
 	struct totals totals;
 	struct excess excess;
-	struct excess bearable; /* what is left once the new picture has its room */
+	struct excess tolerated; /* what is left once the new picture has its room */
 	bool is_planned;
 	int deleted;
-	int looks;
+	int examined;
 	struct shortage shortage;
 };
 
@@ -46,12 +46,12 @@ struct choice {
 	struct picture picture;
 	enum pool pool;
 	const char *limit;
-	bool is_for_space; /* alone, so it is of no use unless it frees some */
+	bool is_for_space; /* for space alone, so deleting it must free some */
 };
 
-static bool exceeds(struct excess excess, struct excess bearable)
+static bool exceeds(struct excess excess, struct excess tolerated)
 {
-	return excess.size > MAX(bearable.size, 0) || excess.space > MAX(bearable.space, 0);
+	return excess.size > MAX(tolerated.size, 0) || excess.space > MAX(tolerated.space, 0);
 }
 
 static bool is_over(const struct round *round)
@@ -68,27 +68,27 @@ static int find_after(const struct round *round, enum pool pool, int64_t after, 
 	return index_find_spare(index, pool == POOL_ARCHIVED, after, ret);
 }
 
-static void pass_over(struct round *round, enum pool pool, const struct picture *picture)
+static void skip(struct round *round, enum pool pool, const struct picture *picture)
 {
 	struct retention *retention = round->retention;
 
-	if (retention->passed_count++ == 0)
-		retention->passed_at = clock_since_boot();
-	retention->passed[pool].id = picture->id;
-	retention->passed[pool].bytes += picture->bytes;
-	round->looks++;
+	if (retention->skipped_count++ == 0)
+		retention->skipped_at = clock_since_boot();
+	retention->skipped[pool].id = picture->id;
+	retention->skipped[pool].bytes += picture->bytes;
+	round->examined++;
 }
 
-/* A backup's links go, and a protection is lifted. */
-static void reconsider_passed(struct retention *retention)
+/* Skipped pictures get another try, since a backup's links may go or a protection be lifted. */
+static void retry_skipped(struct retention *retention)
 {
 	bool is_full = retention->shortage.of != SHORT_OF_NOTHING && !retention->is_behind;
-	msec_t rest = is_full ? retention->passed_count / 1000 * REST_PER_THOUSAND : DAY;
+	msec_t pause = is_full ? retention->skipped_count / 1000 * RETRY_PER_THOUSAND : DAY;
 
-	if (clock_since_boot() - retention->passed_at < rest)
+	if (clock_since_boot() - retention->skipped_at < pause)
 		return;
-	memset(retention->passed, 0, sizeof(retention->passed));
-	retention->passed_count = 0;
+	memset(retention->skipped, 0, sizeof(retention->skipped));
+	retention->skipped_count = 0;
 }
 
 /* Measuring */
@@ -139,41 +139,41 @@ static int64_t bytes_in(const struct round *round, enum pool pool)
 		[POOL_ALL] = round->totals.bytes,
 	};
 
-	return MAX(bytes[pool] - round->retention->passed[pool].bytes, 0);
+	return MAX(bytes[pool] - round->retention->skipped[pool].bytes, 0);
 }
 
 /* Whether the pool's files would free that much. Where there are too many to look at, the totals
- * are believed. -EAGAIN if all that it has looked at are of no use. */
+ * are believed. -EAGAIN if none of the files that it examined would free anything. */
 static int would_free(struct round *round, enum pool pool, int64_t wanted)
 {
-	struct picture picture = { .id = round->retention->passed[pool].id };
+	struct picture picture = { .id = round->retention->skipped[pool].id };
 	/* A file takes whole blocks, and so frees a little more than its size. */
-	int64_t slack = MIN(round->totals.pictures, LOOKS_MAX) * BLOCK_SIZE_MAX;
+	int64_t slack = MIN(round->totals.pictures, EXAMINED_MAX) * BLOCK_SIZE_MAX;
 	int64_t sum = 0;
 
-	for (int looks = 0; sum < wanted; looks++) {
+	for (int examined = 0; sum < wanted; examined++) {
 		int64_t room;
 
 		if (bytes_in(round, pool) + slack < wanted)
 			return false;
-		/* A run of deletions has looked further at its beginning. */
+		/* A run of deletions has examined more files at its beginning. */
 		if (sum > 0 && round->was_behind && bytes_in(round, pool) >= wanted)
 			return true;
-		if (looks == LOOKS_MAX)
+		if (examined == EXAMINED_MAX)
 			return sum > 0 ? bytes_in(round, pool) >= wanted : -EAGAIN;
 		int found = find_after(round, pool, picture.id, &picture);
 		if (found <= 0)
 			return found;
-		TRY(files_weigh(round->retention->files, &picture, &room));
+		TRY(files_measure(round->retention->files, &picture, &room));
 		sum += room;
 		if (sum == 0)
-			pass_over(round, pool, &picture);
+			skip(round, pool, &picture);
 	}
 	return true;
 }
 
 /* Gives up on the disk's space, and on the new picture. max_size still holds for the rest. */
-static void fall_short(struct round *round, struct shortage shortage)
+static void give_up(struct round *round, struct shortage shortage)
 {
 	round->shortage = shortage;
 	round->may_overwrite = false;
@@ -182,7 +182,7 @@ static void fall_short(struct round *round, struct shortage shortage)
 		round->excess.size = 0;
 }
 
-/* Finds out whether deleting can make the room. -EAGAIN as above. */
+/* Finds out whether deleting can make the room. -EAGAIN if that is not known yet. */
 static int plan(struct round *round)
 {
 	const struct totals *totals = &round->totals;
@@ -194,7 +194,7 @@ static int plan(struct round *round)
 		bool is_held = !all && round->excess.size > totals->spare_bytes;
 
 		shortage.of = is_held ? SHORT_OF_SIZE : SHORT_OF_DELETABLE;
-		fall_short(round, shortage);
+		give_up(round, shortage);
 		return 0;
 	}
 
@@ -208,24 +208,24 @@ static int plan(struct round *round)
 		return MIN(is_enough, 0);
 	bool has_too_few = wanted > (all ? totals->bytes : totals->archived_bytes);
 	shortage.of = has_too_few ? SHORT_OF_SPACE : SHORT_OF_DELETABLE;
-	fall_short(round, shortage);
+	give_up(round, shortage);
 	return 0;
 }
 
-/* Choosing. These return 1 if there is a picture to take. */
+/* Choosing. These functions return 1 if there is a picture to delete. */
 
-static int offer(const struct round *round, enum pool pool, const char *limit, struct choice *ret)
+static int propose(const struct round *round, enum pool pool, const char *limit, struct choice *ret)
 {
 	ret->pool = pool;
 	ret->limit = limit;
 	ret->is_for_space = pool != POOL_SPARE && round->excess.size <= 0;
-	return find_after(round, pool, round->retention->passed[pool].id, &ret->picture);
+	return find_after(round, pool, round->retention->skipped[pool].id, &ret->picture);
 }
 
 static int choose_by_age(const struct round *round, struct choice *ret)
 {
 	msec_t max_age = round->retention->settings->max_age;
-	int found = max_age > 0 ? offer(round, POOL_SPARE, "max_age", ret) : 0;
+	int found = max_age > 0 ? propose(round, POOL_SPARE, "max_age", ret) : 0;
 
 	return found > 0 ? round->now - ret->picture.stamp >= max_age : found;
 }
@@ -237,17 +237,17 @@ static int choose_for_room(struct round *round, struct choice *ret)
 	if (is_over(round) && !round->is_planned)
 		TRY(plan(round));
 	if (round->excess.size > 0)
-		found = offer(round, POOL_SPARE, "max_size", ret);
+		found = propose(round, POOL_SPARE, "max_size", ret);
 	else if (round->excess.space > 0 && round->totals.review_after < 0)
-		found = offer(round, POOL_ARCHIVED, "min_free", ret);
+		found = propose(round, POOL_ARCHIVED, "min_free", ret);
 	if (found == 0 && is_over(round) && round->may_overwrite)
-		found = offer(round, POOL_ALL, "when_full = overwrite", ret);
+		found = propose(round, POOL_ALL, "when_full = overwrite", ret);
 	if (found <= 0 || !ret->is_for_space)
 		return found;
 
 	int is_allowed = deleting_frees_space(round->retention);
 	if (is_allowed == 0)
-		fall_short(round, (struct shortage){ SHORT_OF_YIELD, round->excess.space });
+		give_up(round, (struct shortage){ SHORT_OF_FREED, round->excess.space });
 	return is_allowed;
 }
 
@@ -290,28 +290,28 @@ void retention_log_losses(struct retention *retention, bool at_once)
 	*losses = (struct losses){ losses->count, losses->count, now };
 }
 
-static int take(struct round *round, const struct choice *choice)
+static int delete_picture(struct round *round, const struct choice *choice)
 {
 	struct retention *retention = round->retention;
 	const struct picture *picture = &choice->picture;
 	int64_t room;
 
-	int present = files_weigh(retention->files, picture, &room);
+	int present = files_measure(retention->files, picture, &room);
 	TRY(present);
 	if (present && room == 0 && choice->is_for_space) {
-		pass_over(round, choice->pool, picture);
+		skip(round, choice->pool, picture);
 		return 0;
 	}
 
 	int r = present ? files_remove(retention->files, picture)
 			: missing_add(retention->missing, picture);
 	if (r == -EPERM) {
-		if (!retention->has_met_protected)
+		if (!retention->has_logged_protected)
 			log_warning(
 				"%s is protected from deletion. camd leaves it, and any others, to you.",
 				picture->path);
-		retention->has_met_protected = true;
-		pass_over(round, choice->pool, picture);
+		retention->has_logged_protected = true;
+		skip(round, choice->pool, picture);
 		return 0;
 	}
 	TRY(r);
@@ -330,15 +330,15 @@ static int take(struct round *round, const struct choice *choice)
 	return index_read_totals(retention->index, &round->totals);
 }
 
-/* `choice` is the first to go. Returns 1 if it has left some for later. */
-static int take_batch(struct round *round, struct choice *choice)
+/* Deletes pictures, beginning with `choice`. Returns 1 if it has left some for later. */
+static int delete_batch(struct round *round, struct choice *choice)
 {
 	int more = 1;
 
 	while (more > 0) {
-		TRY(take(round, choice));
-		if (round->looks >= LOOKS_MAX ||
-		    (round->deleted >= BATCH && !exceeds(round->excess, round->bearable)))
+		TRY(delete_picture(round, choice));
+		if (round->examined >= EXAMINED_MAX ||
+		    (round->deleted >= BATCH && !exceeds(round->excess, round->tolerated)))
 			break;
 		more = choose(round, choice);
 	}
@@ -359,13 +359,13 @@ static int run_round(struct round *round)
 	round->excess.space = round->incoming - space.usable;
 	if (settings->max_size > 0)
 		round->excess.size = round->totals.bytes + round->incoming - settings->max_size;
-	round->bearable = (struct excess){ round->excess.size - round->incoming,
-					   round->excess.space - round->incoming };
+	round->tolerated = (struct excess){ round->excess.size - round->incoming,
+					    round->excess.space - round->incoming };
 
 	int more = choose(round, &first);
 	if (more <= 0)
 		return more == -EAGAIN ? 1 : more;
-	more = SQL_TRANSACTION(retention->index, SQL_LAZY, take_batch(round, &first));
+	more = SQL_TRANSACTION(retention->index, SQL_LAZY, delete_batch(round, &first));
 	TRY(more);
 	if (retention->unfreed.pictures > 0)
 		TRY(measure(retention, &space));
@@ -393,7 +393,7 @@ int retention_apply(struct retention *retention, msec_t now, int64_t incoming)
 		.was_behind = retention->is_behind,
 	};
 
-	reconsider_passed(retention);
+	retry_skipped(retention);
 	retention->is_behind = false;
 	int more = run_round(&round);
 	TRY(more);
@@ -401,7 +401,7 @@ int retention_apply(struct retention *retention, msec_t now, int64_t incoming)
 	if (!more && is_over(&round))
 		round.shortage = (struct shortage){ SHORT_OF_DELETABLE, round.excess.space };
 
-	/* While it has only looked, a store that was full still is. */
+	/* While rounds have only examined files, a store that was full still is. */
 	if (is_short(&round))
 		retention->shortage = round.shortage;
 	else if (!more || round.deleted > 0)

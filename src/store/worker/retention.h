@@ -1,4 +1,5 @@
-/* Which pictures go, and when. None goes unless that gets a limit what it asks for. These block. */
+/* Which pictures are deleted, and when. None is deleted unless that helps to meet a limit. These
+ * functions block. */
 #pragma once
 
 #include "base/backoff.h"
@@ -18,9 +19,9 @@ struct shortage {
 	enum {
 		SHORT_OF_NOTHING,
 		SHORT_OF_SIZE,	    /* max_size is taken by what may not be deleted */
-		SHORT_OF_SPACE,	    /* so is the disk */
-		SHORT_OF_DELETABLE, /* what may be is protected, or has other links */
-		SHORT_OF_YIELD,	    /* see struct unfreed */
+		SHORT_OF_SPACE,	    /* the disk is taken by what may not be deleted */
+		SHORT_OF_DELETABLE, /* the rest is protected, or has other links */
+		SHORT_OF_FREED,	    /* deleting frees nothing; see struct unfreed */
 	} of;
 	int64_t bytes; /* on the disk */
 };
@@ -52,20 +53,20 @@ struct retention {
 	struct sql *index;
 	struct missing *missing;
 
-	/* Each pool's oldest pictures that were of no use, so that they are not tried each time. */
-	struct passed {
-		int64_t id; /* of the last */
+	/* Each pool's oldest pictures that could not help, so that they are not tried each time. */
+	struct skipped {
+		int64_t id; /* of the last one */
 		int64_t bytes;
-	} passed[POOL_COUNT];
-	int64_t passed_count;
-	msec_t passed_at; /* by clock_since_boot(), when the first was */
-	bool has_met_protected;
+	} skipped[POOL_COUNT];
+	int64_t skipped_count;
+	msec_t skipped_at; /* by clock_since_boot(), when the first was skipped */
+	bool has_logged_protected;
 
 	struct unfreed unfreed;
 	struct losses losses;
 	int64_t overwritten;
 
-	/* Of the last call. */
+	/* The outcome of the last retention_apply(). */
 	bool is_behind; /* it has left more to do */
 	struct shortage shortage;
 };
