@@ -78,8 +78,18 @@ static void on_finished(void *arg)
 	task_event_set(&call->finished);
 }
 
-int call_new(struct store *store, const struct call_spec *spec, struct store_call **ret,
-	     struct error *error)
+/* The worker takes over one of the call's references. */
+static void post(struct store_call *call)
+{
+	struct store *store = call->store;
+
+	if (!worker_is_busy(store->worker))
+		task_timer_set(&store->stuck_timer, STORE_PATIENCE);
+	task_worker_post(store->worker, &call->job);
+}
+
+int call_begin(struct store *store, const struct call_spec *spec, struct store_call **ret,
+	       struct error *error)
 {
 	size_t in_units = (spec->in_size + sizeof(max_align_t) - 1) / sizeof(max_align_t);
 
@@ -91,7 +101,7 @@ int call_new(struct store *store, const struct call_spec *spec, struct store_cal
 	if (!call)
 		return -ENOMEM;
 	call->store = store;
-	call->references = 1;
+	call->references = 2; /* the caller's and the worker's */
 	call->job = (struct task_job){ "the disk", run_on_thread, call, .release = on_finished };
 	call->prepare = spec->prepare;
 	call->run = spec->run;
@@ -102,6 +112,12 @@ int call_new(struct store *store, const struct call_spec *spec, struct store_cal
 		memcpy(call->args.in, spec->in, spec->in_size);
 	if (!spec->may_overtake)
 		store_hasten_marks(store);
+	if (spec->is_deferred) {
+		store->deferred = call;
+		task_timer_set(&store->defer_timer, DEFER_MS);
+	} else {
+		post(call);
+	}
 	*ret = call;
 	return 0;
 }
@@ -114,30 +130,11 @@ void store_call_unref(struct store_call *call)
 	free(call);
 }
 
-void call_post(struct store_call *call)
-{
-	struct store *store = call->store;
-
-	if (!worker_is_busy(store->worker))
-		task_timer_set(&store->stuck_timer, STORE_PATIENCE);
-	call->references++;
-	task_worker_post(store->worker, &call->job);
-}
-
-void call_defer(struct store_call *call)
-{
-	call->references++;
-	call->store->deferred = call;
-	task_timer_set(&call->store->defer_timer, DEFER_MS);
-}
-
 void store_hasten_marks(struct store *store)
 {
-	CLEANUP(store_call_unrefp) struct store_call *call = TAKE(store->deferred);
-
 	task_timer_set(&store->defer_timer, FOREVER);
-	if (call)
-		call_post(call);
+	if (store->deferred)
+		post(TAKE(store->deferred));
 }
 
 int call_wait(struct store_call *call, struct error *error)
@@ -154,10 +151,9 @@ int call_run(struct store *store, const struct call_spec *spec, struct error *er
 {
 	CLEANUP(store_call_unrefp) struct store_call *call = NULL;
 
-	TRY(call_new(store, spec, &call, error));
 	if (!spec->outlives_cancel && task_is_unwinding())
 		return -ECANCELED;
-	call_post(call);
+	TRY(call_begin(store, spec, &call, error));
 
 	int r = call_wait(call, error);
 	if (!call->finished.is_set && !spec->outlives_cancel &&
@@ -200,10 +196,8 @@ static void on_maintenance_timer(struct task_timer *timer)
 	CLEANUP(store_call_unrefp) struct store_call *call = NULL;
 
 	store->maintenance_at = FOREVER;
-	store->is_maintaining = call_new(store, &spec, &call, &(struct error){ 0 }) >= 0;
-	if (store->is_maintaining)
-		call_post(call);
-	else
+	store->is_maintaining = call_begin(store, &spec, &call, &(struct error){ 0 }) >= 0;
+	if (!store->is_maintaining)
 		schedule_maintenance(store, backoff_next(&store->retry));
 }
 

@@ -158,8 +158,7 @@ static int find_first_from(struct sql *index, struct bookmark from, struct bookm
 	return found;
 }
 
-/* Returns 0 if the cover's file was gone. The picture is then set aside, so another try gets
- * further. */
+/* Returns 0 if the cover's file was gone. That picture is set aside, so a retry gets further. */
 static int describe_day(struct disk *disk, msec_t last, struct day *ret)
 {
 	int64_t number = local_day_of(last);

@@ -70,6 +70,9 @@ struct call_spec {
 	struct blob **jpeg_out; /* as `out`; the caller then owns the blob */
 	bool outlives_cancel;	/* or else call_run() withdraws a call that has not begun */
 	bool may_overtake;	/* it need not wait for the deferred call */
+	/* For a moment the call stays on the loop as `store->deferred`, where its input may change.
+	 * It is posted when it is waited for, and before each later call that may not overtake. */
+	bool is_deferred;
 };
 
 #define IN(pointer) .in = (pointer), .in_size = sizeof(*(pointer))
@@ -80,17 +83,11 @@ struct call_spec {
 #define CALL(store, error, ...) call_run(store, &(struct call_spec){ .run = __VA_ARGS__ }, error)
 MUST_CHECK int call_run(struct store *store, const struct call_spec *spec, struct error *error);
 
-/* The steps of call_run(), for a caller that has something else to do before it waits. Post or
- * defer a new call at once. A cancel ends only the wait. -ESHUTDOWN once the store is closing. */
-MUST_CHECK int call_new(struct store *store, const struct call_spec *spec, struct store_call **ret,
-			struct error *error);
-void call_post(struct store_call *call);
+/* The two halves of call_run(), for a caller that has something else to do in between. The caller
+ * owns *ret, and a cancel ends only the wait. -ESHUTDOWN once the store is closing. */
+MUST_CHECK int call_begin(struct store *store, const struct call_spec *spec,
+			  struct store_call **ret, struct error *error);
 MUST_CHECK int call_wait(struct store_call *call, struct error *error);
-
-/* As call_post(), but for a moment the call stays on the loop as `store->deferred`, where its input
- * may still change. It is posted as soon as it is waited for, and before each later call that may
- * not overtake it. */
-void call_defer(struct store_call *call);
 
 /* Whether a call's result says that the store is not this camd's to use. At the start that ends
  * camd, which then says why; later it is a problem like any other. */

@@ -58,9 +58,7 @@ int store_begin_read(struct store *store, const char *uplink, int64_t after,
 					.out_size = sizeof(struct picture),
 					.may_overtake = after > OWED_OLDEST };
 
-	TRY(call_new(store, &spec, ret, error));
-	call_post(*ret);
-	return 0;
+	return call_begin(store, &spec, ret, error);
 }
 
 int store_finish_read(struct store_call *call, struct picture *picture, struct blob **jpeg,
@@ -82,15 +80,15 @@ int store_finish_read(struct store_call *call, struct picture *picture, struct b
 int store_begin_mark(struct store *store, const char *uplink, int64_t id, bool was_shrunk,
 		     struct store_call **ret, struct error *error)
 {
-	const struct call_spec spec = { disk_mark_delivered, .in_size = sizeof(struct marks) };
+	const struct call_spec spec = { disk_mark_delivered, .in_size = sizeof(struct marks),
+					.is_deferred = true };
 	struct marks *marks = store->deferred ? store->deferred->args.in : NULL;
 
 	if (marks && marks->count < MARKS_MAX) {
 		*ret = store->deferred;
 		(*ret)->references++;
 	} else {
-		TRY(call_new(store, &spec, ret, error));
-		call_defer(*ret);
+		TRY(call_begin(store, &spec, ret, error));
 		marks = (*ret)->args.in;
 	}
 	marks->list[marks->count++] = (struct mark){ debt_of(uplink, id), was_shrunk };

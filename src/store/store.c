@@ -132,9 +132,8 @@ int store_reconfigure(struct store *store, const struct store_settings *settings
 		return -ENOMEM;
 	new.settings.require_mount = mount;
 	memcpy(new.uplinks, uplink_accounts, count * sizeof(*uplink_accounts));
-	TRY(call_new(store, &spec, &call, &(struct error){ 0 }));
-	mount = NULL;
-	call_post(call);
+	TRY(call_begin(store, &spec, &call, &(struct error){ 0 }));
+	mount = NULL; /* now the call's */
 	return 0;
 }
 

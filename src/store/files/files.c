@@ -39,8 +39,7 @@ static struct names names_for(const struct picture *picture)
 	return names;
 }
 
-/* A folder that is there already may still stem from a run that was killed before it could sync the
- * parent. */
+/* A folder that is there already may stem from a run killed before it synced the parent. */
 static int make_folder(struct files *files, const char *folder)
 {
 	const char *levels[] = { PICTURES_FOLDER, folder };
@@ -143,8 +142,7 @@ int files_write(struct files *files, const struct picture *picture, const struct
 	msec_t time = picture->taken.unix_ms;
 	int r = -ENOENT;
 
-	/* Users delete folders at any time, so even the last picture's may have to be made again.
-	 */
+	/* Users delete folders at any time, so even a known one may need making again. */
 	if (text_equal(files->durable_folder, names.folder))
 		r = write_temporary(files, &names, jpeg, time);
 	if (means_absent(r))

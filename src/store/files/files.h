@@ -1,5 +1,4 @@
-/* The picture files: the one durable write path, and the one way of deleting. These functions
- * block. */
+/* The picture files: the one durable write path, and the one way of deleting. All calls block. */
 #pragma once
 
 #include <errno.h>

@@ -1,6 +1,5 @@
 /* The index's uplinks, and how their accounts follow the configuration. No change of the
- * configuration drops a debt. These functions block. A change is part of the caller's transaction.
- */
+ * configuration drops a debt. All calls block, and write in the caller's transaction. */
 #pragma once
 
 #include "store/files/checkpoint.h"

@@ -45,8 +45,7 @@ int age_save(struct age_clock *clock, struct sql *sql)
 		       sql_int(clock->rebooted), sql_text(clock->boot)));
 }
 
-/* The id is empty where the kernel does not tell. Each start then passes for a boot, which loses
- * time. */
+/* Empty if the kernel gives no id. Each start then counts as a boot, which loses time. */
 static void read_boot_id(char *id, size_t size)
 {
 	CLEANUP(blob_unrefp) struct blob *file = NULL;

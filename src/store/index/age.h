@@ -3,8 +3,7 @@
  * passed, so a jump can neither wipe the store nor keep it from ageing.
  *
  * Within a boot that is the time since boot, whether or not camd ran. The time between boots counts
- * only if the kernel had the wall clock synchronized both before and after. These functions
- * block. */
+ * only if the kernel had the wall clock synchronized both before and after. All calls block. */
 #pragma once
 
 #include "base/clock.h"

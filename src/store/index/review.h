@@ -9,11 +9,10 @@
 /* Begins a review, in the caller's transaction. With `withdraws`, it may clear `archived`. */
 MUST_CHECK int review_begin(struct sql *sql, bool withdraws);
 
-/* Does a batch, if a review is under way. The `review_after` of *totals then says if it still is.
- */
+/* Does a batch, if a review is under way. `totals->review_after` says if it still is. */
 MUST_CHECK int review_step(struct sql *sql, struct totals *totals);
 
-/* How `archived` will stand for the pictures that are not owed, under a new configuration. */
+/* How `archived` will stand for pictures that are not owed, under a new configuration. */
 struct prediction {
 	bool differs;
 	bool withdraws;	   /* no picture below `kept_from` stays archived */

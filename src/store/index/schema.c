@@ -256,7 +256,9 @@ int schema_open(struct sql *sql, const char *path, struct error *error)
 	TRY(sql_open(sql, path));
 	int version = read_version(sql, error);
 	TRY(version);
-	TRY(sql_define(sql, "trigger_bits", trigger_bits));
+	if (sqlite3_create_function(sql->db, "trigger_bits", 1, SQLITE_UTF8, NULL, trigger_bits,
+				    NULL, NULL) != SQLITE_OK)
+		return -ENOMEM;
 
 	/* A picture changes a few bytes on some twenty pages, so small pages spare the disk. Only
 	 * the tables' ends are in use, so a small cache serves. A short log is soon written over,

@@ -98,13 +98,6 @@ void sql_rewind_log(struct sql *sql)
 	sqlite3_wal_checkpoint_v2(sql->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
 }
 
-int sql_define(struct sql *sql, const char *name, sql_function *function)
-{
-	return check(sql,
-		     sqlite3_create_function(sql->db, name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
-					     NULL, function, NULL, NULL));
-}
-
 int sql_script(struct sql *sql, const char *text)
 {
 	return check(sql, sqlite3_exec(sql->db, text, NULL, NULL, NULL));

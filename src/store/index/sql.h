@@ -64,10 +64,6 @@ void sql_abandon(struct sql *sql);
 /* Tries to empty the log into the database, so that further changes need no more room. */
 void sql_rewind_log(struct sql *sql);
 
-/* Lets statements call a C function with one argument. */
-typedef void sql_function(sqlite3_context *context, int count, sqlite3_value **values);
-MUST_CHECK int sql_define(struct sql *sql, const char *name, sql_function *function);
-
 /* Runs statements without keeping them prepared. */
 MUST_CHECK int sql_script(struct sql *sql, const char *text);
 

@@ -29,8 +29,7 @@ struct missing {
 	struct walk walk;
 };
 
-/* Call it when the index has been opened, or rebuilt. If any picture is missing, a search begins.
- */
+/* Call it once the index is opened or rebuilt. A search begins if any are missing. */
 MUST_CHECK int missing_open(struct missing *missing);
 
 /* Sets a picture aside as missing. Part of the caller's transaction, which must end with
@@ -43,6 +42,5 @@ void missing_begin_search(struct missing *missing);
 /* Frees what a search holds. */
 void missing_end_walk(struct missing *missing);
 
-/* Goes on with a search, or begins one if `not_before` has passed. Returns 1 if it has restored any
- * picture. */
+/* Goes on with a search, or begins one after `not_before`. Returns 1 if it restored a picture. */
 MUST_CHECK int missing_search_step(struct missing *missing);

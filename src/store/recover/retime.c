@@ -115,50 +115,39 @@ struct move {
 	struct picture to;
 };
 
-static int prepare_move(struct retime *retime, int64_t id, struct date taken, struct move *ret)
+/* Returns 1 if the query gives a move: a picture's id, a time, and a UTC offset or NULL for the
+ * present zone's. */
+static int find_move(struct retime *retime, const char *query, const struct sql_value *values,
+		     struct move *ret)
 {
-	int found = index_find(retime->index, id, &ret->from);
+	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
 
+	int found = sql_query(retime->index, &row, query, values);
 	if (found <= 0)
-		return found ?: sql_damaged(retime->index);
+		return found;
+	TRY(index_find(retime->index, sqlite3_column_int64(row, 0), &ret->from)
+		    ?: sql_damaged(retime->index));
 	ret->to = ret->from;
-	ret->to.taken = taken;
+	ret->to.taken = date_from_unix(sqlite3_column_int64(row, 1));
+	if (sqlite3_column_type(row, 2) != SQLITE_NULL)
+		ret->to.taken.utc_offset = sqlite3_column_int(row, 2);
 	picture_name(&ret->to, ret->from.camera);
 	return 1;
 }
 
-/* The next two functions return 1 if they found a move. */
-
+/* Returns 1 if a picture with an id above `after`, up to `last`, is known to have a wrong time. */
 static int find_wrong(struct retime *retime, int64_t after, int64_t last, struct move *ret)
 {
-	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-
 	TRY(save(retime));
-	int found = sql_query(
-		retime->index, &row,
-		"SELECT picture, began + uptime FROM unsure"
+	return find_move(
+		retime,
+		"SELECT picture, began + uptime, NULL FROM unsure"
 		" CROSS JOIN boots USING (boot) CROSS JOIN pictures ON id = picture"
 		" WHERE picture > ? AND picture <= ? AND uptime <= learnt"
 		" AND abs(began + uptime - taken) > ? + (learnt - uptime) / ?"
 		" ORDER BY picture LIMIT 1",
-		VALUES(sql_int(after), sql_int(last), sql_int(CLOCK_STEP_MIN), sql_int(DRIFT)));
-	if (found <= 0)
-		return found;
-	return prepare_move(retime, sqlite3_column_int64(row, 0),
-			    date_from_unix(sqlite3_column_int64(row, 1)), ret);
-}
-
-static int find_open_move(struct retime *retime, struct move *ret)
-{
-	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-
-	int found = sql_query(retime->index, &row, "SELECT picture, taken, utc_offset FROM moves",
-			      NULL);
-	if (found <= 0)
-		return found;
-	return prepare_move(
-		retime, sqlite3_column_int64(row, 0),
-		(struct date){ sqlite3_column_int64(row, 1), sqlite3_column_int(row, 2) }, ret);
+		VALUES(sql_int(after), sql_int(last), sql_int(CLOCK_STEP_MIN), sql_int(DRIFT)),
+		ret);
 }
 
 static int close_move(struct sql *index, const struct move *move, bool has_moved)
@@ -172,7 +161,7 @@ int retime_settle(struct retime *retime)
 {
 	struct move move;
 
-	int found = find_open_move(retime, &move);
+	int found = find_move(retime, "SELECT picture, taken, utc_offset FROM moves", NULL, &move);
 	TRY(found);
 	if (found) {
 		int has_moved = files_end_move(retime->files, &move.from, &move.to);

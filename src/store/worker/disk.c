@@ -156,7 +156,7 @@ static int open_index(struct disk *disk, struct error *error)
 	TRY(retime_settle(&disk->retime));
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, reconcile(disk, has_checkpoint)));
 	TRY(missing_open(&disk->missing));
-	/* For all but a large store, this is the whole of it. */
+	/* For all but a large store, one step is the whole scan. */
 	TRY(disk_scan(disk));
 	TRY(retime_open(&disk->retime, &disk->clock));
 	disk->is_open = true;
@@ -333,17 +333,18 @@ int disk_run(struct disk *disk, disk_fn *run, struct disk_args *args, struct rep
 	return r;
 }
 
+static int save_ids_and_clock(struct disk *disk, int64_t last_id)
+{
+	return index_retire_ids(&disk->index, last_id) ?: age_save(&disk->clock, &disk->index);
+}
+
 /* Whatever fails here, the next opening treats as a crash. */
 void disk_close_index(struct disk *disk, int64_t last_id)
 {
-	struct sql *index = &disk->index;
-
 	if (disk->is_open && volume_is_in_place(&disk->volume, disk->settings) &&
-	    SQL_TRANSACTION(index, SQL_DURABLE,
-			    index_retire_ids(index, last_id) ?: age_save(&disk->clock, index)) >=
-		    0) {
+	    SQL_TRANSACTION(&disk->index, SQL_DURABLE, save_ids_and_clock(disk, last_id)) >= 0) {
 		ignore_result(disk_checkpoint(disk, 0));
-		sql_close(index);
+		sql_close(&disk->index);
 		volume_restore_reserve(&disk->volume);
 	}
 	abandon_index(disk);

@@ -1,6 +1,5 @@
-/* The store as its worker thread sees it: the files and the index, kept in step. It opens when it
- * is needed and closes when it fails, so it follows a disk that comes and goes. All of this blocks.
- */
+/* The store as its worker thread sees it: the files and the index, kept in step. It opens when
+ * needed and closes when it fails, so it follows a disk that comes and goes. All calls block. */
 #pragma once
 
 #include "store/files/checkpoint.h"

@@ -56,9 +56,8 @@ int disk_put(struct disk *disk, struct disk_args *args)
 	disk->has_unsettled = true;
 	/* Ids skip ahead when the disk comes back. So the checkpoint may already count this id as
 	 * settled, if its picture was still waiting for the camera then. */
-	int r = picture->id <= disk->checkpoint.highest_id
-			? disk_checkpoint(disk, disk->checkpoint.ceiling)
-			: 0;
+	bool is_late = picture->id <= disk->checkpoint.highest_id;
+	int r = is_late ? disk_checkpoint(disk, disk->checkpoint.ceiling) : 0;
 	r = r ?: files_write(&disk->files, picture, args->jpeg);
 	if (r < 0) {
 		ignore_result(disk_settle_all(disk));
