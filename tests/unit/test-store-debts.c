@@ -324,6 +324,21 @@ TEST(a_missing_picture_is_remembered_for_a_year_or_while_it_is_owed)
 	assert_int_equal(rig_number("SELECT sum(id) FROM missing"), 2);
 }
 
+TEST(the_newest_picture_stays_owed_if_its_file_is_moved_after_a_kill)
+{
+	rig_start();
+	struct picture newest = rig_take(2);
+
+	rig_kill();
+	assert_ok(rename(rig_file(&newest).text, "away.jpg"));
+	rig_start();
+	assert_int_equal(store_account(rig.store, "nas").missing, 1);
+
+	assert_ok(rename("away.jpg", rig_file(&newest).text));
+	rig_start();
+	assert_string_equal(rig_owed("nas"), "1-2");
+}
+
 TEST(a_link_to_a_disk_that_is_away_is_a_missing_disk)
 {
 	rig_start();
@@ -352,6 +367,7 @@ int main(void)
 		rig_test(a_folder_that_comes_back_is_listed_and_owed_again_unasked),
 		rig_test(a_file_that_is_still_being_copied_back_is_not_taken),
 		rig_test(a_missing_picture_is_remembered_for_a_year_or_while_it_is_owed),
+		rig_test(the_newest_picture_stays_owed_if_its_file_is_moved_after_a_kill),
 		rig_test(a_link_to_a_disk_that_is_away_is_a_missing_disk),
 		rig_test(a_file_that_was_edited_while_it_was_away_is_taken),
 		rig_test(pictures_that_are_away_during_rebuilds_keep_their_debts),

@@ -26,6 +26,7 @@ void files_open(struct files *files, int root)
 	*files = (struct files){ .root = root };
 	unlinkat(root, PROBE, 0);
 	unlinkat(root, NEXT_LATEST, 0);
+	ignore_result(readlinkat(root, LATEST, files->linked_path, PICTURE_PATH_SIZE - 1));
 }
 
 static struct names names_for(const struct picture *picture)

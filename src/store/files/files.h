@@ -11,7 +11,7 @@ struct files {
 	char durable_folder[PICTURE_PATH_SIZE]; /* a folder whose own name is synced */
 	char removal_folder[PICTURE_PATH_SIZE]; /* a folder with removals that are not synced */
 	bool is_linked;				/* latest.jpg is known to lead to `linked_path` */
-	char linked_path[PICTURE_PATH_SIZE];
+	char linked_path[PICTURE_PATH_SIZE];	/* at first, where the last run left the link */
 };
 
 /* Whether a failure says nothing about the file, and would befall any other too. */

@@ -70,8 +70,10 @@ int disk_settle_all(struct disk *disk)
 		TRY(present);
 		log_debug("%s was unfinished, and is %s.", picture.path,
 			  present ? "whole" : "gone");
-		TRY(has_folder ? disk_settle_picture(disk, picture.id, present)
-			       : set_aside(disk, &picture));
+		/* A picture that latest.jpg led to was whole, so somebody has moved its file. */
+		bool was_moved = !present && text_equal(picture.path, disk->files.linked_path);
+		TRY(has_folder && !was_moved ? disk_settle_picture(disk, picture.id, present)
+					     : set_aside(disk, &picture));
 	}
 	TRY(found);
 	disk->has_unsettled = false;
