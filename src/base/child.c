@@ -1,5 +1,6 @@
-/* A program's whole life is one job. Starting it reads the disk, which the loop must not wait for,
- * and a worker takes its jobs in order, so no program meets the remains of the one before. */
+/* A program's whole life is one call on a worker. Starting it reads the disk, which the loop must
+ * not wait for, and a worker takes its calls in order, so no program meets the remains of the one
+ * before. */
 #include "base/child.h"
 
 #include <poll.h>
@@ -8,7 +9,6 @@
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 
-#include "base/job.h"
 #include "base/process.h"
 
 /* No descriptor tells of the end of a process group, so while one is stopped it is asked this
@@ -18,7 +18,6 @@
 #define READ_SIZE 65536
 
 struct child {
-	struct job job;
 	char **arguments;
 	char **variables;
 	size_t output_limit;
@@ -28,14 +27,10 @@ struct child {
 	struct blob *output;
 	int output_failure;
 
-	pthread_mutex_t mutex; /* a cancelled task reads `errors` while the job still runs */
+	pthread_mutex_t
+		mutex; /* a cancelled task reads `errors` while the worker still writes it */
 	struct last_line errors;
 };
-
-static struct child *child_of(struct job *job)
-{
-	return CONTAINER_OF(job, struct child, job);
-}
 
 /* Returns how much there was, and closes the pipe at its end. */
 static size_t read_some(int *fd, char *buffer)
@@ -117,9 +112,10 @@ static int see_through(struct child *child)
 	return r < 0 ? r : child->output_failure;
 }
 
-static int run(struct job *job)
+/* The next three are given the address of a pointer to the child. */
+static int run(void *ref)
 {
-	struct child *child = child_of(job);
+	struct child *child = *(struct child **)ref;
 	int r = process_start(&child->process, child->arguments, child->variables)
 			?: see_through(child);
 
@@ -127,28 +123,23 @@ static int run(struct job *job)
 	return r;
 }
 
-static void abort_run(struct job *job)
+static void abort_run(void *ref)
 {
-	eventfd_write(child_of(job)->abort_fd, 1);
+	eventfd_write((*(struct child **)ref)->abort_fd, 1);
 }
 
-static void release(struct job *job)
+static void child_freep(void *ref)
 {
-	struct child *child = child_of(job);
+	struct child *child = *(struct child **)ref;
 
+	if (!child)
+		return;
 	free(child->arguments);
 	free(child->variables);
 	closep(&child->abort_fd);
 	blob_unref(child->output);
+	free(child);
 }
-
-static const struct job_type child_type = {
-	.what = "a program",
-	.run = run,
-	.abort = abort_run,
-	.release = release,
-	.abort_time = 3 * CHILD_GRACE,
-};
 
 /* One allocation holds the list and its strings. */
 static char **copy_list(const char *const *list)
@@ -203,13 +194,16 @@ static int judge(const char *name, int status, const struct quote *last_words, s
 int child_run(struct task_worker *worker, const struct child_spec *spec, struct child_result *ret,
 	      struct error *error)
 {
-	CLEANUP(job_unrefp) struct child *child = job_new(&child_type, sizeof(*child));
+	struct child *child = calloc(1, sizeof(*child));
+	/* A cancel hands `owned` to the worker. `child` then lasts until this task next waits. */
+	CLEANUP(child_freep) struct child *owned = child;
 
 	if (!child)
 		return -ENOMEM;
 	TRY(prepare(child, spec));
 
-	int r = job_run(worker, &child->job);
+	int r = TASK_CALL(worker, &owned, .what = "a program", .run = run, .abort = abort_run,
+			  .release = child_freep, .grace = 3 * CHILD_GRACE);
 	pthread_mutex_lock(&child->mutex);
 	ret->last_words = last_line_quote(&child->errors, spec->secret);
 	pthread_mutex_unlock(&child->mutex);

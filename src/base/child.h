@@ -33,7 +33,7 @@ static inline void child_result_clear(struct child_result *result)
  * journal. -ENOENT not installed, -EFBIG past the limit, -ECHILD for any other failure of its own.
  *
  * A cancel returns at once. However the run ends, the worker stops what is left of the process
- * group and reaps the program before it takes its next job, so two on one worker never compete for
+ * group and reaps the program before it takes its next call, so two on one worker never compete for
  * a device. If camd crashes, the kernel kills the group. A descendant that makes a group of its own
  * escapes. */
 MUST_CHECK int child_run(struct task_worker *worker, const struct child_spec *spec,

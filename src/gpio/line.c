@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 
-#include "base/job.h"
-#include "base/tasks.h"
 #include "gpio/lookup.h"
 
 #define PATIENCE (10 * SECOND)
@@ -12,10 +10,11 @@
 /* A cancel waits for this, so it is short. */
 #define CLOSE_PATIENCE 250
 
-/* The line holds the job that closes and frees it. That cannot fail for want of memory, and as it
- * runs after every other job on the line, those need no reference of their own. */
+/* `closing` closes the line and frees it. Being part of the line, it cannot fail for want of
+ * memory. It runs after every other call on the line, so those need no reference of their own. */
 struct line {
-	struct job closing;
+	struct task_job closing;
+	struct task_event *closed; /* of a task that waits for that, or NULL */
 	struct task_worker *worker;
 	char chip_name[GPIO_NAME_MAX + 1];
 	char name[GPIO_NAME_MAX + 1];
@@ -97,9 +96,9 @@ static int step_run(void *arg)
 	return call->step(call->line, &call->error);
 }
 
-static int close_run(struct job *job)
+static int close_run(void *arg)
 {
-	struct line *line = (struct line *)job;
+	struct line *line = arg;
 
 	/* Many chips keep driving a line that has been given back. */
 	if (line->is_driven)
@@ -110,16 +109,15 @@ static int close_run(struct job *job)
 
 /* On the loop's thread */
 
-static void close_release(struct job *job)
+static void close_release(void *arg)
 {
-	closep(&((struct line *)job)->bell);
-}
+	struct line *line = arg;
 
-static const struct job_type close_type = {
-	.what = "the GPIO chip",
-	.run = close_run,
-	.release = close_release,
-};
+	if (line->closed)
+		task_event_set(line->closed);
+	closep(&line->bell);
+	free(line);
+}
 
 static int no_answer(struct error *error)
 {
@@ -144,11 +142,11 @@ static int open_line(const struct line_settings *settings, enum bias bias,
 		     int (*take)(struct line *line, struct error *error),
 		     struct task_worker *worker, struct line **ret, struct error *error)
 {
-	/* Each try would leave one more job in the queue. */
+	/* Each try would leave one more call in the worker's queue. */
 	if (task_worker_stuck_for(worker) >= PATIENCE)
 		return no_answer(error);
 
-	CLEANUP(line_closep) struct line *line = job_new(&close_type, sizeof(*line));
+	CLEANUP(line_closep) struct line *line = calloc(1, sizeof(*line));
 	if (!line)
 		return -ENOMEM;
 	line->worker = worker;
@@ -182,16 +180,20 @@ void line_close(struct line *line)
 {
 	if (!line)
 		return;
-	job_post(line->worker, &line->closing);
-	job_unref(&line->closing);
+	line->closing =
+		(struct task_job){ "the GPIO chip", close_run, line, .release = close_release };
+	task_worker_post(line->worker, &line->closing);
 }
 
 int line_close_and_wait(struct line *line)
 {
-	CLEANUP(job_unrefp) struct job *closing = &line->closing;
+	struct task_event closed = { 0 };
 
-	job_post(line->worker, closing);
-	int r = WAIT_FOR_MS(CLOSE_PATIENCE, job_wait(closing));
+	line->closed = &closed;
+	line_close(line);
+	int r = WAIT_FOR_MS(CLOSE_PATIENCE, task_event_wait(&closed, "the GPIO chip"));
+	if (!closed.is_set)
+		line->closed = NULL;
 	return r == -ETIME ? 0 : r;
 }
 

@@ -1,6 +1,6 @@
 /* mosquitto_connect() cannot be interrupted. One that was given up could log in minutes later,
  * and the broker would throw out the connection that had replaced it. So each address is dialled
- * with mosquitto_connect_async(), and a job waits in a poll() that a cancel can end. */
+ * with mosquitto_connect_async(), and a worker waits in a poll() that a cancel can end. */
 #include "mqtt/attempt.h"
 
 #include <mqtt_protocol.h>
@@ -10,7 +10,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "base/job.h"
 #include "base/tasks.h"
 #include "mqtt/tls.h"
 
@@ -21,13 +20,12 @@
 /* No message for camd is anywhere near this long. */
 #define INCOMING_MAX 16384
 
-/* What a job may need to leave OpenSSL, which must not be torn down under it. */
+/* How long the worker may need to leave OpenSSL, which must not be torn down under it. */
 #define ABORT_TIME 250
 
 #define NO_ANSWER (-1)
 
 struct attempt {
-	struct job job;
 	struct mosquitto *client;
 	char number[HOST_NUMBER_SIZE];
 	struct tls tls;
@@ -173,9 +171,10 @@ static int log_in(struct attempt *attempt)
 	}
 }
 
-static int run_attempt(struct job *job)
+/* The next three are given the address of a pointer to the attempt. */
+static int run_attempt(void *ref)
 {
-	struct attempt *attempt = (struct attempt *)job;
+	struct attempt *attempt = *(struct attempt **)ref;
 	bool is_secure = attempt->tls.address.is_secure;
 
 	if (is_secure)
@@ -188,17 +187,20 @@ static int run_attempt(struct job *job)
 	return log_in(attempt);
 }
 
-static void abort_attempt(struct job *job)
+static void abort_attempt(void *ref)
 {
-	eventfd_write(((struct attempt *)job)->hang_up, 1);
+	eventfd_write((*(struct attempt **)ref)->hang_up, 1);
 }
 
-static void release_attempt(struct job *job)
+static void attempt_freep(void *ref)
 {
-	struct attempt *attempt = (struct attempt *)job;
+	struct attempt *attempt = *(struct attempt **)ref;
 
+	if (!attempt)
+		return;
 	mosquitto_destroy(attempt->client);
 	closep(&attempt->hang_up);
+	free(attempt);
 }
 
 /* libmosquitto would allocate for any message, up to 256 MiB, unless the broker holds it back.
@@ -256,11 +258,10 @@ static int silence(enum stage stage, struct error *error)
 
 int attempt_run(struct dialling *dialling, const char *number, struct error *error)
 {
-	static const struct job_type type = { "the broker", .run = run_attempt,
-					      .abort = abort_attempt, .release = release_attempt,
-					      .abort_time = ABORT_TIME };
 	const struct mqtt_settings *settings = dialling->login->settings;
-	CLEANUP(job_unrefp) struct attempt *attempt = job_new(&type, sizeof(*attempt));
+	struct attempt *attempt = calloc(1, sizeof(*attempt));
+	/* A cancel hands `owned` to the worker. `attempt` then lasts until this task next waits. */
+	CLEANUP(attempt_freep) struct attempt *owned = attempt;
 
 	if (!attempt)
 		return -ENOMEM;
@@ -270,7 +271,10 @@ int attempt_run(struct dialling *dialling, const char *number, struct error *err
 	tls_init(&attempt->tls, &dialling->address, settings);
 	TRY(prepare(attempt, dialling->login, error));
 
-	int r = WAIT_FOR_MS(settings->timeout, job_run(dialling->worker, &attempt->job));
+	int r = WAIT_FOR_MS(settings->timeout,
+			    TASK_CALL(dialling->worker, &owned, .what = "the broker",
+				      .run = run_attempt, .abort = abort_attempt,
+				      .release = attempt_freep, .grace = ABORT_TIME));
 	dialling->stage = attempt->stage;
 	if (r == -ETIME)
 		return silence(dialling->stage, error);

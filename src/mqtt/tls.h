@@ -8,7 +8,7 @@
 #include "mqtt/address.h"
 #include "mqtt/mqtt.h"
 
-/* It borrows nothing, so a job can hold it. A file that is not set is empty. */
+/* It borrows nothing, so a worker can outlast the settings. A file that is not set is empty. */
 struct tls {
 	struct broker_address address;
 	char ca_file[PATH_MAX];

@@ -6,19 +6,19 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
-#include "base/job.h"
 #include "base/tasks.h"
 #include "net/known-hosts.h"
 #include "net/leash.h"
 #include "net/url.h"
 
-/* Its worker's last job frees a dialogue, which so outlives every exchange. */
+/* Its worker's last call frees a dialogue, which so outlives every exchange. */
 struct dialogue {
 	struct task_job closing;
 	struct task_worker *worker;
 	msec_t stall;
 	bool is_ssh;
 	struct turn *awaited;
+	struct task_timer watchdog; /* of that one */
 
 	/* The worker's alone. FTP's data connections resume the TLS session that `easy` holds. */
 	CURL *easy;
@@ -35,7 +35,6 @@ struct dialogue {
 };
 
 struct turn {
-	struct job job;
 	struct dialogue *dialogue;
 	struct exchange exchange;
 	char *url;
@@ -47,13 +46,7 @@ struct turn {
 	int abort_fd;		 /* for a name lookup, which has no socket */
 	curl_off_t progress;
 	nsec_t progressed_at;
-	struct task_timer watchdog;
 };
-
-static struct turn *turn_of(struct job *job)
-{
-	return CONTAINER_OF(job, struct turn, job);
-}
 
 static int on_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
 {
@@ -326,9 +319,10 @@ static int perform_anew(struct turn *turn)
 	return r;
 }
 
-static int turn_run(struct job *job)
+/* The next three are given the address of a pointer to the turn. */
+static int turn_run(void *ref)
 {
-	struct turn *turn = turn_of(job);
+	struct turn *turn = *(struct turn **)ref;
 	struct dialogue *dialogue = turn->dialogue;
 	struct transcript *transcript = &turn->transcript;
 	bool was_connected = dialogue->multi != NULL;
@@ -353,50 +347,46 @@ static int turn_run(struct job *job)
 	return transcript->failure == -ENOMEM ? -ENOMEM : 0;
 }
 
-static void turn_abort(struct job *job)
+static void turn_abort(void *ref)
 {
-	struct turn *turn = turn_of(job);
+	struct turn *turn = *(struct turn **)ref;
 
 	turn->is_aborted = true;
 	leash_pull(&turn->dialogue->leash);
 	eventfd_write(turn->abort_fd, 1);
 }
 
-static void turn_release(struct job *job)
+static void turn_freep(void *ref)
 {
-	struct turn *turn = turn_of(job);
+	struct turn *turn = *(struct turn **)ref;
 
+	if (!turn)
+		return;
 	exchange_clear(&turn->exchange);
 	blob_unref(turn->exchange.upload);
 	blob_unref(turn->exchange.compare_with);
 	free(turn->url);
 	closep(&turn->abort_fd);
+	free(turn);
 }
-
-static const struct job_type turn_type = {
-	.what = "the server",
-	.run = turn_run,
-	.abort = turn_abort,
-	.release = turn_release,
-};
 
 /* Only the loop can tell a stall: libcurl looks for one only while a file is under way, and 8.14
  * calls nothing back while it waits for the answer to an SFTP command. */
 static void on_watchdog(struct task_timer *timer)
 {
-	struct turn *turn = CONTAINER_OF(timer, struct turn, watchdog);
-	msec_t left = turn->dialogue->stall - quiet_for(turn);
+	struct dialogue *dialogue = CONTAINER_OF(timer, struct dialogue, watchdog);
+	msec_t left = dialogue->stall - quiet_for(dialogue->awaited);
 
 	if (left > 0)
 		task_timer_set(timer, left);
 	else
-		turn_abort(&turn->job);
+		turn_abort(&dialogue->awaited);
 }
 
 int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct transcript *ret,
 		 struct error *error)
 {
-	CLEANUP(job_unrefp) struct turn *turn = job_new(&turn_type, sizeof(*turn));
+	CLEANUP(turn_freep) struct turn *turn = calloc(1, sizeof(*turn));
 	struct blob *upload = exchange->upload;
 
 	if (!turn)
@@ -418,12 +408,12 @@ int dialogue_run(struct dialogue *dialogue, struct exchange *exchange, struct tr
 		return -ENOMEM;
 
 	note_progress(turn);
-	turn->watchdog.fire = on_watchdog;
-	on_watchdog(&turn->watchdog);
 	dialogue->awaited = turn;
-	int r = job_run(dialogue->worker, &turn->job);
+	task_timer_set(&dialogue->watchdog, dialogue->stall);
+	int r = TASK_CALL(dialogue->worker, &turn, .what = "the server", .run = turn_run,
+			  .abort = turn_abort, .release = turn_freep);
+	task_timer_set(&dialogue->watchdog, FOREVER);
 	dialogue->awaited = NULL;
-	task_timer_set(&turn->watchdog, FOREVER);
 	if (r < 0 && r != -ECANCELED)
 		*error = turn->transcript.cause;
 	TRY(r);
@@ -504,6 +494,7 @@ int dialogue_new(const struct dialogue_settings *settings, struct dialogue **ret
 	dialogue->leash = LEASH_INIT;
 	dialogue->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	dialogue->stall = settings->stall;
+	dialogue->watchdog.fire = on_watchdog;
 	dialogue->is_ssh = settings->known_hosts != NULL;
 	dialogue->host_keys = -1;
 	dialogue->known_hosts = strdup(settings->known_hosts ?: "");

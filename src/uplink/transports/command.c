@@ -6,7 +6,6 @@
 
 #include "base/child.h"
 #include "base/io.h"
-#include "base/job.h"
 #include "base/path.h"
 #include "uplink/transports/transport.h"
 
@@ -65,69 +64,65 @@ static int run_with(struct transport *transport, const struct upload *upload, co
 	return run_shell(transport, "-c", variables, error);
 }
 
-/* Clears away the folder for copies, and with a `jpeg` makes it anew with just that file. */
-struct laying {
-	struct job job;
-	char folder[sizeof(((struct uplink_settings *)0)->copy_folder)];
-	char path[PICTURE_PATH_SIZE + sizeof(((struct uplink_settings *)0)->copy_folder)];
-	struct blob *jpeg;
+#define COPY_WAIT "a copy for the command"
+#define FOLDER_SIZE sizeof(((struct uplink_settings *)0)->copy_folder)
+
+/* The body as the only file in a folder. `removal` deletes that folder and frees this struct. It
+ * runs after the writing, which therefore needs no reference of its own after a cancel. */
+struct file_copy {
+	struct task_job removal;
+	char folder[FOLDER_SIZE];
+	char path[FOLDER_SIZE + PICTURE_PATH_SIZE];
+	struct blob *body;
 };
 
-static int lay_run(struct job *job)
+static int write_copy(void *ref)
 {
-	const struct laying *laying = CONTAINER_OF(job, struct laying, job);
+	const struct file_copy *copy = *(struct file_copy **)ref;
 
-	directory_remove(laying->folder);
-	if (!laying->jpeg)
-		return 0;
-	if (mkdir(laying->folder, 0700) < 0)
+	directory_remove(copy->folder);
+	if (mkdir(copy->folder, 0700) < 0)
 		return last_error();
 
-	CLEANUP(closep) int fd = open(laying->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-	return fd < 0 ? last_error() : write_all(fd, laying->jpeg->data, laying->jpeg->size);
+	CLEANUP(closep) int fd = open(copy->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	return fd < 0 ? last_error() : write_all(fd, copy->body->data, copy->body->size);
 }
 
-static void lay_release(struct job *job)
+static int remove_copy(void *copy)
 {
-	blob_unref(CONTAINER_OF(job, struct laying, job)->jpeg);
+	directory_remove(((struct file_copy *)copy)->folder);
+	return 0;
 }
 
-static const struct job_type lay_type = {
-	.what = "a copy for the command",
-	.run = lay_run,
-	.release = lay_release,
-};
-
-static struct laying *laying_new(const char *folder)
+static void free_copy(void *copy)
 {
-	struct laying *laying = job_new(&lay_type, sizeof(*laying));
-
-	if (laying)
-		text_copy(laying->folder, sizeof(laying->folder), folder);
-	return laying;
+	blob_unref(((struct file_copy *)copy)->body);
+	free(copy);
 }
 
 static int run_with_copy(struct transport *transport, const struct upload *upload,
 			 struct error *error)
 {
 	const char *folder = transport->settings->copy_folder;
-	CLEANUP(job_unrefp) struct laying *copy = laying_new(folder);
-	CLEANUP(job_unrefp) struct laying *clearing = laying_new(folder);
 
-	if (!copy || !clearing)
-		return -ENOMEM;
 	TRY(transport_open_worker(transport));
+	struct file_copy *copy = malloc(sizeof(*copy));
+	if (!copy)
+		return -ENOMEM;
+	copy->removal = (struct task_job){ COPY_WAIT, remove_copy, copy, .release = free_copy };
+	text_copy(copy->folder, sizeof(copy->folder), folder);
 	text_format(copy->path, sizeof(copy->path), "%s/%s", folder,
 		    picture_file_name(upload->picture));
-	copy->jpeg = blob_ref(upload->body);
+	copy->body = blob_ref(upload->body);
 
-	int r = job_run(transport->worker, &copy->job);
+	struct file_copy *lent = copy; /* which a cancel zeroes */
+	int r = TASK_CALL(transport->worker, &lent, .what = COPY_WAIT, .run = write_copy);
 	if (r >= 0)
 		r = run_with(transport, upload, copy->path, error);
-	else if (r != -ECANCELED)
+	else if (r != -ECANCELED && r != -ENOMEM)
 		FAIL(error, r, "cannot put a copy for the command into %s: %s. Check that folder.",
 		     folder, strerror(-r));
-	job_post(transport->worker, &clearing->job);
+	task_worker_post(transport->worker, &copy->removal);
 	return r;
 }
 
