@@ -11,8 +11,8 @@
 
 #include "base/process.h"
 
-/* No descriptor tells of the end of a process group, so while one is stopped it is asked this
- * often. */
+/* No descriptor tells of the end of a process group, so one that is being stopped is polled this
+ * often, in ms. */
 #define TICK 10
 
 #define READ_SIZE 65536
@@ -32,7 +32,7 @@ struct child {
 	struct last_line errors;
 };
 
-/* Returns how much there was, and closes the pipe at its end. */
+/* Returns how many bytes it read, and closes the pipe at its end. */
 static size_t read_some(int *fd, char *buffer)
 {
 	ssize_t size = *fd >= 0 ? read(*fd, buffer, READ_SIZE) : 0;
@@ -42,32 +42,32 @@ static size_t read_some(int *fd, char *buffer)
 	return (size_t)MAX(size, 0);
 }
 
-/* Returns whether there was anything. What is past the limit is read too, so that a program which
- * is being stopped does not block on its last words. */
+/* Returns whether it read anything. What is past the limit is read too, so that a program which
+ * is being stopped does not block in a write. */
 static bool read_pipes(struct child *child)
 {
 	char buffer[READ_SIZE];
-	size_t printed = read_some(&child->process.output, buffer);
+	size_t output_size = read_some(&child->process.output, buffer);
 
-	if (printed > child->output_limit - child->output->size)
+	if (output_size > child->output_limit - child->output->size)
 		child->output_failure = -EFBIG;
 	if (child->output_failure == 0)
-		child->output_failure = blob_append(child->output, buffer, printed);
+		child->output_failure = blob_append(child->output, buffer, output_size);
 
-	size_t said = read_some(&child->process.errors, buffer);
+	size_t error_size = read_some(&child->process.errors, buffer);
 	pthread_mutex_lock(&child->mutex);
-	last_line_feed(&child->errors, buffer, said);
+	last_line_feed(&child->errors, buffer, error_size);
 	pthread_mutex_unlock(&child->mutex);
-	return printed + said > 0;
+	return output_size + error_size > 0;
 }
 
-/* Waits for output. While it follows the program, also for that one's end, and for an abort, in
- * which case it returns true. */
-static bool await_pipes(const struct child *child, bool follows)
+/* Waits for output; with `is_running`, also for the program's end and for an abort. Returns true
+ * for an abort. */
+static bool await_pipes(const struct child *child, bool is_running)
 {
-	int ended = follows ? child->process.ended : -1;
+	int ended = is_running ? child->process.ended : -1;
 	struct pollfd watched[] = {
-		{ follows ? child->abort_fd : -1, POLLIN, 0 },
+		{ is_running ? child->abort_fd : -1, POLLIN, 0 },
 		{ ended, POLLIN, 0 },
 		{ child->process.output, POLLIN, 0 },
 		{ child->process.errors, POLLIN, 0 },
@@ -77,7 +77,7 @@ static bool await_pipes(const struct child *child, bool follows)
 }
 
 /* The end of the pipes says nothing: something that the program left behind may hold them. */
-static int follow(struct child *child)
+static int await_exit(struct child *child)
 {
 	while (!process_has_ended(&child->process)) {
 		if (await_pipes(child, true))
@@ -100,9 +100,9 @@ static void stop_with(struct child *child, int signal)
 	}
 }
 
-static int see_through(struct child *child)
+static int await_and_stop(struct child *child)
 {
-	int r = follow(child);
+	int r = await_exit(child);
 	stop_with(child, SIGTERM);
 	stop_with(child, SIGKILL);
 
@@ -117,7 +117,7 @@ static int run(void *ref)
 {
 	struct child *child = *(struct child **)ref;
 	int r = process_start(&child->process, child->arguments, child->variables)
-			?: see_through(child);
+			?: await_and_stop(child);
 
 	process_close(&child->process);
 	return r;
@@ -176,7 +176,8 @@ static int prepare(struct child *child, const struct child_spec *spec)
 	return child->arguments && child->variables && child->output ? 0 : -ENOMEM;
 }
 
-static int judge(const char *name, int status, const struct quote *last_words, struct error *error)
+static int check_status(const char *name, int status, const struct quote *last_words,
+			struct error *error)
 {
 	if (status == 0)
 		return 0;
@@ -216,7 +217,7 @@ int child_run(struct task_worker *worker, const struct child_spec *spec, struct 
 	if (r < 0)
 		return FAIL(error, r == -ENOENT ? r : -ECHILD, "cannot run %s: %s.", spec->name,
 			    strerror(-r));
-	TRY(judge(spec->name, child->process.status, &ret->last_words, error));
+	TRY(check_status(spec->name, child->process.status, &ret->last_words, error));
 	ret->output = TAKE(child->output);
 	return 0;
 }

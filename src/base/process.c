@@ -9,7 +9,7 @@
 #include "base/error.h"
 
 /* With these a program could speak to the service manager in our name. */
-static const char *const ours_alone[] = {
+static const char *const not_inherited[] = {
 	"NOTIFY_SOCKET=", "WATCHDOG_PID=", "WATCHDOG_USEC=", "JOURNAL_STREAM=", NULL,
 };
 
@@ -41,7 +41,7 @@ static char **environment_with(char *const *variables)
 	memcpy(all, variables, count * sizeof(*all));
 	for (char **inherited = environ; *inherited; inherited++)
 		if (!is_named_in((const char *const *)variables, *inherited) &&
-		    !is_named_in(ours_alone, *inherited))
+		    !is_named_in(not_inherited, *inherited))
 			all[count++] = *inherited;
 	return all;
 }
@@ -59,19 +59,19 @@ static int open_pipe(int *ours, int *theirs)
 
 /* When one end of a pipe closes, the kernel signals the owner of the other. camd holds both, so the
  * group is killed even if camd crashes. PR_SET_PDEATHSIG would reach only its leader. The child
- * does this itself, so there is no instant at which the program runs untied. */
-static int tie(const struct process *process)
+ * does this itself, so there is no instant at which a crash would leave the program behind. */
+static int kill_with_parent(const struct process *process)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(process->tether); i++)
-		if (fcntl(process->tether[i], F_SETOWN, -getpid()) < 0 ||
-		    fcntl(process->tether[i], F_SETSIG, SIGKILL) < 0 ||
-		    fcntl(process->tether[i], F_SETFL, O_ASYNC) < 0)
+	for (size_t i = 0; i < ARRAY_SIZE(process->kill_pipe); i++)
+		if (fcntl(process->kill_pipe[i], F_SETOWN, -getpid()) < 0 ||
+		    fcntl(process->kill_pipe[i], F_SETSIG, SIGKILL) < 0 ||
+		    fcntl(process->kill_pipe[i], F_SETFL, O_ASYNC) < 0)
 			return -1;
 	return 0;
 }
 
 /* What the child of a fork() needs in order to become the program. */
-struct launch {
+struct exec {
 	char *const *arguments;
 	char *const *environment;
 	int output;
@@ -79,9 +79,9 @@ struct launch {
 	int report; /* takes an errno, or is closed by the exec */
 };
 
-/* It may call only what a signal's handler may. A whole session makes a prompt for a password fail,
- * where it would stop the program. */
-static _Noreturn void become_program(const struct process *process, struct launch launch)
+/* Runs after fork(), so it may call only what a signal's handler may. In a session of its own, a
+ * prompt for a password fails, where in a mere process group it would stop the program. */
+static _Noreturn void exec_program(const struct process *process, struct exec exec)
 {
 	const int report = STDERR_FILENO + 1;
 	sigset_t none;
@@ -89,29 +89,29 @@ static _Noreturn void become_program(const struct process *process, struct launc
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
 	sigemptyset(&none);
-	if (setsid() >= 0 && tie(process) >= 0 && dup2(launch.output, STDOUT_FILENO) >= 0 &&
-	    dup2(launch.errors, STDERR_FILENO) >= 0 &&
+	if (setsid() >= 0 && kill_with_parent(process) >= 0 &&
+	    dup2(exec.output, STDOUT_FILENO) >= 0 && dup2(exec.errors, STDERR_FILENO) >= 0 &&
 	    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
-	    dup2(launch.report, report) >= 0 && fcntl(report, F_SETFD, FD_CLOEXEC) >= 0) {
-		launch.report = report;
+	    dup2(exec.report, report) >= 0 && fcntl(report, F_SETFD, FD_CLOEXEC) >= 0) {
+		exec.report = report;
 		closefrom(report + 1);
 		pthread_sigmask(SIG_SETMASK, &none, NULL);
-		execvpe(launch.arguments[0], launch.arguments, launch.environment);
+		execvpe(exec.arguments[0], exec.arguments, exec.environment);
 	}
-	_exit(write(launch.report, &errno, sizeof(errno)) < 0 ? 126 : 127);
+	_exit(write(exec.report, &errno, sizeof(errno)) < 0 ? 126 : 127);
 }
 
-static int spawn(struct process *process, struct launch launch)
+static int spawn(struct process *process, struct exec exec)
 {
 	int ends[2];
 	int failure = 0;
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return last_error();
-	launch.report = ends[1];
+	exec.report = ends[1];
 	process->pid = fork();
 	if (process->pid == 0)
-		become_program(process, launch);
+		exec_program(process, exec);
 	failure = process->pid < 0 ? errno : 0;
 	close(ends[1]);
 	if (!failure && read(ends[0], &failure, sizeof(failure)) < 0)
@@ -130,10 +130,10 @@ int process_start(struct process *process, char *const *arguments, char *const *
 		return -ENOMEM;
 	TRY(open_pipe(&process->output, &output));
 	TRY(open_pipe(&process->errors, &errors));
-	TRY(open_pipe(&process->tether[0], &process->tether[1]));
+	TRY(open_pipe(&process->kill_pipe[0], &process->kill_pipe[1]));
 	/* If whoever started us ignored this, the kernel would throw the exit status away. */
 	signal(SIGCHLD, SIG_DFL);
-	TRY(spawn(process, (struct launch){ arguments, environment, output, errors, -1 }));
+	TRY(spawn(process, (struct exec){ arguments, environment, output, errors, -1 }));
 	process->ended = (int)syscall(SYS_pidfd_open, process->pid, 0);
 	return 0;
 }
@@ -165,8 +165,8 @@ void process_close(struct process *process)
 	closep(&process->output);
 	closep(&process->errors);
 	closep(&process->ended);
-	closep(&process->tether[0]);
-	closep(&process->tether[1]);
+	closep(&process->kill_pipe[0]);
+	closep(&process->kill_pipe[1]);
 	if (process->pid > 0 && !process->is_reaped) {
 		process_signal(process, SIGKILL);
 		waitpid(process->pid, &process->status, 0);

@@ -1,4 +1,5 @@
-/* A program and all that it starts, as one process group. These block. Only child.c uses them. */
+/* A program and all that it starts, as one process group. The calls block. Only child.c uses them.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -11,13 +12,13 @@ struct process {
 	int output; /* the reading ends of its standard output and error, non-blocking */
 	int errors;
 	int ended; /* readable once the program itself has ended; -1 on a kernel before 5.3 */
-	int tether[2];
+	int kill_pipe[2]; /* when camd dies and this closes, the kernel kills the group */
 	bool is_reaped;
 	int status; /* as waitpid() gives it */
 };
 
 #define PROCESS_NONE \
-	((struct process){ .output = -1, .errors = -1, .ended = -1, .tether = { -1, -1 } })
+	((struct process){ .output = -1, .errors = -1, .ended = -1, .kill_pipe = { -1, -1 } })
 
 /* The program gets `variables` and the rest of our environment, and nothing else of ours: no
  * descriptor, signal mask, ignored signal or terminal. */
@@ -27,7 +28,7 @@ MUST_CHECK int process_start(struct process *process, char *const *arguments,
 /* Whether the program itself has ended, in which case it is reaped. */
 bool process_has_ended(struct process *process);
 
-/* Whether all of its group has too. */
+/* Whether the program and all of its group have ended. */
 bool process_is_gone(struct process *process);
 
 void process_signal(const struct process *process, int number);

@@ -13,7 +13,7 @@ struct button {
 	struct debounce debounce;
 	struct gestures gestures;
 	nsec_t last_read; /* by the runtime's clock, which need not be that of the stamps */
-	unsigned burst;	  /* edges since it was last seen to be quiet */
+	unsigned burst;	  /* edges since the line was last seen to be quiet */
 };
 
 int button_open(const struct button_settings *settings, struct task_worker *worker,
@@ -91,7 +91,7 @@ static int on_quiet(struct button *button, nsec_t until, struct error *error)
 }
 
 /* Waits for an edge, or for as much quiet as would settle something. */
-static int await_news(struct button *button, struct error *error)
+static int await_edge_or_quiet(struct button *button, struct error *error)
 {
 	const struct debounce *debounce = &button->debounce;
 	bool is_certain = debounce_is_settled(debounce) && button->burst < QUEUE_SIZE;
@@ -118,7 +118,7 @@ int button_wait(struct button *button, struct error *error)
 {
 	int r;
 
-	while ((r = await_news(button, error)) == GESTURE_NONE)
+	while ((r = await_edge_or_quiet(button, error)) == GESTURE_NONE)
 		continue;
 	return r;
 }

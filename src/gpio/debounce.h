@@ -1,5 +1,5 @@
 /* A level counts once it has held for a while. Going by the kernel's stamps, it makes no
- * difference how late the edges are read. It is done here because libgpiod 1.6 cannot. */
+ * difference how late the edges are read. camd debounces because libgpiod 1.6 cannot. */
 #pragma once
 
 #include "gpio/chip.h"

@@ -12,7 +12,7 @@ enum gesture {
 	GESTURE_COUNT,
 };
 
-/* Zero it, and set the first three. */
+/* Zero it, and set the first three fields. */
 struct gestures {
 	nsec_t double_time; /* 0 if there are no double presses */
 	nsec_t hold_time;   /* 0 if there are no holds */
@@ -33,5 +33,5 @@ nsec_t gestures_deadline(const struct gestures *gestures);
 /* The button has stayed as it is until then. */
 enum gesture gestures_advance(struct gestures *gestures, nsec_t time);
 
-/* The button has changed. They must have been advanced to that time. */
+/* The button has changed. Call gestures_advance() with that time first. */
 enum gesture gestures_change(struct gestures *gestures, bool is_down, nsec_t time);

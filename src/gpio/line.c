@@ -5,10 +5,10 @@
 
 #include "gpio/lookup.h"
 
-#define PATIENCE (10 * SECOND)
+#define CALL_TIMEOUT (10 * SECOND)
 
-/* A cancel waits for this, so it is short. */
-#define CLOSE_PATIENCE 250
+/* A cancel waits for the line to close, so this is short. */
+#define CLOSE_TIMEOUT 250
 
 /* `closing` closes the line and frees it. Being part of the line, it cannot fail for want of
  * memory. It runs after every other call on the line, so those need no reference of their own. */
@@ -26,7 +26,7 @@ struct line {
 	bool is_driven;
 	/* Readable when the chip's descriptor is. libev holds on to what it has watched until that
 	 * is closed, so it is given this one, which can be closed on its own thread. */
-	int bell;
+	int epoll_fd;
 };
 
 struct step_call {
@@ -37,7 +37,7 @@ struct step_call {
 
 /* On the worker */
 
-static int explain(int r, const char *verb, struct error *error)
+static int describe_failure(int r, const char *verb, struct error *error)
 {
 	if (r == -EBUSY)
 		return FAIL(error, r, "the line is in use. gpioinfo shows by what.");
@@ -51,14 +51,15 @@ static int take_input(struct line *line, struct error *error)
 {
 	int offset = line_lookup(line->chip_name, line->name, &line->chip, error);
 	TRY(offset);
-	int level = explain(chip_watch(line->chip, (unsigned)offset, line->bias), "watch", error);
+	int level = describe_failure(chip_watch(line->chip, (unsigned)offset, line->bias), "watch",
+				     error);
 	TRY(level);
 
 	int fd = chip_edge_fd(line->chip);
-	line->bell = epoll_create1(EPOLL_CLOEXEC);
-	if (line->bell < 0 || fcntl(fd, F_SETFL, O_NONBLOCK) < 0 ||
-	    epoll_ctl(line->bell, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) <
-		    0)
+	line->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (line->epoll_fd < 0 || fcntl(fd, F_SETFL, O_NONBLOCK) < 0 ||
+	    epoll_ctl(line->epoll_fd, EPOLL_CTL_ADD, fd,
+		      &(struct epoll_event){ .events = EPOLLIN }) < 0)
 		return last_error();
 	return level == line->is_active_high;
 }
@@ -67,26 +68,27 @@ static int take_output(struct line *line, struct error *error)
 {
 	int offset = line_lookup(line->chip_name, line->name, &line->chip, error);
 	TRY(offset);
-	TRY(explain(chip_drive(line->chip, (unsigned)offset, !line->is_active_high), "set", error));
+	TRY(describe_failure(chip_drive(line->chip, (unsigned)offset, !line->is_active_high), "set",
+			     error));
 	line->is_driven = true;
 	return 0;
 }
 
-static int sense(struct line *line, struct error *error)
+static int read_level(struct line *line, struct error *error)
 {
-	int level = explain(chip_get(line->chip), "read", error);
+	int level = describe_failure(chip_get(line->chip), "read", error);
 
 	return level < 0 ? level : level == line->is_active_high;
 }
 
 static int activate(struct line *line, struct error *error)
 {
-	return explain(chip_set(line->chip, line->is_active_high), "set", error);
+	return describe_failure(chip_set(line->chip, line->is_active_high), "set", error);
 }
 
 static int deactivate(struct line *line, struct error *error)
 {
-	return explain(chip_set(line->chip, !line->is_active_high), "set", error);
+	return describe_failure(chip_set(line->chip, !line->is_active_high), "set", error);
 }
 
 static int step_run(void *arg)
@@ -115,7 +117,7 @@ static void close_release(void *arg)
 
 	if (line->closed)
 		task_event_set(line->closed);
-	closep(&line->bell);
+	closep(&line->epoll_fd);
 	free(line);
 }
 
@@ -129,8 +131,8 @@ static int run_step(struct line *line, int (*step)(struct line *line, struct err
 {
 	struct step_call call = { line, .step = step };
 
-	int r = WAIT_FOR_MS(
-		PATIENCE, TASK_CALL(line->worker, &call, .what = "the GPIO chip", .run = step_run));
+	int r = WAIT_FOR_MS(CALL_TIMEOUT, TASK_CALL(line->worker, &call, .what = "the GPIO chip",
+						    .run = step_run));
 	if (r == -ETIME)
 		return no_answer(error);
 	if (r < 0 && r != -ECANCELED)
@@ -143,7 +145,7 @@ static int open_line(const struct line_settings *settings, enum bias bias,
 		     struct task_worker *worker, struct line **ret, struct error *error)
 {
 	/* Each try would leave one more call in the worker's queue. */
-	if (task_worker_stuck_for(worker) >= PATIENCE)
+	if (task_worker_stuck_for(worker) >= CALL_TIMEOUT)
 		return no_answer(error);
 
 	CLEANUP(line_closep) struct line *line = calloc(1, sizeof(*line));
@@ -154,7 +156,7 @@ static int open_line(const struct line_settings *settings, enum bias bias,
 	text_copy(line->name, sizeof(line->name), settings->name);
 	line->is_active_high = settings->active == ACTIVE_HIGH;
 	line->bias = bias;
-	line->bell = -1;
+	line->epoll_fd = -1;
 
 	int r = run_step(line, take, error);
 	if (r >= 0)
@@ -191,7 +193,7 @@ int line_close_and_wait(struct line *line)
 
 	line->closed = &closed;
 	line_close(line);
-	int r = WAIT_FOR_MS(CLOSE_PATIENCE, task_event_wait(&closed, "the GPIO chip"));
+	int r = WAIT_FOR_MS(CLOSE_TIMEOUT, task_event_wait(&closed, "the GPIO chip"));
 	if (!closed.is_set)
 		line->closed = NULL;
 	return r == -ETIME ? 0 : r;
@@ -199,7 +201,7 @@ int line_close_and_wait(struct line *line)
 
 int line_get(struct line *line, struct error *error)
 {
-	return run_step(line, sense, error);
+	return run_step(line, read_level, error);
 }
 
 int line_set(struct line *line, bool active, struct error *error)
@@ -209,7 +211,7 @@ int line_set(struct line *line, bool active, struct error *error)
 
 int line_await_edge(struct line *line, const char *what)
 {
-	return task_wait_fd(line->bell, TASK_READABLE, what);
+	return task_wait_fd(line->epoll_fd, TASK_READABLE, what);
 }
 
 int line_read_edge(struct line *line, struct edge *ret)

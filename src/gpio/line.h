@@ -22,7 +22,7 @@ struct line_settings {
 struct line;
 
 /* These wait until the line is found and taken. An input returns whether it is active; an output
- * begins inactive. The worker must outlive the line. Use the same one for each try, so that the
+ * begins inactive. The worker must outlive the line. Use the same worker for each try, so that the
  * line is free by the next, and a chip that hangs costs one thread. */
 MUST_CHECK int line_open_input(const struct line_settings *settings, enum bias bias,
 			       struct task_worker *worker, struct line **ret, struct error *error);
@@ -33,10 +33,10 @@ MUST_CHECK int line_open_output(const struct line_settings *settings, struct tas
 void line_close(struct line *line);
 DEFINE_CLEANUP(struct line *, line_close)
 
-/* The same, but it waits a moment for that to be done. */
+/* As line_close(), but it waits a moment for that to be done. */
 MUST_CHECK int line_close_and_wait(struct line *line);
 
-/* These wait. The first returns whether the line is active. */
+/* These wait. line_get() returns whether the line is active. */
 MUST_CHECK int line_get(struct line *line, struct error *error);
 MUST_CHECK int line_set(struct line *line, bool active, struct error *error);
 

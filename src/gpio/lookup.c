@@ -12,7 +12,7 @@ struct chips {
 	glob_t paths;
 	struct chip *open[MAX_CHIPS]; /* NULL where a path would not open */
 	size_t count;
-	int failure; /* why one would not */
+	int failure; /* why a path would not open */
 };
 
 static void chips_close(struct chips *chips)

@@ -16,7 +16,7 @@ static int read_host(const char *url, struct broker_address *ret, struct error *
 	return 0;
 }
 
-/* Not by URL_PORT, since libcurl does not know that of mqtts. */
+/* URL_PORT will not do, since libcurl does not know the default port of mqtts. */
 static int read_port(const char *url, struct broker_address *ret, struct error *error)
 {
 	const char *digits = strrchr(url, ':') + 1;

@@ -13,8 +13,8 @@
 #include "base/tasks.h"
 #include "mqtt/tls.h"
 
-/* The kernel takes no more than this ahead of the network. That keeps each write short, and the
- * end of the connection from waiting behind a whole picture. */
+/* The kernel takes no more bytes than this ahead of the network. That keeps each write short, and
+ * the end of the connection from waiting behind a whole picture. */
 #define UNSENT_MAX (64 * 1024)
 
 /* No message for camd is anywhere near this long. */
@@ -27,9 +27,9 @@
 
 struct attempt {
 	struct mosquitto *client;
-	char number[HOST_NUMBER_SIZE];
+	char ip_address[IP_ADDRESS_SIZE];
 	struct tls tls;
-	int hang_up; /* an eventfd */
+	int abort_fd; /* an eventfd */
 	_Atomic enum stage stage;
 	int answer;
 	struct terms terms;
@@ -41,7 +41,7 @@ static int await(const struct attempt *attempt, short events)
 {
 	struct pollfd fds[] = {
 		{ .fd = mosquitto_socket(attempt->client), .events = events },
-		{ .fd = attempt->hang_up, .events = POLLIN },
+		{ .fd = attempt->abort_fd, .events = POLLIN },
 	};
 
 	if (poll(fds, ARRAY_SIZE(fds), -1) < 0)
@@ -49,7 +49,7 @@ static int await(const struct attempt *attempt, short events)
 	return fds[1].revents ? -ECANCELED : fds[0].revents;
 }
 
-static int secure(struct attempt *attempt)
+static int set_up_tls(struct attempt *attempt)
 {
 	CLEANUP(SSL_CTX_freep) SSL_CTX *context = NULL;
 
@@ -86,11 +86,11 @@ static int await_connection(struct attempt *attempt)
 		       : cannot_connect(attempt, cause ?: ECONNREFUSED);
 }
 
-static int reach(struct attempt *attempt)
+static int connect_socket(struct attempt *attempt)
 {
-	int outcome =
-		mosquitto_connect_async(attempt->client, attempt->number, attempt->tls.address.port,
-					(int)(attempt->terms.keepalive / SECOND));
+	int outcome = mosquitto_connect_async(attempt->client, attempt->ip_address,
+					      attempt->tls.address.port,
+					      (int)(attempt->terms.keepalive / SECOND));
 
 	if (outcome == MOSQ_ERR_SUCCESS)
 		return await_connection(attempt);
@@ -101,8 +101,9 @@ static int reach(struct attempt *attempt)
 	return outcome == MOSQ_ERR_NOMEM ? -ENOMEM : cannot_connect(attempt, -last_error());
 }
 
-/* Left to libmosquitto, this would spin: 2.0.21 while it waits, and 2.0.11 after a reset. */
-static int shake_hands(struct attempt *attempt, SSL *ssl)
+/* Left to libmosquitto, the handshake would spin: 2.0.21 while it waits, and 2.0.11 after a reset.
+ */
+static int handshake(struct attempt *attempt, SSL *ssl)
 {
 	for (;;) {
 		ERR_clear_error();
@@ -132,7 +133,7 @@ static void on_answer(struct mosquitto *client, void *arg, int answer, int flags
 		attempt->terms.keepalive = keepalive * SECOND;
 }
 
-static int refusal(int answer, struct error *error)
+static int refusal_error(int answer, struct error *error)
 {
 	switch (answer) {
 	case CONNACK_REFUSED_PROTOCOL_VERSION:
@@ -159,7 +160,7 @@ static int log_in(struct attempt *attempt)
 		bool is_broken = mosquitto_loop_read(client, 1) || mosquitto_loop_write(client, 1);
 
 		if (attempt->answer > 0)
-			return refusal(attempt->answer, &attempt->error);
+			return refusal_error(attempt->answer, &attempt->error);
 		if (is_broken || mosquitto_socket(client) < 0)
 			return FAIL(
 				&attempt->error, -ECONNRESET,
@@ -178,18 +179,18 @@ static int run_attempt(void *ref)
 	bool is_secure = attempt->tls.address.is_secure;
 
 	if (is_secure)
-		TRY(secure(attempt));
-	TRY(reach(attempt));
+		TRY(set_up_tls(attempt));
+	TRY(connect_socket(attempt));
 	attempt->stage = STAGE_HANDSHAKE;
 	if (is_secure)
-		TRY(shake_hands(attempt, mosquitto_ssl_get(attempt->client)));
+		TRY(handshake(attempt, mosquitto_ssl_get(attempt->client)));
 	attempt->stage = STAGE_LOGIN;
 	return log_in(attempt);
 }
 
 static void abort_attempt(void *ref)
 {
-	eventfd_write((*(struct attempt **)ref)->hang_up, 1);
+	eventfd_write((*(struct attempt **)ref)->abort_fd, 1);
 }
 
 static void attempt_freep(void *ref)
@@ -199,7 +200,7 @@ static void attempt_freep(void *ref)
 	if (!attempt)
 		return;
 	mosquitto_destroy(attempt->client);
-	closep(&attempt->hang_up);
+	closep(&attempt->abort_fd);
 	free(attempt);
 }
 
@@ -221,8 +222,8 @@ static int prepare(struct attempt *attempt, const struct login *login, struct er
 	const struct credentials *credentials = &login->settings->credentials;
 	bool is_5 = login->settings->protocol == MQTT_5;
 
-	attempt->hang_up = eventfd(0, EFD_CLOEXEC);
-	if (attempt->hang_up < 0)
+	attempt->abort_fd = eventfd(0, EFD_CLOEXEC);
+	if (attempt->abort_fd < 0)
 		return last_error();
 	struct mosquitto *client = attempt->client = mosquitto_new(login->client_id, true, attempt);
 	if (!client)
@@ -242,7 +243,7 @@ static int prepare(struct attempt *attempt, const struct login *login, struct er
 	return is_5 ? limit_incoming(client) : 0;
 }
 
-static int silence(enum stage stage, struct error *error)
+static int timeout_error(enum stage stage, struct error *error)
 {
 	static const char *const texts[] = {
 		[STAGE_CONNECT] = "it does not answer. Check url and the network.",
@@ -256,7 +257,7 @@ static int silence(enum stage stage, struct error *error)
 	return FAIL(error, -ETIMEDOUT, "%s", texts[stage]);
 }
 
-int attempt_run(struct dialling *dialling, const char *number, struct error *error)
+int attempt_run(struct dialling *dialling, const char *ip_address, struct error *error)
 {
 	const struct mqtt_settings *settings = dialling->login->settings;
 	struct attempt *attempt = calloc(1, sizeof(*attempt));
@@ -267,7 +268,7 @@ int attempt_run(struct dialling *dialling, const char *number, struct error *err
 		return -ENOMEM;
 	attempt->answer = NO_ANSWER;
 	attempt->terms.keepalive = settings->keepalive / SECOND * SECOND;
-	text_copy(attempt->number, sizeof(attempt->number), number);
+	text_copy(attempt->ip_address, sizeof(attempt->ip_address), ip_address);
 	tls_init(&attempt->tls, &dialling->address, settings);
 	TRY(prepare(attempt, dialling->login, error));
 
@@ -277,7 +278,7 @@ int attempt_run(struct dialling *dialling, const char *number, struct error *err
 				      .release = attempt_freep, .grace = ABORT_TIME));
 	dialling->stage = attempt->stage;
 	if (r == -ETIME)
-		return silence(dialling->stage, error);
+		return timeout_error(dialling->stage, error);
 	if (r == -ECANCELED)
 		return r;
 	*error = attempt->error;

@@ -1,11 +1,12 @@
+/* One try at logging in to a broker, at one of its addresses. */
 #pragma once
 
 #include "base/tasks.h"
 #include "mqtt/address.h"
 #include "mqtt/dial.h"
 
-/* An IPv6 address with its zone. */
-#define HOST_NUMBER_SIZE 64
+/* Room for an IPv6 address with its zone. */
+#define IP_ADDRESS_SIZE 64
 
 enum stage {
 	STAGE_CONNECT,
@@ -24,4 +25,4 @@ struct dialling {
 };
 
 /* Connects to one numeric address and logs in, within `timeout`. */
-MUST_CHECK int attempt_run(struct dialling *dialling, const char *number, struct error *error);
+MUST_CHECK int attempt_run(struct dialling *dialling, const char *ip_address, struct error *error);

@@ -7,7 +7,7 @@
 
 struct hosts {
 	size_t count;
-	char numbers[8][HOST_NUMBER_SIZE]; /* the best first */
+	char numbers[8][IP_ADDRESS_SIZE]; /* the best first */
 };
 
 struct lookup {

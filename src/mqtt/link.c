@@ -9,8 +9,8 @@
 /* libmosquitto pings only when it is polled, and a broker allows one and a half periods. */
 #define POLLS_PER_KEEPALIVE 3
 
-/* By then an unanswered ping would have ended the link. This is for a broker that answers pings
- * and nothing else. */
+/* A request's timeout, for a broker that answers pings and nothing else. An unanswered ping ends
+ * the link sooner. */
 #define KEEPALIVES_PER_ANSWER 3
 
 /* What a packet holds beside its topic and payload. */
@@ -24,10 +24,10 @@ struct link {
 	message_fn *on_message;
 	void *arg;
 
-	struct task_lock turn;
-	int awaited; /* the id of the request that is under way */
+	struct task_lock lock; /* one request at a time */
+	int awaited;	       /* the id of the request that is under way */
 	int answer;
-	struct task_event settled; /* it was answered, or the link is lost */
+	struct task_event answered; /* also set when the link is lost */
 
 	struct task_event lost;
 	const char *cause; /* of the loss */
@@ -39,11 +39,11 @@ static void stop(struct link *link)
 	task_timer_set(&link->poll, FOREVER);
 }
 
-static void lose(struct link *link, const char *cause)
+static void set_lost(struct link *link, const char *cause)
 {
 	stop(link);
 	link->cause = cause;
-	task_event_set(&link->settled);
+	task_event_set(&link->answered);
 	task_event_set(&link->lost);
 }
 
@@ -58,12 +58,12 @@ static const char *cause_of(int outcome)
 }
 
 /* Follows each call that may have queued, sent or closed something. */
-static void carry_on(struct link *link, int outcome)
+static void update_watcher(struct link *link, int outcome)
 {
 	int events = mosquitto_want_write(link->client) ? EV_READ | EV_WRITE : EV_READ;
 
 	if (outcome != MOSQ_ERR_SUCCESS || mosquitto_socket(link->client) < 0) {
-		lose(link, cause_of(outcome));
+		set_lost(link, cause_of(outcome));
 		return;
 	}
 	ev_io_stop(task_loop(), &link->socket);
@@ -81,7 +81,7 @@ static void on_socket(struct ev_loop *loop, ev_io *watcher, int events)
 	ERR_clear_error();
 	if (events & EV_READ)
 		outcome = mosquitto_loop_read(link->client, 1);
-	carry_on(link, outcome ?: mosquitto_loop_write(link->client, 1));
+	update_watcher(link, outcome ?: mosquitto_loop_write(link->client, 1));
 }
 
 static void poll_later(struct link *link)
@@ -94,15 +94,15 @@ static void on_poll(struct task_timer *timer)
 	struct link *link = CONTAINER_OF(timer, struct link, poll);
 
 	poll_later(link);
-	carry_on(link, mosquitto_loop_misc(link->client));
+	update_watcher(link, mosquitto_loop_misc(link->client));
 }
 
-static void settle(struct link *link, int id, int answer)
+static void take_answer(struct link *link, int id, int answer)
 {
 	if (id != link->awaited)
 		return;
 	link->answer = answer;
-	task_event_set(&link->settled);
+	task_event_set(&link->answered);
 }
 
 static void on_published(struct mosquitto *client, void *link, int id, int answer,
@@ -110,14 +110,14 @@ static void on_published(struct mosquitto *client, void *link, int id, int answe
 {
 	(void)client;
 	(void)properties;
-	settle(link, id, answer);
+	take_answer(link, id, answer);
 }
 
 static void on_subscribed(struct mosquitto *client, void *link, int id, int count,
 			  const int *answers)
 {
 	(void)client;
-	settle(link, id, count > 0 ? answers[0] : MQTT_RC_UNSPECIFIED);
+	take_answer(link, id, count > 0 ? answers[0] : MQTT_RC_UNSPECIFIED);
 }
 
 static void on_received(struct mosquitto *client, void *arg,
@@ -159,11 +159,11 @@ void link_close(struct link *link)
 	free(link);
 }
 
-static int check(const struct link *link, struct error *error)
+static int check_alive(const struct link *link, struct error *error)
 {
 	if (!link->cause)
 		return 0;
-	/* The request that was under way hears of it first, and may have better words. */
+	/* The request that was under way learns of the loss first, and may have better words. */
 	return error->text[0] ? -ECONNRESET : FAIL(error, -ECONNRESET, "%s", link->cause);
 }
 
@@ -171,20 +171,20 @@ static int check(const struct link *link, struct error *error)
 static int await_answer(struct link *link, int outcome, const char *verb, const char *topic,
 			struct error *error)
 {
-	TRY(check(link, error));
+	TRY(check_alive(link, error));
 	if (outcome != MOSQ_ERR_SUCCESS)
 		return FAIL(error, -EIO, "cannot %s %s: %s", verb, topic,
 			    mosquitto_strerror(outcome));
-	link->settled.is_set = false;
-	carry_on(link, outcome);
+	link->answered.is_set = false;
+	update_watcher(link, outcome);
 
 	int r = WAIT_FOR_MS(KEEPALIVES_PER_ANSWER * link->terms.keepalive,
-			    task_event_wait(&link->settled, "the broker"));
+			    task_event_wait(&link->answered, "the broker"));
 	if (r == -ETIME)
-		lose(link, cause_of(MOSQ_ERR_KEEPALIVE));
+		set_lost(link, cause_of(MOSQ_ERR_KEEPALIVE));
 	else
 		TRY(r);
-	TRY(check(link, error));
+	TRY(check_alive(link, error));
 	if (link->answer == MQTT_RC_PACKET_TOO_LARGE)
 		return FAIL(error, -EMSGSIZE, "a message for %s is past its limit. Raise that.",
 			    topic);
@@ -197,9 +197,9 @@ static int await_answer(struct link *link, int outcome, const char *verb, const 
 
 int link_subscribe(struct link *link, const char *topic, struct error *error)
 {
-	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *lock = NULL;
 
-	TRY(task_lock_acquire(&link->turn, "its turn", &turn));
+	TRY(task_lock_acquire(&link->lock, "its turn", &lock));
 	return await_answer(link, mosquitto_subscribe(link->client, &link->awaited, topic, 0),
 			    "subscribe to", topic, error);
 }
@@ -207,9 +207,9 @@ int link_subscribe(struct link *link, const char *topic, struct error *error)
 int link_publish(struct link *link, const char *topic, const void *data, size_t size,
 		 struct error *error)
 {
-	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *lock = NULL;
 
-	TRY(task_lock_acquire(&link->turn, "its turn", &turn));
+	TRY(task_lock_acquire(&link->lock, "its turn", &lock));
 	int outcome =
 		mosquitto_publish(link->client, &link->awaited, topic, (int)size, data, 1, true);
 	return await_answer(link, outcome, "publish", topic, error);
@@ -225,5 +225,5 @@ size_t link_room(const struct link *link, const char *topic)
 int link_await_loss(struct link *link, struct error *error)
 {
 	TRY(task_event_wait(&link->lost, "messages"));
-	return check(link, error);
+	return check_alive(link, error);
 }

@@ -5,7 +5,7 @@
 
 struct link;
 
-/* Is told each message, except the retained ones that the broker had kept from before. It runs
+/* Called with each message, except the retained ones that the broker had kept from before. It runs
  * outside any task, and must not wait. */
 typedef void message_fn(const char *topic, const char *text, void *arg);
 
@@ -13,7 +13,7 @@ typedef void message_fn(const char *topic, const char *text, void *arg);
 MUST_CHECK int link_open(const struct login *login, message_fn *on_message, void *arg,
 			 struct link **ret, struct error *error);
 
-/* Does not wait. It hangs up without a farewell, so the broker publishes the will at once. */
+/* Does not wait. It hangs up without a DISCONNECT, so the broker publishes the will at once. */
 void link_close(struct link *link);
 DEFINE_CLEANUP(struct link *, link_close)
 

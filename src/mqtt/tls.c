@@ -8,7 +8,7 @@ void tls_init(struct tls *tls, const struct broker_address *address,
 	      const struct mqtt_settings *settings)
 {
 	tls->address = *address;
-	tls->verdict = X509_V_OK;
+	tls->verify_result = X509_V_OK;
 	text_copy(tls->ca_file, PATH_MAX, settings->credentials.ca_file ?: "");
 	text_copy(tls->cert_file, PATH_MAX, settings->cert_file ?: "");
 	text_copy(tls->key_file, PATH_MAX, settings->key_file ?: tls->cert_file);
@@ -17,14 +17,14 @@ void tls_init(struct tls *tls, const struct broker_address *address,
 static int verify(X509_STORE_CTX *chain, void *arg)
 {
 	struct tls *tls = arg;
-	bool is_sound = trust_verify_chain(chain, tls->ca_file[0]);
+	bool is_valid = trust_verify_chain(chain, tls->ca_file[0]);
 
-	tls->verdict = X509_STORE_CTX_get_error(chain);
-	return is_sound;
+	tls->verify_result = X509_STORE_CTX_get_error(chain);
+	return is_valid;
 }
 
 /* libmosquitto is given a numeric address, and would ask the server for that name. */
-static void name_the_server(const SSL *ssl, int where, int value)
+static void set_server_name(const SSL *ssl, int where, int value)
 {
 	SSL *connection = (SSL *)ssl;
 
@@ -41,7 +41,7 @@ static int expect_host(SSL_CTX *context, const char *host)
 	/* As for uplinks, ca_file may hold an intermediate certificate. */
 	X509_VERIFY_PARAM_set_flags(checks, X509_V_FLAG_PARTIAL_CHAIN);
 	X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-	SSL_CTX_set_info_callback(context, name_the_server);
+	SSL_CTX_set_info_callback(context, set_server_name);
 	if (X509_VERIFY_PARAM_set1_ip_asc(checks, host))
 		return 0;
 	return X509_VERIFY_PARAM_set1_host(checks, host, 0) ? 0 : -ENOMEM;
@@ -89,9 +89,9 @@ int tls_context(struct tls *tls, SSL_CTX **ret, struct error *error)
 	return 0;
 }
 
-static const char *remedy(int verdict)
+static const char *remedy(int verify_result)
 {
-	switch (verdict) {
+	switch (verify_result) {
 	case X509_V_ERR_HOSTNAME_MISMATCH:
 	case X509_V_ERR_IP_ADDRESS_MISMATCH:
 		return "Put the name that it bears in url";
@@ -105,11 +105,11 @@ static const char *remedy(int verdict)
 
 int tls_failure(const struct tls *tls, struct error *error)
 {
-	if (tls->verdict == X509_V_OK)
+	if (tls->verify_result == X509_V_OK)
 		return FAIL(
 			error, -EPROTO,
 			"the TLS handshake failed. Check that this port speaks TLS, and whether "
 			"it asks for cert_file.");
 	return FAIL(error, -EKEYREJECTED, "its certificate cannot be verified: %s. %s.",
-		    X509_verify_cert_error_string(tls->verdict), remedy(tls->verdict));
+		    X509_verify_cert_error_string(tls->verify_result), remedy(tls->verify_result));
 }

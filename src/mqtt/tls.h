@@ -14,7 +14,7 @@ struct tls {
 	char ca_file[PATH_MAX];
 	char cert_file[PATH_MAX];
 	char key_file[PATH_MAX];
-	int verdict; /* of the handshake: X509_V_OK, or what is wrong with the certificate */
+	int verify_result; /* X509_V_OK, or what is wrong with the certificate */
 };
 
 void tls_init(struct tls *tls, const struct broker_address *address,

@@ -1,6 +1,6 @@
 #pragma once
 
-/* Each may be NULL. */
+/* Each field may be NULL. */
 struct credentials {
 	char *user;
 	char *password;

@@ -8,8 +8,8 @@ struct digest {
 	char hex[2 * SHA256_DIGEST_LENGTH + 1];
 };
 
-static inline void digest_spell(const unsigned char bytes[static SHA256_DIGEST_LENGTH],
-				struct digest *ret)
+static inline void digest_to_hex(const unsigned char bytes[static SHA256_DIGEST_LENGTH],
+				 struct digest *ret)
 {
 	for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++)
 		text_format(ret->hex + 2 * i, 3, "%02x", bytes[i]);
@@ -22,6 +22,6 @@ MUST_CHECK static inline int digest_sha256(const void *data, size_t size, struct
 
 	if (!SHA256(data, size, bytes))
 		return -ENOMEM;
-	digest_spell(bytes, ret);
+	digest_to_hex(bytes, ret);
 	return 0;
 }

@@ -12,7 +12,7 @@
 #define TEXT_MAX 1024
 
 /* A shorter run of a secret is found in too many words. */
-#define TELLING_RUN 4
+#define SHORTEST_RUN 4
 
 struct span {
 	const char *at;
@@ -38,7 +38,7 @@ static bool next_run(struct span *rest, struct span *run)
 
 static bool has_run(struct span word, struct span wanted)
 {
-	if (wanted.length >= TELLING_RUN)
+	if (wanted.length >= SHORTEST_RUN)
 		return memmem(word.at, word.length, wanted.at, wanted.length);
 	for (struct span run; next_run(&word, &run);)
 		if (run.length == wanted.length && memcmp(run.at, wanted.at, run.length) == 0)
@@ -51,7 +51,7 @@ static bool shares_run(struct span word, const char *secret, size_t length)
 {
 	struct span rest = { secret, length };
 
-	if (length >= TELLING_RUN && memmem(word.at, word.length, secret, length))
+	if (length >= SHORTEST_RUN && memmem(word.at, word.length, secret, length))
 		return true;
 	for (struct span run; next_run(&rest, &run);)
 		if (has_run(word, run))
@@ -59,8 +59,9 @@ static bool shares_run(struct span word, const char *secret, size_t length)
 	return false;
 }
 
-/* Either may be percent-encoded where the other is not. Without memory, the answer is yes. */
-static bool betrays(struct span word, const char *secret, size_t length)
+/* Whether the word shows part of the secret. Either may be percent-encoded where the other is not.
+ * If memory runs out, the answer is yes. */
+static bool reveals(struct span word, const char *secret, size_t length)
 {
 	int word_length = 0;
 	int secret_length = 0;
@@ -69,52 +70,52 @@ static bool betrays(struct span word, const char *secret, size_t length)
 		return false;
 	char *plain_word = curl_easy_unescape(NULL, word.at, (int)word.length, &word_length);
 	char *plain_secret = curl_easy_unescape(NULL, secret, (int)length, &secret_length);
-	bool does = !plain_word || !plain_secret || shares_run(word, secret, length) ||
-		    shares_run((struct span){ plain_word, (size_t)word_length }, plain_secret,
-			       (size_t)secret_length);
+	bool is_revealed = !plain_word || !plain_secret || shares_run(word, secret, length) ||
+			   shares_run((struct span){ plain_word, (size_t)word_length },
+				      plain_secret, (size_t)secret_length);
 
 	curl_free(plain_word);
 	curl_free(plain_secret);
-	return does;
+	return is_revealed;
 }
 
-static bool betrays_text(struct span word, const char *secret)
+static bool reveals_text(struct span word, const char *secret)
 {
-	return secret && betrays(word, secret, strlen(secret));
+	return secret && reveals(word, secret, strlen(secret));
 }
 
-/* Of a list such as "a=1&b=2". */
-static bool betrays_values(struct span word, const char *list, char sign, const char *separator)
+/* Whether the word shows a value from a list such as "a=1&b=2". */
+static bool reveals_values(struct span word, const char *list, char sign, const char *separator)
 {
 	for (const char *at = list; at && (at = strchr(at, sign));) {
 		size_t length = strcspn(++at, separator);
 
-		if (betrays(word, at, length))
+		if (reveals(word, at, length))
 			return true;
 		at += length;
 	}
 	return false;
 }
 
-static bool betrays_url(struct span word, const char *url)
+static bool reveals_url(struct span word, const char *url)
 {
 	const char *path = url_path(url);
 	const char *login_end = memrchr(url, '@', (size_t)(path - url));
 	const char *login = strstr(url, "://") ?: url;
 
-	if (login_end && betrays(word, login, (size_t)(login_end - login)))
+	if (login_end && reveals(word, login, (size_t)(login_end - login)))
 		return true;
 	for (const char *at = path; *at == '/';) {
 		size_t length = strcspn(++at, "/?");
 
-		if (is_token_at(path, at, length) && betrays(word, at, length))
+		if (is_token_at(path, at, length) && reveals(word, at, length))
 			return true;
 		at += length;
 	}
-	return betrays_values(word, strchr(path, '?'), '=', "&");
+	return reveals_values(word, strchr(path, '?'), '=', "&");
 }
 
-/* As a secret in Base64 does, or a signature, or an id that is new with each request. */
+/* A long mix of letters and digits may be a secret in Base64, a signature, or a request's id. */
 static bool looks_random(struct span word)
 {
 	for (struct span run; next_run(&word, &run);) {
@@ -130,12 +131,12 @@ static bool looks_random(struct span word)
 
 static bool is_secret(struct span word, const struct secrets *secrets)
 {
-	return looks_random(word) || betrays_text(word, secrets->credentials->password) ||
-	       betrays_text(word, secrets->credentials->token) ||
-	       betrays_values(word, secrets->headers, ':', "\n") || betrays_url(word, secrets->url);
+	return looks_random(word) || reveals_text(word, secrets->credentials->password) ||
+	       reveals_text(word, secrets->credentials->token) ||
+	       reveals_values(word, secrets->headers, ':', "\n") || reveals_url(word, secrets->url);
 }
 
-/* Whether the next word is a login. */
+/* The word after the name of an authentication scheme is a login. */
 static bool names_scheme(struct span word)
 {
 	return has_run(word, (struct span){ "Basic", strlen("Basic") }) ||
@@ -182,7 +183,8 @@ static void read_json(const char *body, char text[static TEXT_MAX])
 	json_decref(root);
 }
 
-/* Copies an element's text, without any tags inside. Returns false if the element does not end. */
+/* Copies an element's text, without any tags inside. Returns false if the element does not
+ * end. */
 static bool read_element(const char *at, const char *closing, char text[static TEXT_MAX])
 {
 	static const struct {

@@ -17,9 +17,9 @@ struct secrets {
 	const char *headers;
 };
 
-/* From the beginning of an answer in JSON, XML, HTML or plain text. With `is_cut`, its last word
- * may be half of a secret. */
+/* Reads the beginning of an answer in JSON, XML, HTML or plain text. With `is_cut`, the last word
+ * is dropped, as it may be half of a secret. */
 struct explanation explanation_find(const char *body, bool is_cut, const struct secrets *secrets);
 
-/* From one line of plain text. */
+/* Reads one line of plain text. */
 struct explanation explanation_of_line(const char *line, const struct secrets *secrets);

@@ -8,7 +8,7 @@
 /* 2001. A date before that is from a clock that was never set. */
 #define EARLIEST_DATE 978307200
 
-struct fetch {
+struct get {
 	struct http_download *download;
 	struct http_response *response;
 	CURL *curl;
@@ -16,8 +16,8 @@ struct fetch {
 	int failure;
 };
 
-/* -1 unless it is a whole number. */
-static int64_t number_in(CURL *curl, const char *name)
+/* -1 unless the header is a whole number. */
+static int64_t header_number(CURL *curl, const char *name)
 {
 	const char *text = http_header(curl, name) ?: "";
 	size_t digits = strspn(text, "0123456789");
@@ -25,7 +25,7 @@ static int64_t number_in(CURL *curl, const char *name)
 	return digits > 0 && digits < 13 && !text[digits] ? strtoll(text, NULL, 10) : -1;
 }
 
-static int64_t date_in(CURL *curl, const char *name)
+static int64_t header_date(CURL *curl, const char *name)
 {
 	return curl_getdate(http_header(curl, name) ?: "", NULL);
 }
@@ -37,60 +37,63 @@ static bool header_has(CURL *curl, const char *name, const char *word)
 
 static void read_head(CURL *curl, struct http_response *ret)
 {
-	int64_t modified = date_in(curl, "Last-Modified");
+	int64_t modified = header_date(curl, "Last-Modified");
 
 	http_read_head(curl, ret);
-	ret->length = number_in(curl, "Content-Length");
-	ret->age = MAX(number_in(curl, "Age"), 0) * SECOND;
-	ret->unchanged_for =
-		modified >= EARLIEST_DATE ? MAX(date_in(curl, "Date") - modified, 0) * SECOND : 0;
+	ret->length = header_number(curl, "Content-Length");
+	ret->age = MAX(header_number(curl, "Age"), 0) * SECOND;
+	ret->unchanged_for = modified >= EARLIEST_DATE
+				     ? MAX(header_date(curl, "Date") - modified, 0) * SECOND
+				     : 0;
 	ret->is_stale = header_has(curl, "Warning", "110 ") ||
 			header_has(curl, "Warning", "111 ") ||
 			header_has(curl, "X-Cache-Status", "STALE");
 	ret->is_offline = header_has(curl, "X-UStreamer-Online", "false");
 }
 
-static size_t go_on(struct fetch *fetch, size_t count)
+static size_t continue_unless_enough(struct get *get, size_t count)
 {
-	fetch->has_enough = fetch->download->is_enough(fetch->download, fetch->response);
-	return fetch->has_enough ? 0 : count;
+	get->has_enough = get->download->is_enough(get->download, get->response);
+	return get->has_enough ? 0 : count;
 }
 
 static size_t on_header(char *line, size_t size, size_t count, void *arg)
 {
-	struct fetch *fetch = arg;
+	struct get *get = arg;
 
 	count *= size;
 	if (count == 0 || (line[0] != '\r' && line[0] != '\n'))
 		return count;
-	read_head(fetch->curl, fetch->response);
+	read_head(get->curl, get->response);
 
 	/* After a redirect or a challenge, the answer is yet to come. */
-	long status = fetch->response->status;
-	return status < 200 || status / 100 == 3 || status == 401 ? count : go_on(fetch, count);
+	long status = get->response->status;
+	return status < 200 || status / 100 == 3 || status == 401
+		       ? count
+		       : continue_unless_enough(get, count);
 }
 
-static int keep(const struct fetch *fetch, const char *data, size_t size)
+static int append_body(const struct get *get, const char *data, size_t size)
 {
-	struct blob *body = fetch->download->body;
-	size_t limit = fetch->download->limit;
-	int64_t announced = fetch->response->length;
+	struct blob *body = get->download->body;
+	size_t limit = get->download->limit;
+	int64_t announced = get->response->length;
 
 	if (size > limit - body->size)
 		return -EFBIG;
 	if (body->size == 0 && announced > 0 && (uint64_t)announced <= limit)
 		TRY(blob_reserve(body, (size_t)announced));
-	if (body->size < sizeof(fetch->response->body))
-		http_keep_beginning(fetch->response, data, size);
+	if (body->size < sizeof(get->response->body))
+		http_keep_body_start(get->response, data, size);
 	return blob_append(body, data, size);
 }
 
 static size_t on_data(char *data, size_t size, size_t count, void *arg)
 {
-	struct fetch *fetch = arg;
+	struct get *get = arg;
 
-	fetch->failure = keep(fetch, data, size * count);
-	return fetch->failure < 0 ? 0 : go_on(fetch, size * count);
+	get->failure = append_body(get, data, size * count);
+	return get->failure < 0 ? 0 : continue_unless_enough(get, size * count);
 }
 
 int http_get(struct session *session, const char *url, const struct credentials *credentials,
@@ -98,7 +101,7 @@ int http_get(struct session *session, const char *url, const struct credentials 
 {
 	CLEANUP(curl_slist_free_allp) struct curl_slist *headers = NULL;
 	CURL *curl = session_handle(session);
-	struct fetch fetch = { download, ret, .curl = curl };
+	struct get get = { download, ret, .curl = curl };
 
 	*ret = (struct http_response){ .length = -1 };
 	if (!curl)
@@ -106,7 +109,7 @@ int http_get(struct session *session, const char *url, const struct credentials 
 	curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_DIGEST);
 	TRY(http_prepare(session, curl, url, credentials, STALL));
 	TRY(slist_add(&headers, "Cache-Control: no-cache"));
-	/* Without its length, only that ends a challenge or a redirect. */
+	/* Where the length is ignored, only a hang-up ends a challenge or a redirect. */
 	if (download->ignores_length)
 		TRY(slist_add(&headers, "Connection: close"));
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
@@ -117,14 +120,14 @@ int http_get(struct session *session, const char *url, const struct credentials 
 	/* What follows the announced length must not pass for the next answer. */
 	curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)download->ignores_length);
 	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-	curl_easy_setopt(curl, CURLOPT_HEADERDATA, &fetch);
+	curl_easy_setopt(curl, CURLOPT_HEADERDATA, &get);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &fetch);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &get);
 
 	int r = http_perform(session, curl, "the camera's answer",
 			     &(struct secrets){ credentials, .url = url }, ret, error);
-	if (r == -ECANCELED || (fetch.failure == 0 && !fetch.has_enough))
+	if (r == -ECANCELED || (get.failure == 0 && !get.has_enough))
 		return r;
 	error->text[0] = '\0';
-	return fetch.failure;
+	return get.failure;
 }

@@ -1,4 +1,4 @@
-/* Requests that a picture may travel in. */
+/* Requests to an uplink's server, with or without a body. */
 #include <strings.h>
 
 #include "net/internal.h"
@@ -6,7 +6,8 @@
 
 #define CONTENT_TYPE "Content-Type: image/jpeg"
 
-/* Each fill costs a turn of the loop. From 128 KiB on, malloc may map it anew for each request. */
+/* Each fill of the upload buffer costs a turn of the loop. From 128 KiB on, malloc may map it anew
+ * for each request. */
 #define UPLOAD_BUFFER 120000L
 
 DEFINE_CLEANUP(curl_mime *, curl_mime_free)
@@ -34,7 +35,7 @@ static int add_headers(struct curl_slist **list, const char *headers, const char
 }
 
 /* S3 answers 400 to a GET with a header that only a PUT may have, such as the storage class. */
-static bool is_for_put_alone(const char *header)
+static bool is_only_for_put(const char *header)
 {
 	static const char *const exceptions[] = {
 		"x-amz-security-token:",
@@ -54,13 +55,14 @@ static int add_users_headers(struct curl_slist **list, const struct http_client 
 			     const struct http_request *request)
 {
 	for (const char *line = client->headers ?: ""; *line; line = next_line(line))
-		if (!client->region || request->jpeg || !is_for_put_alone(line))
+		if (!client->region || request->jpeg || !is_only_for_put(line))
 			TRY(slist_add(list, "%.*s", (int)strcspn(line, "\n"), line));
 	return 0;
 }
 
-/* Asking first costs a round trip, or a second where the server does not know how. But it is the
- * only way to hear a server that refuses a request by its headers and hangs up on the rest. */
+/* "Expect: 100-continue" costs a round trip, or a second where the server does not know how. But it
+ * is the only way to hear a server that refuses a request by its headers and hangs up on the rest.
+ */
 static int add_expectation(struct curl_slist **list, const struct http_client *client)
 {
 	return slist_add(list, "Expect:%s", client->has_hung_up ? " 100-continue" : "");
@@ -94,12 +96,12 @@ static CURLcode set_authentication(CURL *curl, const struct http_client *client)
 			       ?: curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER,
 						   client->credentials->token);
 	return curl_easy_setopt(curl, CURLOPT_HTTPAUTH,
-				client->wants_digest || client->shuns_basic ? CURLAUTH_DIGEST
-									    : CURLAUTH_BASIC);
+				client->wants_digest || client->forbids_basic ? CURLAUTH_DIGEST
+									      : CURLAUTH_BASIC);
 }
 
 static int fill_form(curl_mime *form, const struct http_request *request,
-		     struct body_reader *upload)
+		     struct body_reader *reader)
 {
 	curl_mimepart *part;
 
@@ -112,41 +114,41 @@ static int fill_form(curl_mime *form, const struct http_request *request,
 	part = curl_mime_addpart(form);
 	if (!part || curl_mime_name(part, request->file.name) ||
 	    curl_mime_filename(part, request->file.value) || curl_mime_type(part, "image/jpeg") ||
-	    curl_mime_data_cb(part, (curl_off_t)upload->size, body_read, body_seek, NULL, upload))
+	    curl_mime_data_cb(part, (curl_off_t)reader->size, body_read, body_seek, NULL, reader))
 		return -ENOMEM;
 	return 0;
 }
 
-static int set_body(CURL *curl, const struct http_request *request, struct body_reader *upload,
+static int set_body(CURL *curl, const struct http_request *request, struct body_reader *reader,
 		    curl_mime **form)
 {
-	*upload = (struct body_reader){ .data = request->jpeg->data, .size = request->jpeg->size };
+	*reader = (struct body_reader){ .data = request->jpeg->data, .size = request->jpeg->size };
 	if (!request->file.name) {
-		transfer_set_upload(curl, upload);
+		transfer_set_upload(curl, reader);
 		return 0;
 	}
 	*form = curl_mime_init(curl);
 	if (!*form)
 		return -ENOMEM;
-	TRY(fill_form(*form, request, upload));
+	TRY(fill_form(*form, request, reader));
 	return curl_easy_setopt(curl, CURLOPT_MIMEPOST, *form) ? -ENOMEM : 0;
 }
 
-static size_t keep_beginning(char *data, size_t size, size_t count, void *arg)
+static size_t on_data(char *data, size_t size, size_t count, void *arg)
 {
 	struct http_response *response = arg;
 
-	http_keep_beginning(response, data, size * count);
+	http_keep_body_start(response, data, size * count);
 	if (!response->comparison.with)
 		return size * count;
 	return comparison_write(data, size, count, &response->comparison);
 }
 
-static int shape_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
+static int on_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
 {
 	(void)arg;
 	(void)purpose;
-	socket_keep_shallow(fd);
+	socket_limit_unsent(fd);
 	return CURL_SOCKOPT_OK;
 }
 
@@ -163,12 +165,12 @@ static int prepare(CURL *curl, const struct http_client *client, const struct ht
 	curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, (long)!request->method);
 	if (request->method && text_equal(request->method, "HEAD"))
 		curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
-	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, shape_socket);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_beginning);
+	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
 	return 0;
 }
 
-static void learn(struct http_client *client, CURL *curl, int result, long status)
+static void update_client(struct http_client *client, CURL *curl, int result, long status)
 {
 	long schemes = 0;
 
@@ -184,7 +186,7 @@ static int send_once(struct http_client *client, const struct http_request *requ
 {
 	CLEANUP(curl_slist_free_allp) struct curl_slist *headers = NULL;
 	CLEANUP(curl_mime_freep) curl_mime *form = NULL;
-	struct body_reader upload = { 0 };
+	struct body_reader reader = { 0 };
 	CURL *curl = session_handle(client->session);
 
 	*ret = (struct http_response){ .comparison.with = request->compare_with };
@@ -192,15 +194,15 @@ static int send_once(struct http_client *client, const struct http_request *requ
 		return -ENOMEM;
 	TRY(prepare(curl, client, request, &headers));
 	if (request->jpeg)
-		TRY(set_body(curl, request, &upload, &form));
+		TRY(set_body(curl, request, &reader, &form));
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, ret);
 
 	struct secrets secrets = { client->credentials, request->url, client->headers };
 	int r = http_perform(client->session, curl, "the server", &secrets, ret, error);
-	learn(client, curl, r, ret->status);
-	ret->was_repeated = upload.was_rewound;
-	ret->took_body = r >= 0 && upload.size > 0 && upload.sent == upload.size;
-	if (r >= 0 && ret->status / 100 == 2 && upload.sent < upload.size)
+	update_client(client, curl, r, ret->status);
+	ret->was_repeated = reader.was_rewound;
+	ret->took_body = r >= 0 && reader.size > 0 && reader.sent == reader.size;
+	if (r >= 0 && ret->status / 100 == 2 && reader.sent < reader.size)
 		return FAIL(error, -EPROTO,
 			    "the server answered before it had the whole picture. Check the URL.");
 	return r;
@@ -212,7 +214,7 @@ int http_send(struct http_client *client, const struct http_request *request,
 	bool wanted_digest = client->wants_digest;
 
 	TRY(send_once(client, request, ret, error));
-	if (client->wants_digest == wanted_digest || client->shuns_basic)
+	if (client->wants_digest == wanted_digest || client->forbids_basic)
 		return 0;
 	return send_once(client, request, ret, error);
 }

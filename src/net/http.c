@@ -1,4 +1,4 @@
-/* What any answer means. */
+/* What all HTTP requests share, and what an answer means. */
 #include "net/internal.h"
 
 int http_add_explanation(const struct http_response *response, int code, struct error *error)
@@ -101,7 +101,7 @@ void http_read_head(CURL *curl, struct http_response *ret)
 	text_defuse(ret->type);
 }
 
-void http_keep_beginning(struct http_response *response, const char *data, size_t size)
+void http_keep_body_start(struct http_response *response, const char *data, size_t size)
 {
 	size_t kept = strlen(response->body);
 

@@ -14,9 +14,9 @@ struct http_response {
 	msec_t retry_after;		/* 0 unless the server named a time */
 	char type[64];			/* the media type without its parameters, or empty */
 	char body[1024];		/* its beginning */
-	struct explanation explanation; /* from that, unless it is a picture */
+	struct explanation explanation; /* from the body, if that is text */
 	bool has_etag;
-	bool has_refresh; /* which sends a browser on */
+	bool has_refresh; /* a Refresh header, which sends a browser on */
 	bool is_from_s3;
 
 	/* From http_get(). */
@@ -27,21 +27,21 @@ struct http_response {
 	bool is_offline;
 
 	/* From http_send(). */
-	bool took_body;	   /* all of the picture was sent before this answer */
-	bool was_repeated; /* libcurl has sent it twice, as after a connection that broke */
+	bool took_body;	   /* all of the body was sent before this answer */
+	bool was_repeated; /* libcurl sent the body twice, as after a connection that broke */
 	struct comparison comparison; /* of the body, if the request asked for that */
 };
 
 struct http_download {
 	struct blob *body;
 	size_t limit;
-	/* Is asked after the headers and as the body grows, and can end an answer that would go on.
+	/* Called after the headers and as the body grows. Returning true ends the transfer.
 	 * It must not wait. */
 	bool (*is_enough)(struct http_download *download, const struct http_response *response);
 	bool ignores_length; /* so only is_enough() or the server's hanging up ends the answer */
 };
 
-/* Follows redirects, and asks caches to stand aside. -EFBIG past the limit. *ret has
+/* Follows redirects, and asks caches for a fresh answer. -EFBIG past the limit. *ret has
  * what has come so far, even after a cancel. */
 MUST_CHECK int http_get(struct session *session, const char *url,
 			const struct credentials *credentials, struct http_download *download,
@@ -55,10 +55,10 @@ struct http_client {
 	const char *region;  /* if set, the credentials are keys that sign for S3 there */
 	const char *token_header; /* if set, it carries the token in place of Authorization */
 	msec_t stall;
-	bool shuns_basic;
+	bool forbids_basic;
 
 	bool wants_digest;
-	bool has_hung_up; /* on the last request */
+	bool has_hung_up; /* the server broke the connection on the last request */
 };
 
 struct form_field {
@@ -77,7 +77,7 @@ struct http_request {
 	const struct blob *compare_with; /* the answer, or NULL */
 };
 
-/* Follows no redirect: whatever answers there has not been given the picture. */
+/* Follows no redirect: whatever answers there has not been given the body. */
 MUST_CHECK int http_send(struct http_client *client, const struct http_request *request,
 			 struct http_response *ret, struct error *error);
 
@@ -87,5 +87,5 @@ int http_status_error(const struct http_response *response, struct error *error)
 /* Adds the server's words, if there are any, to the error. Returns `code`. */
 int http_add_explanation(const struct http_response *response, int code, struct error *error);
 
-/* Whether its body is a page for people, such as a captive portal's. */
+/* Whether the body is a page for people, such as a captive portal's. */
 bool http_is_page(const struct http_response *response);

@@ -12,8 +12,8 @@ const char *http_header(CURL *curl, const char *name);
 /* Fills in what the status line and the headers tell of any answer. */
 void http_read_head(CURL *curl, struct http_response *ret);
 
-/* Adds to the beginning of the body that is kept. */
-void http_keep_beginning(struct http_response *response, const char *data, size_t size);
+/* Appends to response->body as far as that has room. */
+void http_keep_body_start(struct http_response *response, const char *data, size_t size);
 
 MUST_CHECK int http_perform(struct session *session, CURL *curl, const char *what,
 			    const struct secrets *secrets, struct http_response *ret,

@@ -11,7 +11,7 @@
 #define BLANKS " \t\r\n"
 #define HASHED "|1|"
 
-/* Different ones for one host, those that are revoked included. */
+/* The most different keys for one host, revoked ones included. */
 #define KEYS_MAX 256
 
 /* SHA-1's 20 bytes, which is also the size of a salt, take 28 characters of Base64. */
@@ -42,7 +42,7 @@ static int keys_add(struct keys *keys, struct key key, const char *text)
 		if (other->is_revoked == key.is_revoked && other->lacks_port == key.lacks_port &&
 		    text_equal(other->text, text))
 			return 0;
-	/* To pass one over could be to accept a key that is revoked. */
+	/* Skipping a key could mean accepting one that is revoked. */
 	if (keys->count == KEYS_MAX)
 		return -E2BIG;
 	key.text = strdup(text);
@@ -50,7 +50,7 @@ static int keys_add(struct keys *keys, struct key key, const char *text)
 	return key.text ? 0 : -ENOMEM;
 }
 
-/* It reads |1|SALT|HASH. */
+/* The field reads |1|SALT|HASH. */
 static bool hash_matches(const char *field, const char *name)
 {
 	const char *salt_text = field + strlen(HASHED);
@@ -138,7 +138,7 @@ static int read_keys(const char *path, const char *name, const char *host, struc
 }
 
 /* ssh goes by the host's name alone only if no line has the port. */
-static bool counts(const struct keys *keys, const struct key *key)
+static bool is_usable(const struct keys *keys, const struct key *key)
 {
 	for (const struct key *other = keys->each; other < keys->each + keys->count; other++)
 		if (other->is_revoked ? text_equal(other->text, key->text)
@@ -147,13 +147,13 @@ static bool counts(const struct keys *keys, const struct key *key)
 	return true;
 }
 
-/* Returns 1 if there are any of that type. With a negative `fd`, it writes nothing. */
+/* Returns 1 if there are keys of that type. With a negative `fd`, it writes nothing. */
 static int write_keys(const struct keys *keys, size_t type, const char *name, int fd)
 {
 	int has_any = 0;
 
 	for (const struct key *key = keys->each; key < keys->each + keys->count; key++) {
-		if (key->type != type || !counts(keys, key))
+		if (key->type != type || !is_usable(keys, key))
 			continue;
 		if (fd >= 0 && dprintf(fd, "%s %s %s\n", name, types[type], key->text) < 0)
 			return last_error();

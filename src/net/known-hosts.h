@@ -2,7 +2,7 @@
  *
  * On its own, libcurl knows no patterns, stops at the first line that it does not understand, and
  * insists on the type of key in the host's first line; or, in many versions, in any hashed line.
- * These block. */
+ * The call blocks. */
 #pragma once
 
 #include "base/error.h"

@@ -8,7 +8,7 @@
 
 struct session {
 	CURLM *multi; /* NULL until a transfer needs it */
-	bool is_spoilt;
+	bool is_broken;
 	CURL *easy;
 	struct trust trust;
 	struct list sockets;
@@ -25,14 +25,14 @@ struct socket {
 };
 
 /* Runs outside any task, so that libcurl's callbacks never switch coroutines. */
-static void advance(struct session *session, curl_socket_t fd, int events)
+static void run_libcurl(struct session *session, curl_socket_t fd, int events)
 {
 	int count;
 
-	if (session->is_spoilt)
+	if (session->is_broken)
 		return;
 	if (curl_multi_socket_action(session->multi, fd, events, &count) != CURLM_OK) {
-		session->is_spoilt = true;
+		session->is_broken = true;
 		session->outcome = CURLE_OUT_OF_MEMORY;
 		task_event_set(&session->finished);
 	}
@@ -49,14 +49,14 @@ static void on_ready(struct ev_loop *loop, ev_io *watcher, int events)
 
 	(void)loop;
 	session->active_at = MAX(session->active_at, task_now_ms());
-	advance(session, watcher->fd,
-		(events & EV_READ ? CURL_CSELECT_IN : 0) |
-			(events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+	run_libcurl(session, watcher->fd,
+		    (events & EV_READ ? CURL_CSELECT_IN : 0) |
+			    (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
 }
 
 static void on_timer(struct task_timer *timer)
 {
-	advance(CONTAINER_OF(timer, struct session, timer), CURL_SOCKET_TIMEOUT, 0);
+	run_libcurl(CONTAINER_OF(timer, struct session, timer), CURL_SOCKET_TIMEOUT, 0);
 }
 
 static struct socket *socket_find(struct session *session, curl_socket_t fd)
@@ -126,7 +126,7 @@ static void close_multi(struct session *session)
 {
 	curl_multi_cleanup(session->multi);
 	session->multi = NULL;
-	session->is_spoilt = false;
+	session->is_broken = false;
 	LIST_FOR_EACH (struct socket, socket, &session->sockets, link)
 		socket_free(socket);
 	task_timer_set(&session->timer, FOREVER);
@@ -180,10 +180,10 @@ int session_perform(struct session *session, const char *what, CURLcode *outcome
 	session->active_at = FOREVER;
 	LIST_FOR_EACH (struct socket, socket, &session->sockets, link)
 		if (r < 0)
-			socket_disown(socket->watcher.fd);
+			socket_drop_unsent(socket->watcher.fd);
 	curl_multi_remove_handle(session->multi, session->easy);
 	/* Once a multi handle has failed, its next transfer can crash libcurl. */
-	if (session->is_spoilt)
+	if (session->is_broken)
 		close_multi(session);
 	*outcome = session->outcome;
 	return r;

@@ -16,7 +16,7 @@ DEFINE_CLEANUP(struct session *, session_free)
 /* Lends a fresh handle for the next transfer, or gives NULL if memory ran out. */
 CURL *session_handle(struct session *session);
 
-/* It lasts as long as the connections. */
+/* What the last TLS handshake showed. It lasts as long as the session's connections. */
 struct trust *session_trust(struct session *session);
 
 /* Waits for the transfer, and puts how it went in *outcome. A cancel closes the connection. */

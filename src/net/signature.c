@@ -11,16 +11,16 @@
 #define BLANKS " \t"
 
 /* The parts of a request that are signed, in the form that the server will give them too. */
-struct canon {
+struct canonical {
 	struct blob *request;
 	struct blob *names;
 	const char *body_hash;
 };
 
-static void canon_clear(struct canon *canon)
+static void canonical_clear(struct canonical *canonical)
 {
-	blob_unref(canon->request);
-	blob_unref(canon->names);
+	blob_unref(canonical->request);
+	blob_unref(canonical->names);
 }
 
 static int append(struct blob *blob, const char *text)
@@ -86,36 +86,38 @@ static int append_value(struct blob *blob, const char *value)
 	return 0;
 }
 
-static int append_header(struct canon *canon, const struct curl_slist *headers, const char *header)
+static int append_header(struct canonical *canonical, const struct curl_slist *headers,
+			 const char *header)
 {
 	const char *separator = ":";
 
-	TRY(append(canon->names, canon->names->size > 0 ? ";" : ""));
-	TRY(append_name(canon->names, header));
-	TRY(append_name(canon->request, header));
+	TRY(append(canonical->names, canonical->names->size > 0 ? ";" : ""));
+	TRY(append_name(canonical->names, header));
+	TRY(append_name(canonical->request, header));
 	for (; headers; headers = headers->next)
 		if (is_signed(headers->data) && compare_names(headers->data, header) == 0) {
-			TRY(append(canon->request, separator));
-			TRY(append_value(canon->request, value_of(headers->data)));
+			TRY(append(canonical->request, separator));
+			TRY(append_value(canonical->request, value_of(headers->data)));
 			separator = ",";
 		}
 	if (compare_names(header, "x-amz-content-sha256") == 0)
-		canon->body_hash = value_of(header);
-	return append(canon->request, "\n");
+		canonical->body_hash = value_of(header);
+	return append(canonical->request, "\n");
 }
 
 /* The configuration allows no query, and no character in the path that would need an escape. */
-static int hash_request(struct canon *canon, const struct curl_slist *headers, const char *method,
-			const char *url, struct digest *ret)
+static int hash_request(struct canonical *canonical, const struct curl_slist *headers,
+			const char *method, const char *url, struct digest *ret)
 {
-	struct blob *request = canon->request;
+	struct blob *request = canonical->request;
 
 	TRY(append(request, method) ?: append(request, "\n"));
 	TRY(append(request, url_path(url)) ?: append(request, "\n\n"));
 	for (const char *header = ""; (header = next_header(headers, header));)
-		TRY(append_header(canon, headers, header));
-	TRY(append(request, "\n") ?: blob_append(request, canon->names->data, canon->names->size));
-	TRY(append(request, "\n") ?: append(request, canon->body_hash));
+		TRY(append_header(canonical, headers, header));
+	TRY(append(request, "\n")
+		    ?: blob_append(request, canonical->names->data, canonical->names->size));
+	TRY(append(request, "\n") ?: append(request, canonical->body_hash));
 	return digest_sha256(request->data, request->size, ret);
 }
 
@@ -141,7 +143,7 @@ static int sign(const char *secret, const char *scope, const char *text, struct 
 	if (!HMAC(EVP_sha256(), key, sizeof(key), (const unsigned char *)text, strlen(text), next,
 		  NULL))
 		return -ENOMEM;
-	digest_spell(next, ret);
+	digest_to_hex(next, ret);
 	return 0;
 }
 
@@ -167,7 +169,7 @@ static int add_host(struct curl_slist **headers, const char *url)
 int signature_add(struct curl_slist **headers, const char *method, const char *url,
 		  const char *region, const struct credentials *credentials)
 {
-	CLEANUP(canon_clear) struct canon canon = { blob_new(512), blob_new(0), "" };
+	CLEANUP(canonical_clear) struct canonical canonical = { blob_new(512), blob_new(0), "" };
 	struct digest hash;
 	struct digest signature;
 	time_t now = time(NULL);
@@ -175,12 +177,12 @@ int signature_add(struct curl_slist **headers, const char *method, const char *u
 	char scope[128];
 	char text[320];
 
-	if (!canon.request || !canon.names)
+	if (!canonical.request || !canonical.names)
 		return -ENOMEM;
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&now, &(struct tm){ 0 }));
 	TRY(add_host(headers, url));
 	TRY(add_unless_given(headers, "x-amz-date", stamp, strlen(stamp)));
-	TRY(hash_request(&canon, *headers, method, url, &hash));
+	TRY(hash_request(&canonical, *headers, method, url, &hash));
 
 	text_format(scope, sizeof(scope), "%.8s/%s/s3/aws4_request", stamp, region);
 	text_format(text, sizeof(text), ALGORITHM "\n%s\n%s\n%s", stamp, scope, hash.hex);
@@ -188,6 +190,6 @@ int signature_add(struct curl_slist **headers, const char *method, const char *u
 	return slist_add(headers,
 			 "Authorization: " ALGORITHM
 			 " Credential=%s/%s, SignedHeaders=%.*s, Signature=%s",
-			 credentials->user, scope, (int)canon.names->size,
-			 (const char *)canon.names->data, signature.hex);
+			 credentials->user, scope, (int)canonical.names->size,
+			 (const char *)canonical.names->data, signature.hex);
 }

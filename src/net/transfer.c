@@ -99,46 +99,46 @@ int transfer_error(CURL *curl, CURLcode outcome, const struct trust *trust, stru
 	}
 }
 
-void socket_keep_shallow(int fd)
+void socket_limit_unsent(int fd)
 {
 	setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){ UNSENT_MAX }, sizeof(int));
 }
 
-void socket_disown(int fd)
+void socket_drop_unsent(int fd)
 {
 	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){ true, 0 }, sizeof(struct linger));
 }
 
 size_t body_read(char *buffer, size_t size, size_t count, void *arg)
 {
-	struct body_reader *upload = arg;
+	struct body_reader *reader = arg;
 
-	count = MIN(size * count, upload->size - upload->sent);
-	memcpy(buffer, upload->data + upload->sent, count);
-	upload->sent += count;
+	count = MIN(size * count, reader->size - reader->sent);
+	memcpy(buffer, reader->data + reader->sent, count);
+	reader->sent += count;
 	return count;
 }
 
 /* libcurl starts again when a kept connection turns out to be dead. */
 int body_seek(void *arg, curl_off_t offset, int origin)
 {
-	struct body_reader *upload = arg;
+	struct body_reader *reader = arg;
 
-	if (origin != SEEK_SET || offset < 0 || (uint64_t)offset > upload->size)
+	if (origin != SEEK_SET || offset < 0 || (uint64_t)offset > reader->size)
 		return CURL_SEEKFUNC_FAIL;
-	upload->was_rewound = true;
-	upload->sent = (size_t)offset;
+	reader->was_rewound = true;
+	reader->sent = (size_t)offset;
 	return CURL_SEEKFUNC_OK;
 }
 
-void transfer_set_upload(CURL *curl, struct body_reader *upload)
+void transfer_set_upload(CURL *curl, struct body_reader *reader)
 {
 	curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
-	curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)upload->size);
+	curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)reader->size);
 	curl_easy_setopt(curl, CURLOPT_READFUNCTION, body_read);
-	curl_easy_setopt(curl, CURLOPT_READDATA, upload);
+	curl_easy_setopt(curl, CURLOPT_READDATA, reader);
 	curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, body_seek);
-	curl_easy_setopt(curl, CURLOPT_SEEKDATA, upload);
+	curl_easy_setopt(curl, CURLOPT_SEEKDATA, reader);
 }
 
 size_t comparison_write(char *data, size_t size, size_t count, void *arg)

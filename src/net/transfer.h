@@ -10,7 +10,7 @@
 #include "net/credentials.h"
 #include "net/trust.h"
 
-/* The server has refused the login. Trying that often gets an address banned. */
+/* The server has refused the login. Trying a wrong one often gets an address banned. */
 #define ELOGIN ENOKEY
 
 /* NULL if memory ran out. */
@@ -25,15 +25,15 @@ MUST_CHECK int transfer_prepare(CURL *curl, const char *protocols,
  * connection broke. */
 int transfer_error(CURL *curl, CURLcode outcome, const struct trust *trust, struct error *error);
 
-/* Lets the kernel hold only a little that it has not sent. Otherwise a whole picture can vanish
+/* Lets the kernel hold only a little that it has not sent. Otherwise a whole body can vanish
  * into a socket at once, and a slow link then looks like a server that does not answer. */
-void socket_keep_shallow(int fd);
+void socket_limit_unsent(int fd);
 
 /* Makes closing the socket drop what it has not sent, which would otherwise crowd a slow link, or
  * reach the server in the middle of the next attempt. */
-void socket_disown(int fd);
+void socket_drop_unsent(int fd);
 
-/* Bytes on their way out. */
+/* A request's body, as libcurl reads it. */
 struct body_reader {
 	const uint8_t *data;
 	size_t size;
@@ -43,9 +43,9 @@ struct body_reader {
 
 size_t body_read(char *buffer, size_t size, size_t count, void *arg);
 int body_seek(void *arg, curl_off_t offset, int origin);
-void transfer_set_upload(CURL *curl, struct body_reader *upload);
+void transfer_set_upload(CURL *curl, struct body_reader *reader);
 
-/* A download that is compared with a picture as it comes, and ends at the first difference. */
+/* A download that is compared with a blob as it comes, and ends at the first difference. */
 struct comparison {
 	const struct blob *with;
 	size_t same; /* bytes, from the beginning */

@@ -31,10 +31,10 @@ static int check_dates(const X509 *certificate)
 	return X509_V_OK;
 }
 
-static bool conclude(X509_STORE_CTX *chain, int verdict)
+static bool set_verify_result(X509_STORE_CTX *chain, int verify_result)
 {
-	X509_STORE_CTX_set_error(chain, verdict);
-	return verdict == X509_V_OK;
+	X509_STORE_CTX_set_error(chain, verify_result);
+	return verify_result == X509_V_OK;
 }
 
 /* Cameras come with a certificate in their maker's name, and shared FTP hosts in the hoster's. */
@@ -43,13 +43,13 @@ bool trust_verify_chain(X509_STORE_CTX *chain, bool has_ca_file)
 	const X509 *certificate = X509_STORE_CTX_get0_cert(chain);
 
 	if (has_ca_file && is_pinned(chain, certificate))
-		return conclude(chain, check_dates(certificate));
+		return set_verify_result(chain, check_dates(certificate));
 	return X509_verify_cert(chain) > 0;
 }
 
 /* As libcurl has it, the common name counts only where there are no other names, and then for an
  * address too. */
-static bool bears_name(X509 *certificate, const char *host)
+static bool matches_host(X509 *certificate, const char *host)
 {
 	bool has_others = X509_get_ext_by_NID(certificate, NID_subject_alt_name, -1) >= 0;
 	int as_address = X509_check_ip_asc(certificate, host, 0); /* -2 if it is none */
@@ -62,7 +62,7 @@ static bool bears_name(X509 *certificate, const char *host)
 	return X509_check_host(certificate, host, 0, flags, NULL) == 1;
 }
 
-static void describe(struct trust *trust, const X509 *certificate)
+static void record_certificate(struct trust *trust, const X509 *certificate)
 {
 	unsigned char hash[EVP_MAX_MD_SIZE];
 	unsigned size = 0;
@@ -88,16 +88,16 @@ static int verify(X509_STORE_CTX *chain, void *arg)
 		X509_STORE_CTX_get_ex_data(chain, SSL_get_ex_data_X509_STORE_CTX_idx());
 	const char *host = SSL_get_servername(connection, TLSEXT_NAMETYPE_host_name) ?: trust->host;
 
-	bool is_sound = trust_verify_chain(chain, trust->has_ca_file);
-	if (is_sound && trust->has_ca_file && !is_pinned(chain, certificate) &&
-	    !bears_name(certificate, host))
-		is_sound = conclude(chain, X509_V_ERR_HOSTNAME_MISMATCH);
-	trust->verdict = X509_STORE_CTX_get_error(chain);
-	describe(trust, certificate);
-	return is_sound;
+	bool is_valid = trust_verify_chain(chain, trust->has_ca_file);
+	if (is_valid && trust->has_ca_file && !is_pinned(chain, certificate) &&
+	    !matches_host(certificate, host))
+		is_valid = set_verify_result(chain, X509_V_ERR_HOSTNAME_MISMATCH);
+	trust->verify_result = X509_STORE_CTX_get_error(chain);
+	record_certificate(trust, certificate);
+	return is_valid;
 }
 
-/* The URL is that of any redirect. */
+/* The host is read from libcurl's URL, because a redirect may have changed it. */
 static CURLcode on_handshake(CURL *curl, void *context, void *arg)
 {
 	struct trust *trust = arg;
@@ -124,9 +124,9 @@ CURLcode trust_prepare(struct trust *trust, CURL *curl, const char *ca_file)
 	char *directory = NULL;
 
 	trust->has_ca_file = ca_file;
-	bool is_watched = !curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, on_handshake) &&
-			  !curl_easy_setopt(curl, CURLOPT_SSL_CTX_DATA, trust);
-	if (ca_file && is_watched)
+	bool has_callback = !curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, on_handshake) &&
+			    !curl_easy_setopt(curl, CURLOPT_SSL_CTX_DATA, trust);
+	if (ca_file && has_callback)
 		curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
 	if (ca_file)
 		return curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file)
@@ -139,12 +139,12 @@ CURLcode trust_prepare(struct trust *trust, CURL *curl, const char *ca_file)
 }
 
 /* Returns whether pinning the certificate would help. */
-static bool name_fault(const struct trust *trust, struct error *error)
+static bool describe_fault(const struct trust *trust, struct error *error)
 {
 	struct date_text now = date_rfc3339(date_from_unix(clock_wall()));
 	const char *unless = trust->has_ca_file ? "it is not the one in ca_file, and " : "it ";
 
-	switch (trust->verdict) {
+	switch (trust->verify_result) {
 	case X509_V_ERR_CERT_NOT_YET_VALID:
 		return FAIL(
 			error, false,
@@ -155,7 +155,7 @@ static bool name_fault(const struct trust *trust, struct error *error)
 			    "has expired by this board's clock, which says %.10s. Renew the "
 			    "certificate, or set the clock.",
 			    now.text);
-	/* If the chain is sound, it is libcurl that has refused the name. */
+	/* If the chain is valid, it is libcurl that has refused the name. */
 	case X509_V_OK:
 	case X509_V_ERR_HOSTNAME_MISMATCH:
 		return FAIL(error, true, "it bears another name than the URL's host%s%s%s.",
@@ -174,7 +174,8 @@ static bool name_fault(const struct trust *trust, struct error *error)
 	case X509_V_ERR_CA_MD_TOO_WEAK:
 		return FAIL(error, true, "it has too weak a key or signature.");
 	default:
-		return FAIL(error, true, "%s.", X509_verify_cert_error_string(trust->verdict));
+		return FAIL(error, true, "%s.",
+			    X509_verify_cert_error_string(trust->verify_result));
 	}
 }
 
@@ -188,7 +189,7 @@ int trust_error(const struct trust *trust, struct error *error)
 		return FAIL(error, -EKEYREJECTED,
 			    "the server's certificate cannot be verified. Check the URL's host; a "
 			    "private CA needs ca_file.");
-	if (!name_fault(trust, &fault))
+	if (!describe_fault(trust, &fault))
 		return FAIL(error, -EKEYREJECTED, "the server's certificate %s", fault.text);
 	return FAIL(
 		error, -EKEYREJECTED,

@@ -16,8 +16,8 @@ struct trust {
 	bool is_explicit_ftp;
 	char host[256];
 	char port[8];
-	int verdict;   /* X509_V_OK, or one of OpenSSL's X509_V_ERR */
-	char name[64]; /* that the certificate bears */
+	int verify_result; /* X509_V_OK, or one of OpenSSL's X509_V_ERR */
+	char name[64];	   /* that the certificate bears */
 	char fingerprint[96];
 };
 
@@ -26,5 +26,6 @@ MUST_CHECK CURLcode trust_prepare(struct trust *trust, CURL *curl, const char *c
 /* Describes a certificate that was refused, with its remedy, and returns -EKEYREJECTED. */
 int trust_error(const struct trust *trust, struct error *error);
 
-/* In place of X509_verify_cert(), with pins. The verdict is the chain's error. */
+/* In place of X509_verify_cert(), with pins. The reason for a refusal is left as the chain's error.
+ */
 bool trust_verify_chain(X509_STORE_CTX *chain, bool has_ca_file);

@@ -9,7 +9,7 @@ bool url_is_http(const char *text);
 /* `scheme` is without its colon. */
 bool url_has_scheme(const char *text, const char *scheme);
 
-/* -EINVAL, with words that do not repeat the URL, unless it is sound, whatever its scheme. */
+/* Accepts a valid URL of any scheme. -EINVAL, with words that do not repeat the URL. */
 MUST_CHECK int url_check(const char *url, struct error *error);
 
 /* Where the path begins, which may be the query or the end. */
@@ -24,7 +24,7 @@ bool url_may_hide_password(const char *url);
 
 enum url_part {
 	URL_HOST,
-	URL_PORT,      /* the scheme's own, if it names none */
+	URL_PORT,      /* the scheme's own, if the URL names none */
 	URL_FILE_PATH, /* decoded */
 	URL_BARE,      /* all but the user, password and query, and in ASCII but for the host */
 };
@@ -40,7 +40,7 @@ struct public_url {
  * of its path that look like one. */
 struct public_url url_public(const char *url);
 
-/* The two halves of that, for a URL that is to be filled in between them. The caller frees the
- * first one's result, which is NULL if memory ran out. */
+/* The two steps of url_public(), for a template that is filled in between them. The caller frees
+ * the result of the first, which is NULL if memory ran out. */
 char *url_without_tokens(const char *url);
 struct public_url url_bare(const char *url);

@@ -8,8 +8,9 @@
 /* Nextcloud refuses ".part", and some FTP servers a name that begins with a dot. */
 #define TEMPORARY_ENDING ".camd-tmp"
 
-/* Takes over `url`. Amazon's certificates do not cover a bucket with a dot in its name. */
-static int locate(const struct uplink_settings *settings, char *url, char **ret)
+/* Takes over `url`, and turns s3:// into https://. Amazon's certificates do not cover a bucket with
+ * a dot in its name. */
+static int expand_s3_url(const struct uplink_settings *settings, char *url, char **ret)
 {
 	CLEANUP(freep) char *given = url;
 
@@ -38,7 +39,7 @@ int address_of(const struct uplink_settings *settings, const struct picture *pic
 		return 0;
 	TRY((uplink_url_names_files(settings) ? template_expand : template_fill)(settings->url,
 										 picture, &url));
-	return locate(settings, url, ret);
+	return expand_s3_url(settings, url, ret);
 }
 
 int address_shared(const struct uplink_settings *settings, char **ret)
@@ -62,7 +63,7 @@ int address_shared(const struct uplink_settings *settings, char **ret)
 	if (!shared)
 		return -ENOMEM;
 	TRY(template_fill(shared, &(struct picture){ 0 }, &url));
-	return locate(settings, url, ret);
+	return expand_s3_url(settings, url, ret);
 }
 
 char *address_folder(const char *url)

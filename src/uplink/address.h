@@ -11,10 +11,10 @@ MUST_CHECK int address_of(const struct uplink_settings *settings, const struct p
  * do not even share a host. */
 MUST_CHECK int address_shared(const struct uplink_settings *settings, char **ret);
 
-/* For a URL without a query, or a file's name. These give NULL if memory ran out. */
+/* The folder of a URL that has no query. This and the next two give NULL if memory ran out. */
 char *address_folder(const char *url);
 
-/* The same for each attempt, so that the next clears away what one has left. */
+/* The temporary name. It is the same for each attempt, so the next replaces what one has left. */
 char *address_temporary(const char *url);
 
 /* Puts a dash and the tag before the last .jpg, or else at the end of the path. */

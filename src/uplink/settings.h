@@ -57,7 +57,7 @@ struct uplink_settings {
 	enum keeps keeps;
 	enum metadata metadata;
 	struct credentials credentials;
-	bool is_held_back; /* it is owed pictures, but its settings are not safe to send them by */
+	bool is_held_back; /* for unsafe settings: pictures stay owed, and are not sent */
 
 	enum http_method method;
 	enum http_auth auth;

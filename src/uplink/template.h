@@ -6,7 +6,7 @@
 /* How well a template tells pictures apart. */
 enum naming {
 	NAMING_REPEATS,
-	NAMING_BY_ONE, /* of the id and the time */
+	NAMING_BY_ONE, /* by the id or by the time */
 	NAMING_BY_BOTH,
 };
 
@@ -15,12 +15,14 @@ MUST_CHECK int template_check(const char *template, struct error *error);
 
 enum naming template_naming(const char *template);
 
-/* The type that its scheme stands for, or UPLINK_AUTO for one that camd does not know. */
+/* The type that the template's scheme stands for, or UPLINK_AUTO for one that camd does not know.
+ */
 enum uplink_type template_type(const char *template);
 
 /* The caller frees *ret. */
 MUST_CHECK int template_fill(const char *template, const struct picture *picture, char **ret);
 
-/* The same, but a path that ends in a slash gets the file's name. The second makes a picture up. */
+/* As template_fill(), but a path that ends in a slash gets the file's name. template_sample() does
+ * that for a made-up picture. */
 MUST_CHECK int template_expand(const char *template, const struct picture *picture, char **ret);
 MUST_CHECK int template_sample(const char *template, char **ret);

@@ -9,7 +9,7 @@
 #include "base/path.h"
 #include "uplink/transports/transport.h"
 
-/* Nobody reads it. This only ends a program that prints for ever. */
+/* Nobody reads the command's output. This limit only ends a program that prints for ever. */
 #define OUTPUT_LIMIT ((size_t)4 * 1024 * 1024)
 
 #define VARIABLES_MAX 12

@@ -1,20 +1,20 @@
-/* A PUT that replaces no other picture. The condition If-None-Match would do, but nginx and rclone
- * ignore it. A HEAD beforehand would do, but an account may be allowed only to write. So it is
- * both, as far as the server takes them. */
+/* A PUT that replaces no other file. The condition If-None-Match would do, but nginx and rclone
+ * ignore it. A HEAD beforehand would do, but an account may be allowed only to write. So both are
+ * used, as far as the server takes them. */
 #include "uplink/address.h"
 #include "uplink/transports/transport.h"
 
 #define JPEG_START "\xff\xd8"
 
-static int ask(struct transport *transport, struct http_request request, struct http_response *ret,
-	       struct error *error)
+static int send_without_body(struct transport *transport, struct http_request request,
+			     struct http_response *ret, struct error *error)
 {
 	request.headers = transport->settings->type == UPLINK_S3 ? S3_NO_BODY : NULL;
-	return transport_request(transport, &request, ret, error);
+	return transport_send_http(transport, &request, ret, error);
 }
 
-/* Whether the server may well tell next time, so that the picture had better wait for that. */
-static bool is_passing(const struct transport *transport, long status)
+/* Whether the server may well tell next time, so that the upload had better wait for that. */
+static bool is_transient(const struct transport *transport, long status)
 {
 	return status == 408 || status == 429 || status > 501 ||
 	       (status == 500 && transport->has_answered_head);
@@ -25,71 +25,72 @@ int http_compare(struct transport *transport, struct upload *upload, struct erro
 	struct http_request request = { "GET", upload->url, .compare_with = upload->body };
 	struct http_response response;
 
-	TRY(ask(transport, request, &response, error));
-	if (is_passing(transport, response.status))
-		return http_judge(&response, upload, error);
+	TRY(send_without_body(transport, request, &response, error));
+	if (is_transient(transport, response.status))
+		return http_check_status(&response, upload, error);
 	/* Some servers answer any GET with a page. */
 	if (response.status != 200 ||
 	    (response.comparison.differs && !text_starts_with(response.body, JPEG_START)))
-		return OCCUPANT_UNKNOWN;
-	return (int)occupant_by(&response.comparison);
+		return REMOTE_UNKNOWN;
+	return (int)remote_file_from(&response.comparison);
 }
 
-/* Returns the occupant of a name for which a HEAD gave that status, and nothing to compare. The
- * status shows that there is a file unless the server gives it for a free name too. */
-static int interpret(struct transport *transport, struct upload *upload, long status,
-		     struct error *error)
+/* Returns the enum remote_file of a name for which a HEAD gave that status, and nothing to compare.
+ * The status shows that there is a file unless the server gives it for a free name too. */
+static int interpret_status(struct transport *transport, struct upload *upload, long status,
+			    struct error *error)
 {
 	struct http_response response;
 
 	if (transport->has_answered_head)
-		return OCCUPANT_UNREADABLE;
-	if (status == transport->blanket_status || (status != 403 && status >= 400))
-		return OCCUPANT_UNKNOWN;
+		return REMOTE_UNREADABLE;
+	if (status == transport->constant_status || (status != 403 && status >= 400))
+		return REMOTE_UNKNOWN;
 
 	CLEANUP(freep) char *free_name = address_tagged(upload->url, "00000000");
-	TRY(free_name ? ask(transport, (struct http_request){ "HEAD", .url = free_name }, &response,
-			    error)
+	TRY(free_name ? send_without_body(transport,
+					  (struct http_request){ "HEAD", .url = free_name },
+					  &response, error)
 		      : -ENOMEM);
-	if (is_passing(transport, response.status))
-		return http_judge(&response, upload, error);
+	if (is_transient(transport, response.status))
+		return http_check_status(&response, upload, error);
 	if (response.status != status)
-		return OCCUPANT_UNREADABLE;
-	transport->blanket_status = status;
-	return OCCUPANT_UNKNOWN;
+		return REMOTE_UNREADABLE;
+	transport->constant_status = status;
+	return REMOTE_UNKNOWN;
 }
 
-/* Returns the occupant. *is_refused says that the server does not take a HEAD from this account. */
-static int look(struct transport *transport, struct upload *upload, bool *is_refused,
-		struct error *error)
+/* Returns an enum remote_file. *is_refused says that the server takes no HEAD from this account. */
+static int inspect_name(struct transport *transport, struct upload *upload, bool *is_refused,
+			struct error *error)
 {
 	struct http_request request = { "HEAD", .url = upload->url };
 	struct http_response response;
 
-	int r = ask(transport, request, &response, error);
+	int r = send_without_body(transport, request, &response, error);
 	/* A small server may hang up on a method that it does not know. */
 	if (r == -ECONNRESET && !transport->has_answered_head) {
-		r = ask(transport, request, &response, error);
+		r = send_without_body(transport, request, &response, error);
 		*is_refused = r == -ECONNRESET;
 	}
 	if (r < 0)
-		return *is_refused ? OCCUPANT_UNKNOWN : r;
+		return *is_refused ? REMOTE_UNKNOWN : r;
 
 	long status = response.status;
 	if (status == 404 || status == 410) {
 		transport->has_answered_head = true;
-		return OCCUPANT_NONE;
+		return REMOTE_ABSENT;
 	}
-	if (is_passing(transport, status))
-		return http_judge(&response, upload, error);
+	if (is_transient(transport, status))
+		return http_check_status(&response, upload, error);
 	*is_refused =
 		status == 400 || status == 401 || status == 403 || status == 405 || status == 501;
 
-	int occupant = status == 200 ? http_compare(transport, upload, error) : OCCUPANT_UNKNOWN;
+	int remote = status == 200 ? http_compare(transport, upload, error) : REMOTE_UNKNOWN;
 	/* The PUT will report a login that has ceased to work. */
-	if (occupant != OCCUPANT_UNKNOWN || status == 401)
-		return occupant;
-	return interpret(transport, upload, status, error);
+	if (remote != REMOTE_UNKNOWN || status == 401)
+		return remote;
+	return interpret_status(transport, upload, status, error);
 }
 
 static int put(struct transport *transport, const struct upload *upload, const char *headers,
@@ -101,12 +102,12 @@ static int put(struct transport *transport, const struct upload *upload, const c
 	if (!all)
 		return -ENOMEM;
 	*error = (struct error){ 0 };
-	return transport_request(
+	return transport_send_http(
 		transport, &(struct http_request){ "PUT", upload->url, all, .jpeg = upload->body },
 		ret, error);
 }
 
-/* Some S3 servers other than Amazon's answer so. */
+/* Some S3 servers other than Amazon's answer so to If-None-Match. */
 static bool refuses_condition(const struct http_response *response)
 {
 	return response->status == 501 ||
@@ -114,15 +115,15 @@ static bool refuses_condition(const struct http_response *response)
 					    strstr(response->body, "NotImplemented")));
 }
 
-static int outcome_for(int occupant)
+static int outcome_for(int remote)
 {
-	return occupant_outcome(occupant) ?: ALREADY_THERE;
+	return remote_file_result(remote) ?: ALREADY_THERE;
 }
 
 static int put_unless_taken(struct transport *transport, struct upload *upload, const char *headers,
-			    enum occupant occupant, struct http_response *ret, struct error *error)
+			    enum remote_file remote, struct http_response *ret, struct error *error)
 {
-	if (occupant != OCCUPANT_PART && !transport->refuses_conditions) {
+	if (remote != REMOTE_PARTIAL && !transport->refuses_conditions) {
 		TRY(put(transport, upload, headers, true, ret, error));
 		if (ret->status == 412)
 			return outcome_for(http_compare(transport, upload, error));
@@ -130,7 +131,7 @@ static int put_unless_taken(struct transport *transport, struct upload *upload, 
 			return 0;
 		transport->refuses_conditions = true;
 	}
-	if (occupant == OCCUPANT_UNKNOWN)
+	if (remote == REMOTE_UNKNOWN)
 		return NAME_MAY_BE_TAKEN;
 	return put(transport, upload, headers, false, ret, error);
 }
@@ -153,19 +154,19 @@ int http_put(struct transport *transport, struct upload *upload, const char *hea
 	if (!upload->tagged_url || is_webhook(transport->settings))
 		return put(transport, upload, headers, false, ret, error);
 
-	int occupant = transport->refuses_head ? OCCUPANT_UNKNOWN
-					       : look(transport, upload, &is_refused, error);
-	if (occupant != OCCUPANT_UNKNOWN && !occupant_gives_way(occupant))
-		return outcome_for(occupant);
+	int remote = transport->refuses_head ? REMOTE_UNKNOWN
+					     : inspect_name(transport, upload, &is_refused, error);
+	if (remote != REMOTE_UNKNOWN && !remote_file_is_replaceable(remote))
+		return outcome_for(remote);
 
-	int r = put_unless_taken(transport, upload, headers, (enum occupant)occupant, ret, error);
+	int r = put_unless_taken(transport, upload, headers, (enum remote_file)remote, ret, error);
 	if (r != 0 || ret->status / 100 != 2)
 		return r;
-	/* Only now is it clear that the fault was not the login's. */
+	/* Only the PUT's success shows that the HEAD was not refused for a wrong login. */
 	transport->refuses_head |= is_refused && !transport->has_answered_head;
-	/* Somebody else has taken the name since the look. */
-	transport->has_rival |= occupant == OCCUPANT_NONE && ret->status == 204 &&
-				!ret->was_repeated && transport->reports_creation;
+	/* Somebody else has taken the name since the HEAD. */
+	transport->shares_names |= remote == REMOTE_ABSENT && ret->status == 204 &&
+				   !ret->was_repeated && transport->reports_creation;
 	transport->reports_creation |= ret->status == 201;
 	return 0;
 }

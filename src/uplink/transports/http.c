@@ -4,14 +4,14 @@
 
 #include "uplink/transports/transport.h"
 
-/* Whatever the note holds, this stays one line of ASCII. */
+/* Whatever the note holds, the header stays one line of ASCII. */
 static void append_escaped(char *buffer, size_t size, const char *note)
 {
 	for (const unsigned char *c = (const unsigned char *)note; *c; c++)
 		text_append(buffer, size, isalnum(*c) || strchr("-._~", *c) ? "%c" : "%%%02X", *c);
 }
 
-struct header_text http_describe(const struct picture *picture, const char *prefix)
+struct header_text http_picture_headers(const struct picture *picture, const char *prefix)
 {
 	struct header_text out;
 
@@ -22,9 +22,9 @@ struct header_text http_describe(const struct picture *picture, const char *pref
 	return out;
 }
 
-struct header_text http_describe_with_note(const struct picture *picture)
+struct header_text http_camd_headers(const struct picture *picture)
 {
-	struct header_text out = http_describe(picture, "X-Camd-");
+	struct header_text out = http_picture_headers(picture, "X-Camd-");
 
 	if (picture->note[0])
 		text_append(out.text, sizeof(out.text), "X-Camd-Note: ");
@@ -32,7 +32,8 @@ struct header_text http_describe_with_note(const struct picture *picture)
 	return out;
 }
 
-int http_judge(const struct http_response *response, struct upload *upload, struct error *error)
+int http_check_status(const struct http_response *response, struct upload *upload,
+		      struct error *error)
 {
 	long status = response->status;
 
@@ -51,9 +52,9 @@ int http_page_error(struct error *error)
 }
 
 /* Apache sends a little page with its 201. */
-int http_judge_put(const struct http_response *response, struct upload *upload, struct error *error)
+int http_check_put(const struct http_response *response, struct upload *upload, struct error *error)
 {
-	TRY(http_judge(response, upload, error));
+	TRY(http_check_status(response, upload, error));
 	return response->status != 201 && http_is_page(response) ? http_page_error(error) : 0;
 }
 
@@ -61,16 +62,16 @@ static int put_picture(struct transport *transport, struct upload *upload, struc
 {
 	struct http_response response;
 
-	int r = http_put(transport, upload, http_describe_with_note(upload->picture).text,
-			 &response, error);
-	return r != 0 ? http_put_outcome(r) : http_judge_put(&response, upload, error);
+	int r = http_put(transport, upload, http_camd_headers(upload->picture).text, &response,
+			 error);
+	return r != 0 ? http_put_outcome(r) : http_check_put(&response, upload, error);
 }
 
 static int http_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
 	const struct uplink_settings *settings = transport->settings;
 	const struct picture *picture = upload->picture;
-	struct header_text headers = http_describe_with_note(picture);
+	struct header_text headers = http_camd_headers(picture);
 	struct date_text time = date_rfc3339(picture->taken);
 	struct http_response response;
 	char id[24];
@@ -92,16 +93,17 @@ static int http_deliver(struct transport *transport, struct upload *upload, stru
 						     { "note", picture->note },
 						     { 0 } },
 	};
-	TRY(transport_request(transport, &request, &response, error));
-	return (settings->method == METHOD_PUT ? http_judge_put : http_judge)(&response, upload,
-									      error);
+	TRY(transport_send_http(transport, &request, &response, error));
+	return (settings->method == METHOD_PUT ? http_check_put : http_check_status)(&response,
+										     upload, error);
 }
 
 int http_probe_connection(struct transport *transport, const char *url, struct error *finding)
 {
 	struct http_response response;
 
-	TRY(transport_request(transport, &(struct http_request){ .url = url }, &response, finding));
+	TRY(transport_send_http(transport, &(struct http_request){ .url = url }, &response,
+				finding));
 	return FAIL(finding, 0,
 		    "the server takes a connection. Nothing was asked of it, so only a picture can "
 		    "show that the URL and the credentials are right.");
@@ -113,8 +115,8 @@ static int http_probe(struct transport *transport, const char *url, struct error
 
 	if (transport->settings->method == METHOD_POST)
 		return http_probe_connection(transport, url, finding);
-	TRY(transport_request(transport, &(struct http_request){ "OPTIONS", .url = url }, &response,
-			      finding));
+	TRY(transport_send_http(transport, &(struct http_request){ "OPTIONS", .url = url },
+				&response, finding));
 	/* Many a server that takes a PUT knows no OPTIONS, or has nothing at the folder. */
 	if (response.status == 401 || response.status > 501)
 		return http_status_error(&response, finding);

@@ -7,14 +7,14 @@
 #include "uplink/template.h"
 #include "uplink/transports/transport.h"
 
-/* The end of the coded data tells pictures apart, and the loop has no time for all of it. */
+/* The last bytes of a body tell it from others, and the loop has no time to sum all of it. */
 #define TAIL 4096
 
-enum occupant occupant_by(const struct comparison *comparison)
+enum remote_file remote_file_from(const struct comparison *comparison)
 {
 	if (comparison->differs)
-		return OCCUPANT_OTHER;
-	return comparison->same == comparison->with->size ? OCCUPANT_SAME : OCCUPANT_PART;
+		return REMOTE_OTHER;
+	return comparison->same == comparison->with->size ? REMOTE_SAME : REMOTE_PARTIAL;
 }
 
 static char *tag_url(const struct upload *upload)
@@ -38,7 +38,7 @@ char *upload_temporary_url(const struct upload *upload)
 
 /* Most servers cannot look at a name and take it in one step. So once another camera is seen to
  * have the same id in the same second, the two do not race for any further name. */
-static bool shows_rival(const struct uplink_settings *settings, int outcome)
+static bool shows_shared_names(const struct uplink_settings *settings, int outcome)
 {
 	return outcome == NAME_IS_TAKEN && template_naming(settings->url) == NAMING_BY_BOTH;
 }
@@ -55,9 +55,9 @@ int transport_deliver(struct transport *transport, struct upload *upload, struct
 	int r = tagged_url ? NAME_MAY_BE_TAKEN : -ENOMEM;
 
 	own.tagged_url = tagged_url;
-	if (r > 0 && !transport->has_rival)
+	if (r > 0 && !transport->shares_names)
 		r = type->send(transport, &own, error);
-	transport->has_rival |= shows_rival(transport->settings, r);
+	transport->shares_names |= shows_shared_names(transport->settings, r);
 	upload->was_tagged = r > 0;
 	if (upload->was_tagged) {
 		own.url = TAKE(own.tagged_url);

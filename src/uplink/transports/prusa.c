@@ -18,11 +18,12 @@ static int put(struct transport *transport, const char *url, const char *type,
 	struct digest digest;
 	char headers[128];
 
-	/* Derived in any other way, it would lock out every camera that is registered. */
+	/* Deriving the fingerprint in any other way would lock out every camera that is registered.
+	 */
 	TRY(digest_sha256(token, strlen(token), &digest));
 	text_format(headers, sizeof(headers), "Fingerprint: %.32s\nContent-Type: %s", digest.hex,
 		    type);
-	return transport_request(
+	return transport_send_http(
 		transport, &(struct http_request){ "PUT", url, headers, .jpeg = body }, ret, error);
 }
 
@@ -49,8 +50,8 @@ static int check_token(const struct transport *transport, const struct http_resp
 	return http_add_explanation(response, -ELOGIN, error);
 }
 
-/* Prusa's own cameras say what they are before their first picture. Only the token can make that
- * fail here, since the picture may be taken without it. */
+/* Prusa's own cameras say what they are before their first picture. Only a refused token is a
+ * failure here, since the service may take pictures without the info. */
 static int send_info(struct transport *transport, const struct upload *upload, struct error *error)
 {
 	const char *path = strstr(upload->url, SNAPSHOT_PATH);
@@ -59,7 +60,7 @@ static int send_info(struct transport *transport, const struct upload *upload, s
 
 	if (!path || transport->has_sent_info)
 		return 0;
-	/* That form of the camera's name needs no escapes. */
+	/* The camera's name, as a picture has it, needs no escapes. */
 	text_format(
 		json, sizeof(json),
 		"{\"config\":{\"name\":\"%s\"},\"features\":[\"snapshot\"],\"device\":{\"type\":"
@@ -85,7 +86,7 @@ static int prusa_deliver(struct transport *transport, struct upload *upload, str
 	TRY(send_info(transport, upload, error));
 	TRY(put(transport, upload->url, is_older_service(upload->url) ? "image/jpg" : "image/jpeg",
 		upload->body, &response, error));
-	return check_token(transport, &response, error) ?: http_judge_put(&response, upload, error);
+	return check_token(transport, &response, error) ?: http_check_put(&response, upload, error);
 }
 
 const struct transport_type prusa_transport = { prusa_deliver, http_probe_connection };

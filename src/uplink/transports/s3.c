@@ -6,7 +6,7 @@
 #include "uplink/transports/transport.h"
 
 struct hashing {
-	struct blob *jpeg;
+	struct blob *body;
 	struct digest digest;
 	char md5[MD5_DIGEST_LENGTH / 3 * 4 + 5]; /* in Base64 */
 };
@@ -16,25 +16,25 @@ static int hash_run(void *arg)
 	struct hashing *hashing = arg;
 	unsigned char md5[MD5_DIGEST_LENGTH];
 
-	if (!EVP_Digest(hashing->jpeg->data, hashing->jpeg->size, md5, NULL, EVP_md5(), NULL))
+	if (!EVP_Digest(hashing->body->data, hashing->body->size, md5, NULL, EVP_md5(), NULL))
 		return -ENOMEM;
 	EVP_EncodeBlock((unsigned char *)hashing->md5, md5, sizeof(md5));
-	return digest_sha256(hashing->jpeg->data, hashing->jpeg->size, &hashing->digest);
+	return digest_sha256(hashing->body->data, hashing->body->size, &hashing->digest);
 }
 
 static void hashing_clear(void *arg)
 {
-	blob_unref(((struct hashing *)arg)->jpeg);
+	blob_unref(((struct hashing *)arg)->body);
 }
 
-static int add_hash(struct transport *transport, struct blob *jpeg, struct header_text *headers)
+static int add_hash(struct transport *transport, struct blob *body, struct header_text *headers)
 {
-	CLEANUP(hashing_clear) struct hashing hashing = { .jpeg = blob_ref(jpeg) };
+	CLEANUP(hashing_clear) struct hashing hashing = { .body = blob_ref(body) };
 
 	TRY(transport_open_worker(transport));
 	TRY(TASK_CALL(transport->worker, &hashing, .what = "the picture's hash", .run = hash_run,
 		      .release = hashing_clear));
-	/* Amazon and Backblaze want the second for a bucket with Object Lock. */
+	/* Amazon and Backblaze want Content-MD5 for a bucket with Object Lock. */
 	text_append(headers->text, sizeof(headers->text), S3_HASH_HEADER "%s\nContent-MD5: %s",
 		    hashing.digest.hex, hashing.md5);
 	return 0;
@@ -63,7 +63,7 @@ static int errno_for(const struct code *code)
 }
 
 /* The status says little: a wrong key, a wrong clock and a missing right are all 403. */
-static int refusal(const struct http_response *response, struct error *error)
+static int refusal_error(const struct http_response *response, struct error *error)
 {
 	static const struct {
 		const char *code;
@@ -107,20 +107,20 @@ static int check_origin(const struct http_response *response, struct error *erro
 static int s3_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
 	/* The note stays out: escaped, it could pass the limit for metadata. */
-	struct header_text headers = http_describe(upload->picture, "x-amz-meta-");
+	struct header_text headers = http_picture_headers(upload->picture, "x-amz-meta-");
 	struct http_response response;
 
 	TRY(add_hash(transport, upload->body, &headers));
 	int r = http_put(transport, upload, headers.text, &response, error);
 	if (r != 0)
 		return http_put_outcome(r);
-	r = http_judge(&response, upload, error);
+	r = http_check_status(&response, upload, error);
 	if (r < 0)
-		return r == -EPROTO || r == -ELOGIN ? refusal(&response, error) : r;
+		return r == -EPROTO || r == -ELOGIN ? refusal_error(&response, error) : r;
 	return check_origin(&response, error);
 }
 
-/* It asks for an object that is not there, because the answer to a HEAD has no code. */
+/* The probe GETs an object that is not there, because the answer to a HEAD has no error code. */
 static int s3_probe(struct transport *transport, const char *url, struct error *finding)
 {
 	CLEANUP(freep) char *object = text_new("%scamd-probe", url);
@@ -129,7 +129,7 @@ static int s3_probe(struct transport *transport, const char *url, struct error *
 
 	if (!object)
 		return -ENOMEM;
-	TRY(transport_request(transport, &request, &response, finding));
+	TRY(transport_send_http(transport, &request, &response, finding));
 	if (response.status == 200)
 		TRY(check_origin(&response, finding));
 	if (response.status == 200 || text_equal(code_of(&response).text, "NoSuchKey"))
@@ -142,7 +142,7 @@ static int s3_probe(struct transport *transport, const char *url, struct error *
 			finding, 0,
 			"the server does not fault the keys, but they may not read there. Only a "
 			"picture can show that they may write.");
-	return refusal(&response, finding);
+	return refusal_error(&response, finding);
 }
 
 const struct transport_type s3_transport = { s3_deliver, s3_probe };

@@ -4,18 +4,18 @@
 
 #define HOME "/~/"
 
-static int stranger_error(const struct uplink_settings *settings, const char *url,
-			  const struct transcript *heard, struct error *error)
+static int host_key_error(const struct uplink_settings *settings, const char *url,
+			  const struct ftp_response *response, struct error *error)
 {
 	CLEANUP(freep) char *host = NULL;
 	CLEANUP(freep) char *port = NULL;
 
-	if (heard->stranger.has_changed)
+	if (response->refused_key.has_changed)
 		return FAIL(
 			error, -EKEYREJECTED,
 			"the server's host key is now SHA256:%s, unlike the one in %s. If it has "
 			"really been replaced, delete its line there.",
-			heard->stranger.fingerprint, settings->known_hosts);
+			response->refused_key.fingerprint, settings->known_hosts);
 
 	TRY(url_get(url, URL_HOST, &host));
 	TRY(url_get(url, URL_PORT, &port));
@@ -23,11 +23,11 @@ static int stranger_error(const struct uplink_settings *settings, const char *ur
 	return FAIL(error, -EKEYREJECTED,
 		    "the server's host key is not known. If SHA256:%s is its fingerprint, add it "
 		    "with: ssh-keyscan -t %s -p %s %.*s | sudo tee -a %s",
-		    heard->stranger.fingerprint, heard->stranger.type, port,
+		    response->refused_key.fingerprint, response->refused_key.type, port,
 		    (int)strcspn(unbracketed, "]"), unbracketed, settings->known_hosts);
 }
 
-static const char *words_for(CURLcode outcome, bool has_key)
+static const char *message_for(CURLcode outcome, bool has_key)
 {
 	switch (outcome) {
 	case CURLE_LOGIN_DENIED:
@@ -54,39 +54,42 @@ static const char *words_for(CURLcode outcome, bool has_key)
 	}
 }
 
-static int judge(const struct uplink_settings *settings, const char *url,
-		 const struct transcript *heard, struct error *error)
+static int check_response(const struct uplink_settings *settings, const char *url,
+			  const struct ftp_response *response, struct error *error)
 {
-	if (heard->outcome == CURLE_OK)
+	if (response->outcome == CURLE_OK)
 		return 0;
-	if (heard->stranger.type[0])
-		return stranger_error(settings, url, heard, error);
-	return FAIL(error, heard->outcome == CURLE_LOGIN_DENIED ? -ELOGIN : heard->failure, "%s",
-		    words_for(heard->outcome, settings->key_file) ?: heard->cause.text);
+	if (response->refused_key.type[0])
+		return host_key_error(settings, url, response, error);
+	return FAIL(error, response->outcome == CURLE_LOGIN_DENIED ? -ELOGIN : response->failure,
+		    "%s",
+		    message_for(response->outcome, settings->key_file) ?: response->cause.text);
 }
 
-static int converse(struct transport *transport, struct exchange *exchange, struct error *error)
+static int send_request(struct transport *transport, struct ftp_request *request,
+			struct error *error)
 {
-	struct transcript heard;
+	struct ftp_response response;
 
-	TRY(transport_converse(transport, exchange, &heard, error));
-	return judge(transport->settings, exchange->url, &heard, error);
+	TRY(transport_send_ftp(transport, request, &response, error));
+	return check_response(transport->settings, request->url, &response, error);
 }
 
-/* Returns the occupant of the upload's name. */
-static int look(struct transport *transport, const struct upload *upload, struct error *error)
+/* Returns the enum remote_file of the upload's name. */
+static int inspect_name(struct transport *transport, const struct upload *upload,
+			struct error *error)
 {
-	struct exchange download = { upload->url, .compare_with = upload->body };
-	struct transcript heard;
+	struct ftp_request download = { upload->url, .compare_with = upload->body };
+	struct ftp_response response;
 
-	TRY(transport_converse(transport, &download, &heard, error));
-	if (heard.outcome == CURLE_OK || heard.comparison.differs)
-		return (int)occupant_by(&heard.comparison);
-	if (heard.outcome == CURLE_REMOTE_FILE_NOT_FOUND)
-		return OCCUPANT_NONE;
-	if (heard.outcome == CURLE_REMOTE_ACCESS_DENIED)
-		return OCCUPANT_UNKNOWN;
-	return judge(transport->settings, upload->url, &heard, error);
+	TRY(transport_send_ftp(transport, &download, &response, error));
+	if (response.outcome == CURLE_OK || response.comparison.differs)
+		return (int)remote_file_from(&response.comparison);
+	if (response.outcome == CURLE_REMOTE_FILE_NOT_FOUND)
+		return REMOTE_ABSENT;
+	if (response.outcome == CURLE_REMOTE_ACCESS_DENIED)
+		return REMOTE_UNKNOWN;
+	return check_response(transport->settings, upload->url, &response, error);
 }
 
 /* The path as libcurl reads it between double quotes. The caller frees *ret. */
@@ -119,78 +122,78 @@ static void paths_clear(struct paths *paths)
 	free(paths->to);
 }
 
-/* SFTP does not rename onto a file. That is moved aside and not deleted, so that it can come back.
+/* SFTP does not rename onto a file. The old one is moved aside, so that it can come back.
  */
-static int add_rename(struct exchange *exchange, const struct paths *paths, bool may_replace)
+static int add_rename(struct ftp_request *request, const struct paths *paths, bool may_replace)
 {
 	const char *from = paths->from;
 
 	if (!may_replace)
-		return slist_add(&exchange->after, "rename \"%s\" \"%s\"", from, paths->to);
-	TRY(slist_add(&exchange->after, "*rm \"%s" ASIDE_ENDING "\"", from));
-	TRY(slist_add(&exchange->after, "*rename \"%s\" \"%s" ASIDE_ENDING "\"", paths->to, from));
-	TRY(slist_add(&exchange->after, "rename \"%s\" \"%s\"", from, paths->to));
-	return slist_add(&exchange->after, "*rm \"%s" ASIDE_ENDING "\"", from);
+		return slist_add(&request->after, "rename \"%s\" \"%s\"", from, paths->to);
+	TRY(slist_add(&request->after, "*rm \"%s" ASIDE_ENDING "\"", from));
+	TRY(slist_add(&request->after, "*rename \"%s\" \"%s" ASIDE_ENDING "\"", paths->to, from));
+	TRY(slist_add(&request->after, "rename \"%s\" \"%s\"", from, paths->to));
+	return slist_add(&request->after, "*rm \"%s" ASIDE_ENDING "\"", from);
 }
 
-/* After a rename that was refused. If the old picture cannot come back, the new one goes straight
- * to its place. */
+/* Moves the old file back after a rename that was refused. If it cannot come back, the new one goes
+ * straight to its place. */
 static int restore(struct transport *transport, struct upload *upload, const struct paths *paths)
 {
-	CLEANUP(exchange_clear) struct exchange exchange = { .url = upload->url };
+	CLEANUP(ftp_request_clear) struct ftp_request request = { .url = upload->url };
 	struct error ignored = { 0 };
 
-	TRY(slist_add(&exchange.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths->from,
+	TRY(slist_add(&request.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths->from,
 		      paths->to));
-	TRY(converse(transport, &exchange, &ignored));
+	TRY(send_request(transport, &request, &ignored));
 	/* This fails, and nothing is uploaded, unless the old picture is still aside. */
-	TRY(slist_add(&exchange.before, "rm \"%s" ASIDE_ENDING "\"", paths->from));
-	exchange.upload = upload->body;
-	return converse(transport, &exchange, &ignored);
+	TRY(slist_add(&request.before, "rm \"%s" ASIDE_ENDING "\"", paths->from));
+	request.upload = upload->body;
+	return send_request(transport, &request, &ignored);
 }
 
 static int upload_and_rename(struct transport *transport, struct upload *upload, bool may_replace,
 			     struct error *error)
 {
 	CLEANUP(freep) char *url = upload_temporary_url(upload);
-	CLEANUP(exchange_clear) struct exchange exchange = { url, .upload = upload->body };
+	CLEANUP(ftp_request_clear) struct ftp_request request = { url, .upload = upload->body };
 	CLEANUP(paths_clear) struct paths paths = { 0 };
-	struct transcript heard;
+	struct ftp_response response;
 
 	TRY(url ? escape_path(url, &paths.from) : -ENOMEM);
 	TRY(escape_path(upload->url, &paths.to));
 	/* The server's end of a broken attempt may still have that file open. */
-	if (!transport->is_tidy)
-		TRY(slist_add(&exchange.before, "*rm \"%s\"", paths.from));
-	/* It may have left the site's only picture aside. */
-	if (!transport->is_tidy && may_replace)
-		TRY(slist_add(&exchange.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths.from,
+	if (!transport->left_nothing_behind)
+		TRY(slist_add(&request.before, "*rm \"%s\"", paths.from));
+	/* A broken attempt may also have left the site's only picture aside. */
+	if (!transport->left_nothing_behind && may_replace)
+		TRY(slist_add(&request.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths.from,
 			      paths.to));
-	TRY(add_rename(&exchange, &paths, may_replace));
-	transport->is_tidy = false;
-	TRY(transport_converse(transport, &exchange, &heard, error));
-	if (heard.outcome == CURLE_QUOTE_ERROR && may_replace &&
+	TRY(add_rename(&request, &paths, may_replace));
+	transport->left_nothing_behind = false;
+	TRY(transport_send_ftp(transport, &request, &response, error));
+	if (response.outcome == CURLE_QUOTE_ERROR && may_replace &&
 	    restore(transport, upload, &paths) == -ECANCELED)
 		return -ECANCELED;
-	transport->is_tidy = heard.outcome == CURLE_OK;
-	return judge(transport->settings, url, &heard, error);
+	transport->left_nothing_behind = response.outcome == CURLE_OK;
+	return check_response(transport->settings, url, &response, error);
 }
 
 static int sftp_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
-	int occupant = upload->tagged_url ? look(transport, upload, error) : OCCUPANT_PART;
+	int remote = upload->tagged_url ? inspect_name(transport, upload, error) : REMOTE_PARTIAL;
 
-	if (!occupant_gives_way(occupant))
-		return occupant_outcome(occupant);
+	if (!remote_file_is_replaceable(remote))
+		return remote_file_result(remote);
 	if (transport->settings->rename)
-		return upload_and_rename(transport, upload, occupant == OCCUPANT_PART, error);
-	return converse(transport, &(struct exchange){ upload->url, .upload = upload->body },
-			error);
+		return upload_and_rename(transport, upload, remote == REMOTE_PARTIAL, error);
+	return send_request(transport, &(struct ftp_request){ upload->url, .upload = upload->body },
+			    error);
 }
 
 static int sftp_probe(struct transport *transport, const char *url, struct error *finding)
 {
-	TRY(converse(transport, &(struct exchange){ .url = url }, finding));
+	TRY(send_request(transport, &(struct ftp_request){ .url = url }, finding));
 	return FAIL(finding, 0,
 		    "the host key is known and the login works. Only a picture can show that the "
 		    "folder may be written to.");

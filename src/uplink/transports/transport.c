@@ -15,7 +15,7 @@ const struct transport_type *transport_type_of(const struct uplink_settings *set
 void transport_clear(struct transport *transport)
 {
 	session_free(transport->http.session);
-	dialogue_free(transport->dialogue);
+	ftp_client_free(transport->ftp);
 	task_worker_free(transport->worker);
 	free(transport->folder);
 }
@@ -35,13 +35,13 @@ static int open_http(struct transport *transport)
 		.region = settings->type == UPLINK_S3 ? settings->region : NULL,
 		.stall = settings->stall_timeout,
 		.token_header = settings->type == UPLINK_PRUSA ? "Token" : NULL,
-		.shuns_basic = settings->auth == AUTH_DIGEST,
+		.forbids_basic = settings->auth == AUTH_DIGEST,
 	};
 	return session_new(&transport->http.session);
 }
 
-int transport_request(struct transport *transport, const struct http_request *request,
-		      struct http_response *ret, struct error *error)
+int transport_send_http(struct transport *transport, const struct http_request *request,
+			struct http_response *ret, struct error *error)
 {
 	if (!transport->http.session)
 		TRY(open_http(transport));
@@ -51,11 +51,11 @@ int transport_request(struct transport *transport, const struct http_request *re
 	return 0;
 }
 
-static int open_dialogue(struct transport *transport, struct error *error)
+static int open_ftp(struct transport *transport, struct error *error)
 {
 	const struct uplink_settings *settings = transport->settings;
 	bool is_ssh = settings->type == UPLINK_SFTP;
-	struct dialogue_settings wanted = {
+	struct ftp_settings wanted = {
 		.credentials = &settings->credentials,
 		.stall = settings->stall_timeout,
 		.needs_tls = settings->tls,
@@ -63,19 +63,19 @@ static int open_dialogue(struct transport *transport, struct error *error)
 		.known_hosts = is_ssh ? settings->known_hosts : NULL,
 	};
 
-	int r = dialogue_new(&wanted, &transport->dialogue);
+	int r = ftp_client_new(&wanted, &transport->ftp);
 	if (r == -EPROTONOSUPPORT)
 		return FAIL(error, r, "this libcurl was built without %s. Install one that has it.",
 			    is_ssh ? "SFTP" : "FTP");
 	return r;
 }
 
-int transport_converse(struct transport *transport, struct exchange *exchange,
-		       struct transcript *ret, struct error *error)
+int transport_send_ftp(struct transport *transport, struct ftp_request *request,
+		       struct ftp_response *ret, struct error *error)
 {
-	if (!transport->dialogue)
-		TRY(open_dialogue(transport, error));
-	TRY(dialogue_run(transport->dialogue, exchange, ret, error));
+	if (!transport->ftp)
+		TRY(open_ftp(transport, error));
+	TRY(ftp_send(transport->ftp, request, ret, error));
 	/* SSH has two ways of giving a password, and libcurl tries both. */
 	if (ret->outcome == CURLE_LOGIN_DENIED)
 		transport->refused_logins += transport->settings->type == UPLINK_SFTP ? 2 : 1;
@@ -85,7 +85,7 @@ int transport_converse(struct transport *transport, struct exchange *exchange,
 
 msec_t transport_quiet_for(const struct transport *transport)
 {
-	if (transport->dialogue)
-		return dialogue_quiet_for(transport->dialogue);
+	if (transport->ftp)
+		return ftp_quiet_for(transport->ftp);
 	return transport->http.session ? session_quiet_for(transport->http.session) : 0;
 }

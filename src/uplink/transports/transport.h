@@ -1,8 +1,8 @@
-/* What each protocol implements: one attempt to put one picture in its place. */
+/* What each protocol implements: one attempt to put one upload in its place. */
 #pragma once
 
 #include "base/tasks.h"
-#include "net/dialogue.h"
+#include "net/ftp-client.h"
 #include "net/http.h"
 #include "uplink/settings.h"
 
@@ -10,25 +10,29 @@
 struct transport {
 	const struct uplink_settings *settings;
 	struct http_client http;
-	struct dialogue *dialogue;
+	struct ftp_client *ftp;
 	struct task_worker *worker;
-	char *folder; /* the URL of one that is known to be there */
-	bool is_tidy; /* the last attempt left nothing unfinished on the server */
-	/* Of the present attempt. */
-	bool took_body; /* the server has had all of the picture */
-	unsigned refused_logins;
-	bool wants_path;     /* and not a whole URL, as the place that WebDAV moves a file to */
-	bool is_path_proven; /* a file that was moved so has been seen in its place */
-	bool cannot_move;    /* with either, so pictures go straight to their names */
-	bool has_sent_info;  /* to Prusa Connect */
 
-	/* What it has learnt about names on the server. */
-	bool has_rival; /* another camera uses the same names at the same time */
+	/* The caller resets these two before each attempt. */
+	bool took_body; /* the server has had the whole body */
+	unsigned refused_logins;
+
+	bool left_nothing_behind; /* the last attempt left no temporary file on the server */
+	bool has_sent_info;	  /* to Prusa Connect */
+
+	/* What is known of a WebDAV server. */
+	char *folder;	     /* the URL of a folder that is there */
+	bool wants_path;     /* MOVE needs a path as its destination, and not a whole URL */
+	bool is_path_proven; /* a file that was moved to a path has been seen in its place */
+	bool cannot_move;    /* MOVE takes neither form, so uploads go straight to their names */
+
+	/* What is known about names on the server. */
+	bool shares_names; /* another camera uses the same names at the same time */
 	bool has_answered_head;
 	bool refuses_head;
 	bool refuses_conditions;
-	bool reports_creation; /* with 201 */
-	long blanket_status;   /* of a HEAD, whether or not the name is taken */
+	bool reports_creation; /* it answers 201 to a PUT that makes a new file */
+	long constant_status;  /* it answers this to a HEAD, whether or not the name is taken */
 	bool hides_sizes;      /* it has not told the size of a file that is there */
 };
 
@@ -36,17 +40,17 @@ struct transport {
 void transport_clear(struct transport *transport);
 
 MUST_CHECK int transport_open_worker(struct transport *transport);
-MUST_CHECK int transport_request(struct transport *transport, const struct http_request *request,
-				 struct http_response *ret, struct error *error);
-MUST_CHECK int transport_converse(struct transport *transport, struct exchange *exchange,
-				  struct transcript *ret, struct error *error);
+MUST_CHECK int transport_send_http(struct transport *transport, const struct http_request *request,
+				   struct http_response *ret, struct error *error);
+MUST_CHECK int transport_send_ftp(struct transport *transport, struct ftp_request *request,
+				  struct ftp_response *ret, struct error *error);
 
 /* For how long nothing has moved in the transfer under way, or 0. */
 msec_t transport_quiet_for(const struct transport *transport);
 
 struct upload {
 	const struct picture *picture;
-	const char *directory; /* the store's; NULL if its file there is not what is to be sent */
+	const char *directory; /* the store's; NULL unless the file there is the body */
 	const char *url;
 	struct blob *body;
 	const char *media_type;
@@ -55,53 +59,54 @@ struct upload {
 
 	/* Set by the transport. */
 	msec_t retry_after; /* if the server asked for a pause */
-	bool was_tagged;    /* it went under its tagged name */
+	bool was_tagged;    /* the name was taken, so a checksum was added to it */
 };
 
 /* What a name on a server holds. */
-enum occupant {
-	OCCUPANT_NONE,
-	OCCUPANT_UNKNOWN,
-	OCCUPANT_UNREADABLE, /* there is one, but this account cannot compare it */
-	OCCUPANT_PART,	     /* of this picture, from an attempt that broke off */
-	OCCUPANT_SAME,
-	OCCUPANT_OTHER,
+enum remote_file {
+	REMOTE_ABSENT,
+	REMOTE_UNKNOWN,
+	REMOTE_UNREADABLE, /* a file is there, but this account cannot compare it */
+	REMOTE_PARTIAL,	   /* the start of this body, from an attempt that broke off */
+	REMOTE_SAME,
+	REMOTE_OTHER,
 };
 
-enum occupant occupant_by(const struct comparison *comparison);
+enum remote_file remote_file_from(const struct comparison *comparison);
 
-/* What `send` returns if the upload's name is another picture's, or may be. */
+/* What `send` returns if the upload's name holds another file, or may. */
 enum {
 	NAME_IS_TAKEN = 1,
 	NAME_MAY_BE_TAKEN
 };
 
-/* These take an occupant, or the failure to find it out. */
-static inline bool occupant_gives_way(int occupant)
+/* These two take an enum remote_file, or the negative errno from trying to find it out. */
+static inline bool remote_file_is_replaceable(int remote)
 {
-	return occupant == OCCUPANT_NONE || occupant == OCCUPANT_PART;
+	return remote == REMOTE_ABSENT || remote == REMOTE_PARTIAL;
 }
 
-/* What `send` returns for one that does not. */
-static inline int occupant_outcome(int occupant)
+/* What `send` returns where the remote file is not replaceable. */
+static inline int remote_file_result(int remote)
 {
-	if (occupant == OCCUPANT_OTHER)
+	if (remote == REMOTE_OTHER)
 		return NAME_IS_TAKEN;
-	return occupant == OCCUPANT_SAME ? 0 : occupant < 0 ? occupant : NAME_MAY_BE_TAKEN;
+	return remote == REMOTE_SAME ? 0 : remote < 0 ? remote : NAME_MAY_BE_TAKEN;
 }
 
-/* Sends the upload by the uplink's transport. On an archive, it replaces no other picture. */
+/* Sends the upload by the uplink's transport. On an archive, it replaces no other file. */
 MUST_CHECK int transport_deliver(struct transport *transport, struct upload *upload,
 				 struct error *error);
 
-/* Where to upload it before it gets its name. The caller frees that; NULL if memory ran out. */
+/* Where the body goes before it is renamed. The caller frees the URL; NULL if memory ran out. */
 char *upload_temporary_url(const struct upload *upload);
 
-/* After that temporary name, it names a file that has been moved out of the way. */
+/* Added to the temporary name, for an old file that is moved out of the way. */
 #define ASIDE_ENDING "-old"
 
 struct transport_type {
-	/* Succeeds only if the server confirmed it. -EBADMSG if it refused this very picture. */
+	/* Succeeds only if the server confirmed the upload. -EBADMSG if it refused this very body.
+	 */
 	int (*send)(struct transport *transport, struct upload *upload, struct error *error);
 	/* As uplink_probe(). `url` is the deepest folder that all pictures share. */
 	int (*probe)(struct transport *transport, const char *url, struct error *finding);
@@ -123,19 +128,19 @@ struct header_text {
 };
 
 /* The picture's facts as headers, whose names begin with `prefix` or with X-Camd-. */
-struct header_text http_describe(const struct picture *picture, const char *prefix);
-struct header_text http_describe_with_note(const struct picture *picture);
+struct header_text http_picture_headers(const struct picture *picture, const char *prefix);
+struct header_text http_camd_headers(const struct picture *picture);
 
 /* Turns an answer into what `send` returns. */
-MUST_CHECK int http_judge(const struct http_response *response, struct upload *upload,
-			  struct error *error);
+MUST_CHECK int http_check_status(const struct http_response *response, struct upload *upload,
+				 struct error *error);
 
 /* The same for the answer to a PUT or a MOVE, where a page for people confirms nothing. */
-MUST_CHECK int http_judge_put(const struct http_response *response, struct upload *upload,
+MUST_CHECK int http_check_put(const struct http_response *response, struct upload *upload,
 			      struct error *error);
 MUST_CHECK int http_page_error(struct error *error);
 
-/* Downloads as much as it takes to return the occupant of the upload's name. */
+/* Downloads the upload's URL up to the first difference, and returns an enum remote_file. */
 MUST_CHECK int http_compare(struct transport *transport, struct upload *upload,
 			    struct error *error);
 

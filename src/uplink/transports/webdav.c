@@ -11,18 +11,18 @@ static bool lacks_parent(long status)
 	return status == 404 || status == 409;
 }
 
-/* `url` ends in a slash, and `length` is where the folder's own ends. Returns the status. */
-static int ask_for_folder(struct transport *transport, const char *url, size_t length,
-			  struct error *error)
+/* Makes the folder that the first `length` bytes of `url` name. Returns the status. */
+static int send_mkcol(struct transport *transport, const char *url, size_t length,
+		      struct error *error)
 {
 	CLEANUP(freep) char *folder = strndup(url, length);
 	struct http_response response;
 
 	if (!folder)
 		return -ENOMEM;
-	TRY(transport_request(transport, &(struct http_request){ "MKCOL", .url = folder },
-			      &response, error));
-	/* The PUT would be one more failed login. */
+	TRY(transport_send_http(transport, &(struct http_request){ "MKCOL", .url = folder },
+				&response, error));
+	/* Going on to the PUT would be one more failed login. */
 	return response.status == 401 ? http_status_error(&response, error) : (int)response.status;
 }
 
@@ -34,7 +34,7 @@ static int make_folder(struct transport *transport, const char *folder, struct e
 	size_t length = strlen(folder);
 
 	while (length > root) {
-		int status = ask_for_folder(transport, folder, length, error);
+		int status = send_mkcol(transport, folder, length, error);
 
 		TRY(status);
 		if (!lacks_parent(status))
@@ -44,7 +44,7 @@ static int make_folder(struct transport *transport, const char *folder, struct e
 	}
 	while (folder[length]) {
 		length += strcspn(folder + length, "/") + 1;
-		TRY(ask_for_folder(transport, folder, length, error));
+		TRY(send_mkcol(transport, folder, length, error));
 	}
 	return 0;
 }
@@ -64,7 +64,8 @@ static int check_confirmed(const struct http_response *response, struct error *e
 		    response->status);
 }
 
-/* Nextcloud, ownCloud and rclone give the file this time. Nextcloud refuses one from 1970. */
+/* Nextcloud, ownCloud and rclone give the file the time in X-OC-Mtime. Nextcloud refuses one from
+ * 1970. */
 static void add_file_time(struct header_text *headers, const struct picture *picture)
 {
 	size_t length = strlen(headers->text);
@@ -80,7 +81,7 @@ static int put(struct transport *transport, struct upload *upload, struct error 
 {
 	CLEANUP(freep) char *known = TAKE(transport->folder);
 	CLEANUP(freep) char *folder = address_folder(upload->url);
-	struct header_text headers = http_describe_with_note(upload->picture);
+	struct header_text headers = http_camd_headers(upload->picture);
 	struct http_response response;
 
 	if (!folder)
@@ -89,27 +90,27 @@ static int put(struct transport *transport, struct upload *upload, struct error 
 	if (!known || !text_equal(known, folder))
 		TRY(make_folder(transport, folder, error));
 	int r = http_put(transport, upload, headers.text, &response, error);
-	TRY(r ?: http_judge(&response, upload, error) ?: check_confirmed(&response, error));
+	TRY(r ?: http_check_status(&response, upload, error) ?: check_confirmed(&response, error));
 	transport->folder = TAKE(folder);
 	return http_put_outcome(r);
 }
 
-/* What move() returns if the server does not find the place, in either form. */
-#define NO_SUCH_PLACE (ALREADY_THERE + 1)
+/* What move() returns if the server takes the destination neither as a URL nor as a path. */
+#define BAD_DESTINATION (ALREADY_THERE + 1)
 
-static int ask_to_move(struct transport *transport, const char *from, const char *to,
-		       bool may_replace, struct http_response *ret, struct error *error)
+static int send_move(struct transport *transport, const char *from, const char *to,
+		     bool may_replace, struct http_response *ret, struct error *error)
 {
 	CLEANUP(freep)
 	char *headers = text_new("Destination: %s\nOverwrite: %s", to, may_replace ? "T" : "F");
 
 	if (!headers)
 		return -ENOMEM;
-	return transport_request(
+	return transport_send_http(
 		transport, &(struct http_request){ "MOVE", from, .headers = headers }, ret, error);
 }
 
-static bool misses_place(long status)
+static bool refuses_destination(long status)
 {
 	return status == 400 || status == 403 || lacks_parent(status) || status == 502;
 }
@@ -120,10 +121,10 @@ static int check_arrival(struct transport *transport, struct upload *upload, str
 	if (!transport->wants_path || transport->is_path_proven)
 		return 0;
 
-	int occupant = http_compare(transport, upload, error);
-	TRY(occupant);
-	transport->is_path_proven = occupant == OCCUPANT_SAME;
-	return transport->is_path_proven ? 0 : NO_SUCH_PLACE;
+	int remote = http_compare(transport, upload, error);
+	TRY(remote);
+	transport->is_path_proven = remote == REMOTE_SAME;
+	return transport->is_path_proven ? 0 : BAD_DESTINATION;
 }
 
 /* Behind a reverse proxy, Seafile, rclone and Apache take the URL for another server's. Most then
@@ -136,19 +137,19 @@ static int move(struct transport *transport, const char *from, struct upload *up
 
 	TRY(url_get(upload->url, URL_BARE, &url));
 	for (int tries = 0; tries < 2; tries++) {
-		TRY(ask_to_move(transport, from, transport->wants_path ? url_path(url) : url,
-				may_replace, &response, error));
-		if (!misses_place(response.status))
+		TRY(send_move(transport, from, transport->wants_path ? url_path(url) : url,
+			      may_replace, &response, error));
+		if (!refuses_destination(response.status))
 			break;
 		transport->wants_path = !transport->wants_path;
 	}
-	if (misses_place(response.status))
-		return NO_SUCH_PLACE;
+	if (refuses_destination(response.status))
+		return BAD_DESTINATION;
 	if (response.status == 412 && !may_replace)
 		return NAME_MAY_BE_TAKEN;
 	/* A 207 is a list of failures. A 200 will do after the PUT's own evidence. */
 	if (response.status / 100 == 2 && response.status != 207)
-		return http_judge_put(&response, upload, error)
+		return http_check_put(&response, upload, error)
 			       ?: check_arrival(transport, upload, error);
 	upload->retry_after = response.retry_after;
 	FAIL(error, 0,
@@ -158,29 +159,29 @@ static int move(struct transport *transport, const char *from, struct upload *up
 	return http_add_explanation(&response, -EPROTO, error);
 }
 
-/* Where the name holds another picture, the next upload replaces the temporary file. Where it holds
- * this one, moving onto it clears that file away, and needs no right to delete. */
-static int give_name(struct transport *transport, const char *from, struct upload *upload,
-		     struct error *error)
+/* Where the name holds another file, the next upload replaces the temporary file. Where it holds
+ * this upload, moving onto it clears the temporary file away, and needs no right to delete. */
+static int rename_into_place(struct transport *transport, const char *from, struct upload *upload,
+			     struct error *error)
 {
 	int r = move(transport, from, upload, !upload->tagged_url, error);
 
 	if (r != NAME_MAY_BE_TAKEN)
 		return r;
-	int occupant = http_compare(transport, upload, error);
-	if (occupant == OCCUPANT_SAME || occupant == OCCUPANT_PART)
+	int remote = http_compare(transport, upload, error);
+	if (remote == REMOTE_SAME || remote == REMOTE_PARTIAL)
 		return move(transport, from, upload, true, error);
-	return occupant_outcome(occupant);
+	return remote_file_result(remote);
 }
 
-/* A MOVE onto a file deletes that first, and may fail afterwards. */
+/* A MOVE onto a file deletes that first, and may fail afterwards. This fills the gap. */
 static int restore(struct transport *transport, struct upload *upload)
 {
 	struct http_response response;
 	struct error ignored = { 0 };
 
-	TRY(transport_request(transport, &(struct http_request){ "HEAD", .url = upload->url },
-			      &response, &ignored));
+	TRY(transport_send_http(transport, &(struct http_request){ "HEAD", .url = upload->url },
+				&response, &ignored));
 	return response.status == 404 ? put(transport, upload, &ignored) : 0;
 }
 
@@ -193,8 +194,8 @@ static int put_in_place_of_move(struct transport *transport, const char *tempora
 	int r = put(transport, upload, error);
 	TRY(r);
 	transport->cannot_move = true;
-	return transport_request(transport, &(struct http_request){ "DELETE", .url = temporary },
-				 &response, error)
+	return transport_send_http(transport, &(struct http_request){ "DELETE", .url = temporary },
+				   &response, error)
 		       ?: r;
 }
 
@@ -216,8 +217,8 @@ static int webdav_deliver(struct transport *transport, struct upload *upload, st
 	int r = url ? put(transport, &temporary, error) : -ENOMEM;
 	upload->retry_after = temporary.retry_after;
 	TRY(r);
-	r = give_name(transport, url, upload, error);
-	if (r == NO_SUCH_PLACE)
+	r = rename_into_place(transport, url, upload, error);
+	if (r == BAD_DESTINATION)
 		return put_in_place_of_move(transport, url, upload, error);
 	if (r == -EPROTO && transport->settings->mode == MODE_LATEST &&
 	    restore(transport, upload) == -ECANCELED)
@@ -230,7 +231,7 @@ static int webdav_probe(struct transport *transport, const char *url, struct err
 	struct http_request request = { "PROPFIND", url, .headers = "Depth: 0" };
 	struct http_response response;
 
-	TRY(transport_request(transport, &request, &response, finding));
+	TRY(transport_send_http(transport, &request, &response, finding));
 	if (response.status == 207)
 		return FAIL(finding, 0,
 			    "the login works and the folder is there. Only a picture can show that "

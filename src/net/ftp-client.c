@@ -1,0 +1,519 @@
+#include "net/ftp-client.h"
+
+#include <ctype.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+#include "base/tasks.h"
+#include "net/known-hosts.h"
+#include "net/socket-set.h"
+#include "net/url.h"
+
+/* `closing` is the last call on the worker and frees the client, which so outlives every request.
+ */
+struct ftp_client {
+	struct task_job closing;
+	struct task_worker *worker;
+	msec_t stall;
+	bool is_ssh;
+	struct call *awaited;
+	struct task_timer watchdog; /* of the awaited call */
+
+	/* The worker's alone. FTP's data connections resume the TLS session that `easy` holds. */
+	CURL *easy;
+	CURLM *multi;
+	struct trust trust;
+	char *known_hosts;
+	int host_keys;	   /* what libcurl gets of that file, or -1 */
+	unsigned key_type; /* as for known_hosts_extract() */
+	bool avoids_epsv;
+	bool has_transferred; /* with the present choice of EPSV or PASV */
+
+	struct socket_set sockets;
+	pthread_mutex_t mutex; /* guards each call's progressed_at */
+};
+
+/* One request and its response. After a cancel the worker owns it. */
+struct call {
+	struct ftp_client *client;
+	struct ftp_request request;
+	char *url;
+	struct body_reader upload;
+	struct ftp_response response;
+
+	atomic_bool is_aborted;
+	bool has_begun_transfer; /* as an FTP server's 1xx reply says */
+	int abort_fd;		 /* for a name lookup, which has no socket */
+	curl_off_t progress;
+	nsec_t progressed_at;
+};
+
+static int on_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
+{
+	struct call *call = arg;
+
+	(void)purpose;
+	socket_limit_unsent(fd);
+	/* In this order, an abort either finds the socket or is seen here. */
+	bool may_connect = socket_set_add(&call->client->sockets, fd) && !call->is_aborted;
+	return may_connect ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
+static int on_close(void *arg, curl_socket_t fd)
+{
+	struct ftp_client *client = arg;
+	int r = close(fd);
+
+	socket_set_prune(&client->sockets);
+	return r;
+}
+
+static void note_progress(struct call *call)
+{
+	pthread_mutex_lock(&call->client->mutex);
+	call->progressed_at = clock_monotonic();
+	pthread_mutex_unlock(&call->client->mutex);
+}
+
+static msec_t quiet_for(struct call *call)
+{
+	pthread_mutex_lock(&call->client->mutex);
+	nsec_t quiet = clock_monotonic() - call->progressed_at;
+	pthread_mutex_unlock(&call->client->mutex);
+	return quiet / NSEC_PER_MSEC;
+}
+
+static int on_progress(void *arg, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
+		       curl_off_t sent)
+{
+	struct call *call = arg;
+
+	(void)to_get;
+	(void)to_send;
+	if (sent + got != call->progress)
+		note_progress(call);
+	call->progress = sent + got;
+	return call->is_aborted;
+}
+
+static void copy_printable(char *out, size_t size, const char *data, size_t length)
+{
+	size_t i = 0;
+
+	for (; i < MIN(length, size - 1) && data[i] != '\r' && data[i] != '\n'; i++)
+		out[i] = isprint((unsigned char)data[i]) ? data[i] : '?';
+	out[i] = '\0';
+}
+
+static size_t on_reply(char *line, size_t size, size_t count, void *arg)
+{
+	struct call *call = arg;
+	struct ftp_response *response = &call->response;
+
+	note_progress(call);
+	count *= size;
+	call->has_begun_transfer |= count > 3 && line[0] == '1' && line[3] == ' ';
+	if (count > 3 && line[0] >= '2' && line[0] <= '5' && line[3] == ' ') {
+		struct ftp_reply *reply = line[0] == '2'   ? &response->success
+					  : line[0] == '3' ? &response->interim
+							   : &response->refusal;
+
+		copy_printable(reply->text, sizeof(reply->text), line, count);
+	}
+	return count;
+}
+
+static size_t on_download(char *data, size_t size, size_t count, void *arg)
+{
+	struct comparison *comparison = arg;
+
+	return comparison->with ? comparison_write(data, size, count, comparison) : size * count;
+}
+
+static int on_host_key(CURL *curl, const struct curl_khkey *known, const struct curl_khkey *found,
+		       enum curl_khmatch match, void *arg)
+{
+	struct ftp_response *response = arg;
+	char *fingerprint = response->refused_key.fingerprint;
+	unsigned char hash[SHA256_DIGEST_LENGTH];
+
+	(void)curl;
+	(void)known;
+	if (match == CURLKHMATCH_OK)
+		return CURLKHSTAT_FINE;
+
+	response->refused_key.has_changed = match == CURLKHMATCH_MISMATCH;
+	text_copy(response->refused_key.type, sizeof(response->refused_key.type),
+		  found->keytype == CURLKHTYPE_ED25519 ? "ed25519"
+		  : found->keytype == CURLKHTYPE_ECDSA ? "ecdsa"
+						       : "rsa");
+	if (SHA256((const unsigned char *)found->key, found->len, hash))
+		EVP_EncodeBlock((unsigned char *)fingerprint, hash, sizeof(hash));
+	fingerprint[strcspn(fingerprint, "=")] = '\0';
+	return CURLKHSTAT_REJECT;
+}
+
+static CURLcode set_request(CURL *curl, struct call *call)
+{
+	const struct ftp_request *request = &call->request;
+
+	curl_easy_setopt(curl, CURLOPT_UPLOAD, 0L);
+	curl_easy_setopt(curl, CURLOPT_NOBODY, (long)(!request->upload && !request->compare_with));
+	call->response.comparison = (struct comparison){ .with = request->compare_with };
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &call->response.comparison);
+	if (request->upload)
+		transfer_set_upload(curl, &call->upload);
+	curl_easy_setopt(curl, call->client->is_ssh ? CURLOPT_QUOTE : CURLOPT_PREQUOTE,
+			 request->before);
+	curl_easy_setopt(curl, CURLOPT_FTP_USE_EPSV, (long)!call->client->avoids_epsv);
+	curl_easy_setopt(curl, CURLOPT_POSTQUOTE, request->after);
+	curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, call);
+	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, call);
+	curl_easy_setopt(curl, CURLOPT_HEADERDATA, call);
+	curl_easy_setopt(curl, CURLOPT_SSH_KEYDATA, &call->response);
+	return curl_easy_setopt(curl, CURLOPT_URL, call->url);
+}
+
+/* Around FTP's data connection, libcurl 7.88 watches the wrong socket or none. So libcurl is also
+ * run whenever the time without progress has doubled. */
+static CURLcode run_transfer(CURLM *multi, struct call *call)
+{
+	struct curl_waitfd abort_fd = { call->abort_fd, CURL_WAIT_POLLIN, 0 };
+	int count;
+
+	while (!call->is_aborted) {
+		if (curl_multi_perform(multi, &count) != CURLM_OK)
+			return CURLE_OUT_OF_MEMORY;
+
+		const CURLMsg *message = curl_multi_info_read(multi, &count);
+		if (message)
+			return message->data.result;
+
+		int timeout = (int)MIN(quiet_for(call) + 1, SECOND);
+		if (curl_multi_poll(multi, &abort_fd, 1, timeout, NULL) != CURLM_OK)
+			return CURLE_OUT_OF_MEMORY;
+	}
+	return CURLE_ABORTED_BY_CALLBACK;
+}
+
+static CURLcode perform(struct ftp_client *client, struct call *call)
+{
+	client->multi = client->multi ?: multi_new();
+	if (!client->multi || set_request(client->easy, call) ||
+	    curl_multi_add_handle(client->multi, client->easy) != CURLM_OK)
+		return CURLE_OUT_OF_MEMORY;
+
+	CURLcode outcome = run_transfer(client->multi, call);
+	curl_multi_remove_handle(client->multi, client->easy);
+	socket_set_prune(&client->sockets);
+	/* Nobody reads the response to a cancelled request, so an abort here means a stall. */
+	return outcome != CURLE_OK && call->is_aborted ? CURLE_OPERATION_TIMEDOUT : outcome;
+}
+
+/* The sockets are shut down first, or libcurl's QUIT would wait for the server. */
+static void disconnect(struct ftp_client *client)
+{
+	socket_set_shutdown(&client->sockets);
+	curl_multi_cleanup(TAKE(client->multi));
+	socket_set_prune(&client->sockets);
+}
+
+static bool found_no_file(const struct call *call)
+{
+	return call->request.compare_with && call->response.outcome == CURLE_REMOTE_FILE_NOT_FOUND;
+}
+
+/* Servers close a connection that is idle, and libcurl learns of it only by using it. */
+static bool met_closed_connection(const struct call *call)
+{
+	const struct ftp_response *response = &call->response;
+
+	return response->outcome != CURLE_OK && response->outcome != CURLE_QUOTE_ERROR &&
+	       !found_no_file(call) && !response->comparison.differs && !call->is_aborted &&
+	       call->upload.sent == 0 && !response->success.text[0] && !response->interim.text[0];
+}
+
+/* Some firewalls understand only PASV, and drop EPSV or the connection to the port that it names.
+ * libcurl changes to PASV only where EPSV is refused. Returns whether it has changed the mode.
+ */
+static bool change_passive_mode(struct call *call)
+{
+	struct ftp_client *client = call->client;
+	const struct ftp_response *response = &call->response;
+	bool needs_data = call->request.upload || call->request.compare_with;
+
+	client->has_transferred |= call->has_begun_transfer && response->outcome == CURLE_OK;
+	if (!needs_data || call->has_begun_transfer || !response->success.text[0] ||
+	    (response->outcome != CURLE_OPERATION_TIMEDOUT &&
+	     response->outcome != CURLE_RECV_ERROR) ||
+	    (call->is_aborted && client->has_transferred))
+		return false;
+	client->avoids_epsv = !client->avoids_epsv;
+	client->has_transferred = false;
+	return true;
+}
+
+/* Returns 1 if known_hosts has keys of the present type for the host. */
+static int load_host_keys(struct call *call)
+{
+	struct ftp_client *client = call->client;
+	CLEANUP(freep) char *host = NULL;
+	CLEANUP(freep) char *port = NULL;
+	char path[32];
+
+	TRY(url_get(call->url, URL_HOST, &host));
+	TRY(url_get(call->url, URL_PORT, &port));
+	host[strcspn(host, "]")] = '\0';
+	closep(&client->host_keys);
+	client->host_keys = -1;
+	int found = known_hosts_extract(client->known_hosts, host + (host[0] == '['), port,
+					client->key_type, &client->host_keys);
+	TRY(found);
+	text_format(path, sizeof(path), "/proc/self/fd/%d", client->host_keys);
+	return curl_easy_setopt(client->easy, CURLOPT_SSH_KNOWNHOSTS, path) ? -ENOMEM : found;
+}
+
+static void start_over(struct call *call)
+{
+	disconnect(call->client);
+	call->response = (struct ftp_response){ 0 };
+}
+
+/* The server may no longer have a type of key that known_hosts has, or libssh2 be unable to check
+ * it. So each type is tried in turn. With none left, the handshake at least shows which key the
+ * server has. */
+static int perform_ssh(struct call *call)
+{
+	struct ftp_client *client = call->client;
+	CURLcode *outcome = &call->response.outcome;
+
+	for (;; client->key_type++) {
+		int has_keys = load_host_keys(call);
+
+		TRY(has_keys);
+		*outcome = perform(client, call);
+		if (*outcome != CURLE_FAILED_INIT || !has_keys) {
+			client->key_type *= has_keys && *outcome != CURLE_PEER_FAILED_VERIFICATION;
+			return 0;
+		}
+		start_over(call);
+	}
+}
+
+static int reconnect_and_perform(struct call *call)
+{
+	struct ftp_client *client = call->client;
+	struct ftp_response *response = &call->response;
+
+	start_over(call);
+	if (!client->is_ssh) {
+		response->outcome = perform(client, call);
+		return 0;
+	}
+
+	int r = perform_ssh(call);
+	if (r < 0 && r != -ENOMEM)
+		FAIL(&response->cause, r, "cannot read %s: %s. Check that file.",
+		     client->known_hosts, strerror(-r));
+	return r;
+}
+
+/* The next three are given the address of a pointer to the call. */
+static int call_run(void *ref)
+{
+	struct call *call = *(struct call **)ref;
+	struct ftp_client *client = call->client;
+	struct ftp_response *response = &call->response;
+	bool was_connected = client->multi != NULL;
+
+	if (was_connected)
+		response->outcome = perform(client, call);
+	if (!was_connected || met_closed_connection(call))
+		TRY(reconnect_and_perform(call));
+	if (!client->is_ssh && change_passive_mode(call) && !call->is_aborted) {
+		TRY(reconnect_and_perform(call));
+		change_passive_mode(call);
+	}
+	response->took_body = call->upload.size > 0 && call->upload.sent == call->upload.size;
+	if (response->outcome == CURLE_OK)
+		return 0;
+
+	response->failure =
+		transfer_error(client->easy, response->outcome, &client->trust, &response->cause);
+	/* libcurl would keep some connections that are dead, or that it has left out of step. */
+	if (client->is_ssh ? !found_no_file(call) : response->outcome != CURLE_QUOTE_ERROR)
+		disconnect(client);
+	return response->failure == -ENOMEM ? -ENOMEM : 0;
+}
+
+static void call_abort(void *ref)
+{
+	struct call *call = *(struct call **)ref;
+
+	call->is_aborted = true;
+	socket_set_shutdown(&call->client->sockets);
+	eventfd_write(call->abort_fd, 1);
+}
+
+static void call_freep(void *ref)
+{
+	struct call *call = *(struct call **)ref;
+
+	if (!call)
+		return;
+	ftp_request_clear(&call->request);
+	blob_unref(call->request.upload);
+	blob_unref(call->request.compare_with);
+	free(call->url);
+	closep(&call->abort_fd);
+	free(call);
+}
+
+/* Only the loop can tell a stall: libcurl looks for one only while a file is under way, and 8.14
+ * calls nothing back while it waits for the answer to an SFTP command. */
+static void on_watchdog(struct task_timer *timer)
+{
+	struct ftp_client *client = CONTAINER_OF(timer, struct ftp_client, watchdog);
+	msec_t left = client->stall - quiet_for(client->awaited);
+
+	if (left > 0)
+		task_timer_set(timer, left);
+	else
+		call_abort(&client->awaited);
+}
+
+int ftp_send(struct ftp_client *client, struct ftp_request *request, struct ftp_response *ret,
+	     struct error *error)
+{
+	CLEANUP(call_freep) struct call *call = calloc(1, sizeof(*call));
+	struct blob *upload = request->upload;
+
+	if (!call)
+		return -ENOMEM;
+	call->client = client;
+	call->request.before = TAKE(request->before);
+	call->request.after = TAKE(request->after);
+	if (upload) {
+		call->request.upload = blob_ref(upload);
+		call->upload = (struct body_reader){ .data = upload->data, .size = upload->size };
+	}
+	if (request->compare_with)
+		call->request.compare_with = blob_ref(request->compare_with);
+	call->abort_fd = eventfd(0, EFD_CLOEXEC);
+	if (call->abort_fd < 0)
+		return last_error();
+	call->url = strdup(request->url);
+	if (!call->url)
+		return -ENOMEM;
+
+	note_progress(call);
+	client->awaited = call;
+	task_timer_set(&client->watchdog, client->stall);
+	int r = TASK_CALL(client->worker, &call, .what = "the server", .run = call_run,
+			  .abort = call_abort, .release = call_freep);
+	task_timer_set(&client->watchdog, FOREVER);
+	client->awaited = NULL;
+	if (r < 0 && r != -ECANCELED)
+		*error = call->response.cause;
+	TRY(r);
+	*ret = call->response;
+	return 0;
+}
+
+msec_t ftp_quiet_for(const struct ftp_client *client)
+{
+	return client->awaited ? quiet_for(client->awaited) : 0;
+}
+
+static int close_run(void *client)
+{
+	disconnect(client);
+	return 0;
+}
+
+static void destroy(void *arg)
+{
+	struct ftp_client *client = arg;
+
+	curl_easy_cleanup(client->easy);
+	free(client->known_hosts);
+	closep(&client->host_keys);
+	free(client);
+}
+DEFINE_CLEANUP(struct ftp_client *, destroy)
+
+static void set_callbacks(CURL *curl, struct ftp_client *client)
+{
+	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
+	curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, on_close);
+	curl_easy_setopt(curl, CURLOPT_CLOSESOCKETDATA, client);
+	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_reply);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_download);
+	curl_easy_setopt(curl, CURLOPT_SSH_KEYFUNCTION, on_host_key);
+}
+
+/* Only what the configuration names may log in: no agent, and no key from the home directory. */
+static CURLcode set_ssh(CURL *curl, const struct ftp_settings *settings)
+{
+	return curl_easy_setopt(curl, CURLOPT_SSH_PRIVATE_KEYFILE, settings->key_file)
+		       ?: curl_easy_setopt(curl, CURLOPT_KEYPASSWD, settings->credentials->password)
+		       ?: curl_easy_setopt(curl, CURLOPT_SSH_AUTH_TYPES,
+					   settings->key_file ? (long)CURLSSH_AUTH_PUBLICKEY
+							      : (long)(CURLSSH_AUTH_PASSWORD |
+								       CURLSSH_AUTH_KEYBOARD));
+}
+
+static int configure(CURL *curl, const struct ftp_settings *settings, struct trust *trust)
+{
+	TRY(transfer_prepare(curl, settings->known_hosts ? "sftp" : "ftp,ftps",
+			     settings->credentials, trust));
+	curl_easy_setopt(curl, CURLOPT_USE_SSL,
+			 (long)(settings->needs_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
+	/* With TLS 1.3, libcurl spends a connection's one session ticket on its first file, and a
+	 * server such as vsftpd refuses the second. */
+	curl_easy_setopt(curl, CURLOPT_SSLVERSION,
+			 (long)CURL_SSLVERSION_TLSv1_2 | (long)CURL_SSLVERSION_MAX_TLSv1_2);
+	curl_easy_setopt(curl, CURLOPT_FTP_CREATE_MISSING_DIRS, (long)CURLFTP_CREATE_DIR_RETRY);
+	/* A proxy that spoke FTP for us would drop the commands. */
+	curl_easy_setopt(curl, CURLOPT_HTTPPROXYTUNNEL, 1L);
+	/* Routers forget a control connection that is silent through a long upload. */
+	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+
+	return settings->known_hosts && set_ssh(curl, settings) ? -ENOMEM : 0;
+}
+
+int ftp_client_new(const struct ftp_settings *settings, struct ftp_client **ret)
+{
+	CLEANUP(destroyp) struct ftp_client *client = calloc(1, sizeof(*client));
+
+	if (!client)
+		return -ENOMEM;
+	client->sockets = SOCKET_SET_INIT;
+	client->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	client->stall = settings->stall;
+	client->watchdog.fire = on_watchdog;
+	client->is_ssh = settings->known_hosts != NULL;
+	client->host_keys = -1;
+	client->known_hosts = strdup(settings->known_hosts ?: "");
+	client->easy = curl_easy_init();
+	if (!client->known_hosts || !client->easy)
+		return -ENOMEM;
+	set_callbacks(client->easy, client);
+	TRY(configure(client->easy, settings, &client->trust));
+	TRY(task_worker_new("camd-transfer", &client->worker));
+	*ret = TAKE(client);
+	return 0;
+}
+
+void ftp_client_free(struct ftp_client *client)
+{
+	if (!client)
+		return;
+	client->closing = (struct task_job){ "the server", close_run, client, .release = destroy };
+	task_worker_post(client->worker, &client->closing);
+	task_worker_free(client->worker);
+}
