@@ -4,8 +4,6 @@
 #include "net/internal.h"
 #include "net/signature.h"
 
-#define CONTENT_TYPE "Content-Type: image/jpeg"
-
 /* Each fill of the upload buffer costs a turn of the loop. From 128 KiB on, malloc may map it anew
  * for each request. */
 #define UPLOAD_BUFFER 120000L
@@ -55,7 +53,7 @@ static int add_users_headers(struct curl_slist **list, const struct http_client 
 			     const struct http_request *request)
 {
 	for (const char *line = client->headers ?: ""; *line; line = next_line(line))
-		if (!client->region || request->jpeg || !is_only_for_put(line))
+		if (!client->region || request->body || !is_only_for_put(line))
 			TRY(slist_add(list, "%.*s", (int)strcspn(line, "\n"), line));
 	return 0;
 }
@@ -75,9 +73,9 @@ static int list_headers(struct curl_slist **headers, const struct http_client *c
 	TRY(add_headers(headers, request->headers, client->headers));
 	if (client->token_header)
 		TRY(slist_add(headers, "%s: %s", client->token_header, client->credentials->token));
-	if (request->jpeg && !request->file.name && !has_header(request->headers, CONTENT_TYPE))
-		TRY(add_headers(headers, CONTENT_TYPE, client->headers));
-	if (request->jpeg)
+	if (request->body && !request->file.name && !has_header(client->headers, "Content-Type:"))
+		TRY(slist_add(headers, "Content-Type: %s", request->media_type));
+	if (request->body)
 		TRY(add_expectation(headers, client));
 	if (client->region && request->method)
 		TRY(signature_add(headers, request->method, request->url, client->region,
@@ -113,7 +111,8 @@ static int fill_form(curl_mime *form, const struct http_request *request,
 	}
 	part = curl_mime_addpart(form);
 	if (!part || curl_mime_name(part, request->file.name) ||
-	    curl_mime_filename(part, request->file.value) || curl_mime_type(part, "image/jpeg") ||
+	    curl_mime_filename(part, request->file.value) ||
+	    curl_mime_type(part, request->media_type) ||
 	    curl_mime_data_cb(part, (curl_off_t)reader->size, body_read, body_seek, NULL, reader))
 		return -ENOMEM;
 	return 0;
@@ -122,7 +121,7 @@ static int fill_form(curl_mime *form, const struct http_request *request,
 static int set_body(CURL *curl, const struct http_request *request, struct body_reader *reader,
 		    curl_mime **form)
 {
-	*reader = (struct body_reader){ .data = request->jpeg->data, .size = request->jpeg->size };
+	*reader = (struct body_reader){ .data = request->body->data, .size = request->body->size };
 	if (!request->file.name) {
 		transfer_set_upload(curl, reader);
 		return 0;
@@ -193,7 +192,7 @@ static int send_once(struct http_client *client, const struct http_request *requ
 	if (!curl)
 		return -ENOMEM;
 	TRY(prepare(curl, client, request, &headers));
-	if (request->jpeg)
+	if (request->body)
 		TRY(set_body(curl, request, &reader, &form));
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, ret);
 

@@ -70,8 +70,10 @@ struct http_request {
 	const char *method; /* NULL only connects, and then the status is 0 */
 	const char *url;
 	const char *headers;	 /* one a line, or NULL */
-	const struct blob *jpeg; /* the body, or NULL */
-	/* Makes the body a form. The picture goes last, with this field's value as its name. */
+	const struct blob *body; /* or NULL */
+	const char *media_type;	 /* of the body */
+	/* Makes the request a form. The body goes last, with this field's value as its file name.
+	 */
 	struct form_field file;
 	const struct form_field *fields;
 	const struct blob *compare_with; /* the answer, or NULL */

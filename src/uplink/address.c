@@ -71,13 +71,19 @@ char *address_folder(const char *url)
 	return strndup(url, (size_t)(strrchr(url, '/') + 1 - url));
 }
 
+/* The extensions that a tag goes before, and that a temporary name drops. */
+static bool is_extension(const char *dot, size_t length)
+{
+	return (length == strlen(".jpg") && strncasecmp(dot, ".jpg", length) == 0) ||
+	       (length == strlen(".jpeg") && strncasecmp(dot, ".jpeg", length) == 0);
+}
+
 char *address_temporary(const char *url)
 {
 	const char *dot = strrchr(url, '.');
-	bool is_jpeg = dot && (strcasecmp(dot, ".jpg") == 0 || strcasecmp(dot, ".jpeg") == 0);
+	const char *end = dot && is_extension(dot, strlen(dot)) ? dot : strchr(url, '\0');
 
-	return text_new("%.*s" TEMPORARY_ENDING, (int)(is_jpeg ? (size_t)(dot - url) : strlen(url)),
-			url);
+	return text_new("%.*s" TEMPORARY_ENDING, (int)(end - url), url);
 }
 
 char *address_tagged(const char *url, const char *tag)
@@ -85,12 +91,8 @@ char *address_tagged(const char *url, const char *tag)
 	const char *path = url_path(url);
 	const char *place = strchrnul(path, '?');
 
-	for (const char *dot = path; (dot = strchr(dot, '.')); dot++) {
-		size_t length = strcspn(dot, "?&");
-
-		if ((length == strlen(".jpg") && strncasecmp(dot, ".jpg", length) == 0) ||
-		    (length == strlen(".jpeg") && strncasecmp(dot, ".jpeg", length) == 0))
+	for (const char *dot = path; (dot = strchr(dot, '.')); dot++)
+		if (is_extension(dot, strcspn(dot, "?&")))
 			place = dot;
-	}
 	return text_new("%.*s-%s%s", (int)(place - url), url, tag, place);
 }

@@ -4,7 +4,8 @@
 #include "uplink/address.h"
 #include "uplink/transports/transport.h"
 
-#define JPEG_START "\xff\xd8"
+/* A file of the upload's own kind begins with as many of the same bytes, such as a JPEG's FF D8. */
+#define MAGIC_SIZE 2
 
 static int send_without_body(struct transport *transport, struct http_request request,
 			     struct http_response *ret, struct error *error)
@@ -29,8 +30,9 @@ int http_compare(struct transport *transport, struct upload *upload, struct erro
 	if (is_transient(transport, response.status))
 		return http_check_status(&response, upload, error);
 	/* Some servers answer any GET with a page. */
-	if (response.status != 200 ||
-	    (response.comparison.differs && !text_starts_with(response.body, JPEG_START)))
+	bool is_same_kind =
+		memcmp(response.body, upload->body->data, MIN(upload->body->size, MAGIC_SIZE)) == 0;
+	if (response.status != 200 || (response.comparison.differs && !is_same_kind))
 		return REMOTE_UNKNOWN;
 	return (int)remote_file_from(&response.comparison);
 }
@@ -102,9 +104,10 @@ static int put(struct transport *transport, const struct upload *upload, const c
 	if (!all)
 		return -ENOMEM;
 	*error = (struct error){ 0 };
-	return transport_send_http(
-		transport, &(struct http_request){ "PUT", upload->url, all, .jpeg = upload->body },
-		ret, error);
+	return transport_send_http(transport,
+				   &(struct http_request){ "PUT", upload->url, all, upload->body,
+							   .media_type = upload->media_type },
+				   ret, error);
 }
 
 /* Some S3 servers other than Amazon's answer so to If-None-Match. */

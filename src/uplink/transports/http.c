@@ -83,7 +83,8 @@ static int http_deliver(struct transport *transport, struct upload *upload, stru
 		.method = settings->method == METHOD_POST ? "POST" : "PUT",
 		.url = upload->url,
 		.headers = headers.text,
-		.jpeg = upload->body,
+		.body = upload->body,
+		.media_type = upload->media_type,
 		.file = { settings->form_field, picture_file_name(picture) },
 		.fields =
 			(const struct form_field[]){ { "id", id },

@@ -19,13 +19,13 @@ enum remote_file remote_file_from(const struct comparison *comparison)
 
 static char *tag_url(const struct upload *upload)
 {
-	const struct blob *jpeg = upload->body;
-	size_t tail = MIN(jpeg->size, TAIL);
+	const struct blob *body = upload->body;
+	size_t tail = MIN(body->size, TAIL);
 	char text[48];
 
 	text_format(text, sizeof(text), "%" PRId64 " %zu", upload->picture->taken.unix_ms,
-		    jpeg->size);
-	uint32_t sum = checksum_add(text_checksum(text), jpeg->data + jpeg->size - tail, tail);
+		    body->size);
+	uint32_t sum = checksum_add(text_checksum(text), body->data + body->size - tail, tail);
 	text_format(text, sizeof(text), "%08" PRIx32, sum);
 	return address_tagged(upload->url, text);
 }

@@ -6,6 +6,7 @@
 #define TOKEN_LENGTH 20
 #define SNAPSHOT_PATH "/v1/snapshot"
 
+/* The older service takes only JPEG pictures, under a media type of its own. */
 static bool is_older_service(const char *url)
 {
 	return strstr(url, "/c/snapshot") != NULL;
@@ -21,10 +22,10 @@ static int put(struct transport *transport, const char *url, const char *type,
 	/* Deriving the fingerprint in any other way would lock out every camera that is registered.
 	 */
 	TRY(digest_sha256(token, strlen(token), &digest));
-	text_format(headers, sizeof(headers), "Fingerprint: %.32s\nContent-Type: %s", digest.hex,
-		    type);
+	text_format(headers, sizeof(headers), "Fingerprint: %.32s", digest.hex);
 	return transport_send_http(
-		transport, &(struct http_request){ "PUT", url, headers, .jpeg = body }, ret, error);
+		transport, &(struct http_request){ "PUT", url, headers, body, .media_type = type },
+		ret, error);
 }
 
 /* The service answers 422 to a token of the wrong length, and not to a picture. */
@@ -84,8 +85,9 @@ static int prusa_deliver(struct transport *transport, struct upload *upload, str
 	struct http_response response;
 
 	TRY(send_info(transport, upload, error));
-	TRY(put(transport, upload->url, is_older_service(upload->url) ? "image/jpg" : "image/jpeg",
-		upload->body, &response, error));
+	TRY(put(transport, upload->url,
+		is_older_service(upload->url) ? "image/jpg" : upload->media_type, upload->body,
+		&response, error));
 	return check_token(transport, &response, error) ?: http_check_put(&response, upload, error);
 }
 
