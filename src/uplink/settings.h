@@ -92,6 +92,20 @@ static inline bool uplink_keeps(const struct uplink_settings *settings)
 	return settings->keeps == KEEPS_YES;
 }
 
+/* Whether an upload must not replace a file of its name. A webhook, such as ntfy's, is not asked:
+ * it keeps nothing, and gets the name only as a parameter. It still counts for
+ * uplink_files_pictures(), which is part of the checksum that stored accounts hold. */
+static inline bool uplink_guards_names(const struct uplink_settings *settings)
+{
+	if (!uplink_files_pictures(settings))
+		return false;
+
+	const char *query = strchr(settings->url, '?');
+	const char *field = strchr(settings->url, '{');
+	bool is_name_in_query = query && query[-1] != '/' && field && field > query;
+	return uplink_keeps(settings) || !is_name_in_query;
+}
+
 static inline bool uplink_strips_metadata(const struct uplink_settings *settings)
 {
 	if (settings->metadata == METADATA_AUTO)

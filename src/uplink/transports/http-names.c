@@ -139,22 +139,12 @@ static int put_unless_taken(struct transport *transport, struct upload *upload, 
 	return put(transport, upload, headers, false, ret, error);
 }
 
-/* A notification, such as ntfy's: its server keeps nothing, and gets the name only as a parameter.
- */
-static bool is_webhook(const struct uplink_settings *settings)
-{
-	const char *query = strchr(settings->url, '?');
-
-	return !uplink_keeps(settings) && query && strchr(settings->url, '{') > query &&
-	       query[-1] != '/';
-}
-
 int http_put(struct transport *transport, struct upload *upload, const char *headers,
 	     struct http_response *ret, struct error *error)
 {
 	bool is_refused = false;
 
-	if (!upload->tagged_url || is_webhook(transport->settings))
+	if (!upload->tagged_url)
 		return put(transport, upload, headers, false, ret, error);
 
 	int remote = transport->refuses_head ? REMOTE_UNKNOWN

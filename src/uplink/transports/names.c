@@ -47,7 +47,7 @@ int transport_deliver(struct transport *transport, struct upload *upload, struct
 {
 	const struct transport_type *type = transport_type_of(transport->settings);
 
-	if (!uplink_files_pictures(transport->settings))
+	if (!uplink_guards_names(transport->settings))
 		return type->send(transport, upload, error);
 
 	CLEANUP(freep) char *tagged_url = tag_url(upload);
