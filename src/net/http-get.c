@@ -100,18 +100,17 @@ int http_get(struct session *session, const char *url, const struct credentials 
 	     struct http_download *download, struct http_response *ret, struct error *error)
 {
 	CLEANUP(curl_slist_free_allp) struct curl_slist *headers = NULL;
-	CURL *curl = session_handle(session);
-	struct get get = { download, ret, .curl = curl };
+	CURL *curl;
 
 	*ret = (struct http_response){ .length = -1 };
-	if (!curl)
-		return -ENOMEM;
-	curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_DIGEST);
-	TRY(http_prepare(session, curl, url, credentials, STALL));
+	TRY(http_prepare(session, url, credentials, STALL, &curl));
+
+	struct get get = { download, ret, .curl = curl };
 	TRY(slist_add(&headers, "Cache-Control: no-cache"));
 	/* Where the length is ignored, only a hang-up ends a challenge or a redirect. */
 	if (download->ignores_length)
 		TRY(slist_add(&headers, "Connection: close"));
+	curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_DIGEST);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
 	curl_easy_setopt(curl, CURLOPT_MAXREDIRS, MAX_REDIRECTS);

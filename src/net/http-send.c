@@ -151,10 +151,9 @@ static int on_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
 	return CURL_SOCKOPT_OK;
 }
 
-static int prepare(CURL *curl, const struct http_client *client, const struct http_request *request,
-		   struct curl_slist **headers)
+static int set_request(CURL *curl, const struct http_client *client,
+		       const struct http_request *request, struct curl_slist **headers)
 {
-	TRY(http_prepare(client->session, curl, request->url, client->credentials, client->stall));
 	TRY(list_headers(headers, client, request));
 	if (set_authentication(curl, client) ||
 	    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method))
@@ -186,12 +185,11 @@ static int send_once(struct http_client *client, const struct http_request *requ
 	CLEANUP(curl_slist_free_allp) struct curl_slist *headers = NULL;
 	CLEANUP(curl_mime_freep) curl_mime *form = NULL;
 	struct body_reader reader = { 0 };
-	CURL *curl = session_handle(client->session);
+	CURL *curl;
 
 	*ret = (struct http_response){ .comparison.with = request->compare_with };
-	if (!curl)
-		return -ENOMEM;
-	TRY(prepare(curl, client, request, &headers));
+	TRY(http_prepare(client->session, request->url, client->credentials, client->stall, &curl));
+	TRY(set_request(curl, client, request, &headers));
 	if (request->body)
 		TRY(set_body(curl, request, &reader, &form));
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, ret);

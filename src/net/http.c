@@ -76,14 +76,22 @@ const char *http_header(CURL *curl, const char *name)
 	return curl_easy_header(curl, name, 0, CURLH_HEADER, -1, &header) ? NULL : header->value;
 }
 
-int http_prepare(struct session *session, CURL *curl, const char *url,
-		 const struct credentials *credentials, msec_t stall)
+int http_prepare(struct session *session, const char *url, const struct credentials *credentials,
+		 msec_t stall, CURL **ret)
 {
-	/* HTTP/2 would keep a connection that has hung, and only reset the stream. */
-	curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)(stall / SECOND));
-	TRY(transfer_prepare(curl, "http,https", credentials, session_trust(session)));
+	bool is_new;
+	CURL *curl = *ret = session_handle(session, &is_new);
+
+	if (!curl)
+		return -ENOMEM;
+	if (is_new) {
+		/* HTTP/2 would keep a connection that has hung, and only reset the stream. */
+		curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+		curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+		curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)(stall / SECOND));
+		TRY(transfer_prepare(curl, "http,https", credentials, session_trust(session)));
+	}
+	curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
 	return curl_easy_setopt(curl, CURLOPT_URL, url) ? -ENOMEM : 0;
 }
 
@@ -114,6 +122,9 @@ int http_perform(struct session *session, CURL *curl, const char *what,
 	CURLcode outcome;
 
 	TRY(session_perform(session, what, &outcome));
+	/* The handle may then still show the status of the request before. */
+	if (outcome == CURLE_OUT_OF_MEMORY)
+		return -ENOMEM;
 	http_read_head(curl, ret);
 	ret->has_etag = http_header(curl, "ETag");
 	ret->has_refresh = http_header(curl, "Refresh");

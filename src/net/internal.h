@@ -3,8 +3,10 @@
 
 #include "net/http.h"
 
-MUST_CHECK int http_prepare(struct session *session, CURL *curl, const char *url,
-			    const struct credentials *credentials, msec_t stall);
+/* Lends the session's handle in *ret, set for a GET of that URL. Its other options may be those of
+ * the last request, so the caller sets each one that it ever sets. */
+MUST_CHECK int http_prepare(struct session *session, const char *url,
+			    const struct credentials *credentials, msec_t stall, CURL **ret);
 
 /* A header of the latest answer, or NULL. It lasts until the next call. */
 const char *http_header(CURL *curl, const char *name);

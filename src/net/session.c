@@ -10,6 +10,7 @@ struct session {
 	CURLM *multi; /* NULL until a transfer needs it */
 	bool is_broken;
 	CURL *easy;
+	bool may_reuse_easy;
 	struct trust trust;
 	struct list sockets;
 	struct task_timer timer;
@@ -156,11 +157,29 @@ void session_free(struct session *session)
 
 /* curl_easy_reset() cannot say that it ran out of memory, and then leaves a handle that stalls.
  * The kept connection belongs to the multi handle, so a new handle loses nothing. */
-CURL *session_handle(struct session *session)
+CURL *session_handle(struct session *session, bool *is_new)
 {
-	curl_easy_cleanup(session->easy);
-	session->easy = curl_easy_init();
+	*is_new = !session->may_reuse_easy;
+	session->may_reuse_easy = false;
+	if (*is_new) {
+		curl_easy_cleanup(session->easy);
+		session->easy = curl_easy_init();
+	}
 	return session->easy;
+}
+
+/* A handle remembers a Digest challenge, which goes stale, and the TLS session of a connection that
+ * it made, with which the next connection would skip the check of the certificate. */
+static bool has_learnt_nothing(CURL *easy)
+{
+	long connections = 1;
+	long challenges = 1;
+	long proxy_challenges = 1;
+
+	curl_easy_getinfo(easy, CURLINFO_NUM_CONNECTS, &connections);
+	curl_easy_getinfo(easy, CURLINFO_HTTPAUTH_AVAIL, &challenges);
+	curl_easy_getinfo(easy, CURLINFO_PROXYAUTH_AVAIL, &proxy_challenges);
+	return connections == 0 && challenges == 0 && proxy_challenges == 0;
 }
 
 struct trust *session_trust(struct session *session)
@@ -186,6 +205,8 @@ int session_perform(struct session *session, const char *what, CURLcode *outcome
 	if (session->is_broken)
 		close_multi(session);
 	*outcome = session->outcome;
+	session->may_reuse_easy =
+		r >= 0 && *outcome == CURLE_OK && has_learnt_nothing(session->easy);
 	return r;
 }
 

@@ -1,4 +1,6 @@
-/* libcurl's multi-socket interface on the loop: one transfer at a time, on a kept connection. */
+/* libcurl's multi-socket interface on the loop: one transfer at a time, on a kept connection.
+ * All transfers of a session must have the same credentials, and be all http_get() or all
+ * http_send(). */
 #pragma once
 
 #include <curl/curl.h>
@@ -13,8 +15,9 @@ MUST_CHECK int session_new(struct session **ret);
 void session_free(struct session *session);
 DEFINE_CLEANUP(struct session *, session_free)
 
-/* Lends a fresh handle for the next transfer, or gives NULL if memory ran out. */
-CURL *session_handle(struct session *session);
+/* Lends the handle for the next transfer, or gives NULL if memory ran out. Unless *is_new, it is
+ * the last transfer's handle, and still has that one's options. */
+CURL *session_handle(struct session *session, bool *is_new);
 
 /* What the last TLS handshake showed. It lasts as long as the session's connections. */
 struct trust *session_trust(struct session *session);
