@@ -62,18 +62,18 @@ static int append_field(struct blob *url, enum field field, const struct picture
 static int append_filled(struct blob *url, const char *text, const char *end,
 			 const struct picture *picture)
 {
-	while (text < end) {
-		int field = field_at(text);
+	for (;;) {
+		size_t plain = MIN(strcspn(text, "{}"), (size_t)(end - text));
 
-		if (field >= 0)
-			TRY(append_field(url, (enum field)field, picture));
-		else if (*text == '{' || *text == '}')
-			return -EINVAL;
-		else
-			TRY(blob_append(url, text, 1));
-		text += field >= 0 ? strlen(fields[field]) : 1;
+		TRY(blob_append(url, text, plain));
+		text += plain;
+		if (text == end)
+			return 0;
+
+		int field = field_at(text);
+		TRY(field < 0 ? -EINVAL : append_field(url, (enum field)field, picture));
+		text += strlen(fields[field]);
 	}
-	return 0;
 }
 
 static const char *query_of(const char *template)

@@ -209,8 +209,8 @@ static int upload_and_rename(struct transport *transport, struct upload *upload,
 	const char *temporary = strrchr(path, '/') + 1;
 	TRY(put_file(transport, url, temporary, upload->body, error));
 
-	int remote =
-		upload->tagged_url ? inspect_name(transport, upload, name, error) : REMOTE_PARTIAL;
+	int remote = upload->keeps_other_files ? inspect_name(transport, upload, name, error)
+					       : REMOTE_PARTIAL;
 	if (remote == REMOTE_SAME)
 		TRY(try_command(transport, url, "DELE", temporary, &(struct ftp_response){ 0 },
 				error));
@@ -232,8 +232,8 @@ static int ftp_deliver(struct transport *transport, struct upload *upload, struc
 	if (transport->settings->rename)
 		return upload_and_rename(transport, upload, name, error);
 
-	int remote =
-		upload->tagged_url ? inspect_name(transport, upload, name, error) : REMOTE_PARTIAL;
+	int remote = upload->keeps_other_files ? inspect_name(transport, upload, name, error)
+					       : REMOTE_PARTIAL;
 	if (!remote_file_is_replaceable(remote))
 		return remote_file_result(remote);
 	return put_file(transport, upload->url, name, upload->body, error);

@@ -7,6 +7,8 @@
 /* A file of the upload's own kind begins with as many of the same bytes, such as a JPEG's FF D8. */
 #define MAGIC_SIZE 2
 
+#define CONDITION "If-None-Match: *\n"
+
 static int send_without_body(struct transport *transport, struct http_request request,
 			     struct http_response *ret, struct error *error)
 {
@@ -98,16 +100,13 @@ static int inspect_name(struct transport *transport, struct upload *upload, bool
 static int put(struct transport *transport, const struct upload *upload, const char *headers,
 	       bool is_conditional, struct http_response *ret, struct error *error)
 {
-	CLEANUP(freep)
-	char *all = text_new("%s%s", is_conditional ? "If-None-Match: *\n" : "", headers);
+	char all[sizeof(CONDITION) + sizeof(struct header_text)];
+	struct http_request request = { "PUT", upload->url, all, upload->body,
+					.media_type = upload->media_type };
 
-	if (!all)
-		return -ENOMEM;
+	text_format(all, sizeof(all), "%s%s", is_conditional ? CONDITION : "", headers);
 	*error = (struct error){ 0 };
-	return transport_send_http(transport,
-				   &(struct http_request){ "PUT", upload->url, all, upload->body,
-							   .media_type = upload->media_type },
-				   ret, error);
+	return transport_send_http(transport, &request, ret, error);
 }
 
 /* Some S3 servers other than Amazon's answer so to If-None-Match. */
@@ -118,48 +117,40 @@ static bool refuses_condition(const struct http_response *response)
 					    strstr(response->body, "NotImplemented")));
 }
 
-static int outcome_for(int remote)
-{
-	return remote_file_result(remote) ?: ALREADY_THERE;
-}
-
-static int put_unless_taken(struct transport *transport, struct upload *upload, const char *headers,
-			    enum remote_file remote, struct http_response *ret, struct error *error)
-{
-	if (remote != REMOTE_PARTIAL && !transport->refuses_conditions) {
-		TRY(put(transport, upload, headers, true, ret, error));
-		if (ret->status == 412)
-			return outcome_for(http_compare(transport, upload, error));
-		if (!refuses_condition(ret))
-			return 0;
-		transport->refuses_conditions = true;
-	}
-	if (remote == REMOTE_UNKNOWN)
-		return NAME_MAY_BE_TAKEN;
-	return put(transport, upload, headers, false, ret, error);
-}
-
 int http_put(struct transport *transport, struct upload *upload, const char *headers,
-	     struct http_response *ret, struct error *error)
+	     http_check_fn *check, struct error *error)
 {
+	struct http_response response;
 	bool is_refused = false;
 
-	if (!upload->tagged_url)
-		return put(transport, upload, headers, false, ret, error);
+	if (!upload->keeps_other_files)
+		return put(transport, upload, headers, false, &response, error)
+			       ?: check(&response, upload, error);
 
 	int remote = transport->refuses_head ? REMOTE_UNKNOWN
 					     : inspect_name(transport, upload, &is_refused, error);
 	if (remote != REMOTE_UNKNOWN && !remote_file_is_replaceable(remote))
-		return outcome_for(remote);
+		return remote_file_result(remote);
 
-	int r = put_unless_taken(transport, upload, headers, (enum remote_file)remote, ret, error);
-	if (r != 0 || ret->status / 100 != 2)
-		return r;
+	bool is_conditional = remote != REMOTE_PARTIAL && !transport->refuses_conditions;
+	if (is_conditional) {
+		TRY(put(transport, upload, headers, true, &response, error));
+		if (response.status == 412)
+			return remote_file_result(http_compare(transport, upload, error));
+		transport->refuses_conditions = refuses_condition(&response);
+	}
+	if (!is_conditional || transport->refuses_conditions) {
+		if (remote == REMOTE_UNKNOWN)
+			return NAME_MAY_BE_TAKEN;
+		TRY(put(transport, upload, headers, false, &response, error));
+	}
+
 	/* Only the PUT's success shows that the HEAD was not refused for a wrong login. */
-	transport->refuses_head |= is_refused && !transport->has_answered_head;
-	/* Somebody else has taken the name since the HEAD. */
-	transport->shares_names |= remote == REMOTE_ABSENT && ret->status == 204 &&
-				   !ret->was_repeated && transport->reports_creation;
-	transport->reports_creation |= ret->status == 201;
-	return 0;
+	transport->refuses_head |=
+		response.status / 100 == 2 && is_refused && !transport->has_answered_head;
+	/* A 204 where a new file gets 201 shows that somebody has taken the name since the HEAD. */
+	transport->shares_names |= remote == REMOTE_ABSENT && response.status == 204 &&
+				   !response.was_repeated && transport->reports_creation;
+	transport->reports_creation |= response.status == 201;
+	return check(&response, upload, error);
 }

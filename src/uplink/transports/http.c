@@ -58,26 +58,18 @@ int http_check_put(const struct http_response *response, struct upload *upload, 
 	return response->status != 201 && http_is_page(response) ? http_page_error(error) : 0;
 }
 
-static int put_picture(struct transport *transport, struct upload *upload, struct error *error)
-{
-	struct http_response response;
-
-	int r = http_put(transport, upload, http_camd_headers(upload->picture).text, &response,
-			 error);
-	return r != 0 ? http_put_outcome(r) : http_check_put(&response, upload, error);
-}
-
 static int http_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
 	const struct uplink_settings *settings = transport->settings;
 	const struct picture *picture = upload->picture;
 	struct header_text headers = http_camd_headers(picture);
-	struct date_text time = date_rfc3339(picture->taken);
 	struct http_response response;
 	char id[24];
 
 	if (settings->method == METHOD_PUT && !settings->form_field)
-		return put_picture(transport, upload, error);
+		return http_put(transport, upload, headers.text, http_check_put, error);
+
+	struct date_text time = date_rfc3339(picture->taken);
 	text_format(id, sizeof(id), "%" PRId64, picture->id);
 	struct http_request request = {
 		.method = settings->method == METHOD_POST ? "POST" : "PUT",

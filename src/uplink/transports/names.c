@@ -33,36 +33,36 @@ static char *tag_url(const struct upload *upload)
 /* With the tag, two cameras do not write into one file. */
 char *upload_temporary_url(const struct upload *upload)
 {
-	return address_temporary(upload->tagged_url ?: upload->url);
-}
+	if (!upload->keeps_other_files)
+		return address_temporary(upload->url);
 
-/* Most servers cannot look at a name and take it in one step. So once another camera is seen to
- * have the same id in the same second, the two do not race for any further name. */
-static bool shows_shared_names(const struct uplink_settings *settings, int outcome)
-{
-	return outcome == NAME_IS_TAKEN && template_naming(settings->url) == NAMING_BY_BOTH;
+	CLEANUP(freep) char *url = tag_url(upload);
+	return url ? address_temporary(url) : NULL;
 }
 
 int transport_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
-	const struct transport_type *type = transport_type_of(transport->settings);
+	const struct uplink_settings *settings = transport->settings;
+	const struct transport_type *type = transport_type_of(settings);
 
-	if (!uplink_guards_names(transport->settings))
-		return type->send(transport, upload, error);
+	upload->was_tagged = false;
+	upload->keeps_other_files = uplink_guards_names(settings);
+	int r = transport->shares_names ? NAME_MAY_BE_TAKEN : type->send(transport, upload, error);
+	if (r <= 0)
+		return r;
 
-	CLEANUP(freep) char *tagged_url = tag_url(upload);
-	struct upload own = *upload;
-	int r = tagged_url ? NAME_MAY_BE_TAKEN : -ENOMEM;
+	/* Most servers cannot look at a name and take it in one step. So once another camera is
+	 * seen to have the same id in the same second, the two do not race for any further name. */
+	transport->shares_names |=
+		r == NAME_IS_TAKEN && template_naming(settings->url) == NAMING_BY_BOTH;
 
-	own.tagged_url = tagged_url;
-	if (r > 0 && !transport->shares_names)
-		r = type->send(transport, &own, error);
-	transport->shares_names |= shows_shared_names(transport->settings, r);
-	upload->was_tagged = r > 0;
-	if (upload->was_tagged) {
-		own.url = TAKE(own.tagged_url);
-		r = type->send(transport, &own, error);
-	}
-	upload->retry_after = own.retry_after;
+	CLEANUP(freep) char *url = tag_url(upload);
+	struct upload tagged = *upload;
+
+	tagged.url = url;
+	tagged.keeps_other_files = false; /* a tagged name is this upload's alone */
+	r = url ? type->send(transport, &tagged, error) : -ENOMEM;
+	upload->was_tagged = true;
+	upload->retry_after = tagged.retry_after;
 	return r;
 }

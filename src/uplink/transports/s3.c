@@ -104,20 +104,21 @@ static int check_origin(const struct http_response *response, struct error *erro
 		    "the answer has no ETag, so it is not S3's. Check the URL, and any proxy.");
 }
 
+static int check_response(const struct http_response *response, struct upload *upload,
+			  struct error *error)
+{
+	int r = http_check_status(response, upload, error);
+
+	return r == -EPROTO || r == -ELOGIN ? refusal_error(response, error) : r ?: check_origin(response, error);
+}
+
 static int s3_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
 	/* The note stays out: escaped, it could pass the limit for metadata. */
 	struct header_text headers = http_picture_headers(upload->picture, "x-amz-meta-");
-	struct http_response response;
 
 	TRY(add_hash(transport, upload->body, &headers));
-	int r = http_put(transport, upload, headers.text, &response, error);
-	if (r != 0)
-		return http_put_outcome(r);
-	r = http_check_status(&response, upload, error);
-	if (r < 0)
-		return r == -EPROTO || r == -ELOGIN ? refusal_error(&response, error) : r;
-	return check_origin(&response, error);
+	return http_put(transport, upload, headers.text, check_response, error);
 }
 
 /* The probe GETs an object that is not there, because the answer to a HEAD has no error code. */

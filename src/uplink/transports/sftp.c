@@ -181,7 +181,8 @@ static int upload_and_rename(struct transport *transport, struct upload *upload,
 
 static int sftp_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
-	int remote = upload->tagged_url ? inspect_name(transport, upload, error) : REMOTE_PARTIAL;
+	int remote =
+		upload->keeps_other_files ? inspect_name(transport, upload, error) : REMOTE_PARTIAL;
 
 	if (!remote_file_is_replaceable(remote))
 		return remote_file_result(remote);

@@ -54,8 +54,8 @@ struct upload {
 	const char *url;
 	struct blob *body;
 	const char *media_type;
-	/* If set, nothing else at `url` may be replaced, and this name is the picture's alone. */
-	const char *tagged_url;
+	bool keeps_other_files; /* transport_deliver() sets this if no other file at `url` may be
+				   replaced */
 
 	/* Set by the transport. */
 	msec_t retry_after; /* if the server asked for a pause */
@@ -131,32 +131,22 @@ struct header_text {
 struct header_text http_picture_headers(const struct picture *picture, const char *prefix);
 struct header_text http_camd_headers(const struct picture *picture);
 
-/* Turns an answer into what `send` returns. */
-MUST_CHECK int http_check_status(const struct http_response *response, struct upload *upload,
-				 struct error *error);
+/* These two turn an answer into what `send` returns. */
+typedef int http_check_fn(const struct http_response *response, struct upload *upload,
+			  struct error *error);
+MUST_CHECK http_check_fn http_check_status;
+MUST_CHECK http_check_fn http_check_put; /* or a MOVE: a page for people confirms nothing */
 
-/* The same for the answer to a PUT or a MOVE, where a page for people confirms nothing. */
-MUST_CHECK int http_check_put(const struct http_response *response, struct upload *upload,
-			      struct error *error);
 MUST_CHECK int http_page_error(struct error *error);
 
 /* Downloads the upload's URL up to the first difference, and returns an enum remote_file. */
 MUST_CHECK int http_compare(struct transport *transport, struct upload *upload,
 			    struct error *error);
 
-/* What http_put() returns if the server has the picture already. */
-#define ALREADY_THERE (NAME_MAY_BE_TAKEN + 1)
-
-/* PUTs the upload under its name, and returns 0 with the answer in *ret. With `tagged_url` it
- * replaces no other picture, and may return NAME_IS_TAKEN, NAME_MAY_BE_TAKEN or ALREADY_THERE. */
+/* PUTs the upload under its name, and returns as `send` does. `check` gets the answer to the PUT.
+ */
 MUST_CHECK int http_put(struct transport *transport, struct upload *upload, const char *headers,
-			struct http_response *ret, struct error *error);
-
-/* What `send` returns where that gave anything but 0. */
-static inline int http_put_outcome(int result)
-{
-	return result == ALREADY_THERE ? 0 : result;
-}
+			http_check_fn *check, struct error *error);
 
 /* Probes without a request, for a server that might act on any. */
 MUST_CHECK int http_probe_connection(struct transport *transport, const char *url,

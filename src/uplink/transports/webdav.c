@@ -50,8 +50,10 @@ static int make_folder(struct transport *transport, const char *folder, struct e
 }
 
 /* A 200 is allowed only for a file that is replaced, and is what any other server would say. */
-static int check_confirmed(const struct http_response *response, struct error *error)
+static int check_confirmed(const struct http_response *response, struct upload *upload,
+			   struct error *error)
 {
+	TRY(http_check_status(response, upload, error));
 	if (response->status == 201 || response->status == 204)
 		return 0;
 	if (http_is_page(response))
@@ -82,21 +84,20 @@ static int put(struct transport *transport, struct upload *upload, struct error 
 	CLEANUP(freep) char *known = TAKE(transport->folder);
 	CLEANUP(freep) char *folder = address_folder(upload->url);
 	struct header_text headers = http_camd_headers(upload->picture);
-	struct http_response response;
 
 	if (!folder)
 		return -ENOMEM;
 	add_file_time(&headers, upload->picture);
 	if (!known || !text_equal(known, folder))
 		TRY(make_folder(transport, folder, error));
-	int r = http_put(transport, upload, headers.text, &response, error);
-	TRY(r ?: http_check_status(&response, upload, error) ?: check_confirmed(&response, error));
-	transport->folder = TAKE(folder);
-	return http_put_outcome(r);
+	int r = http_put(transport, upload, headers.text, check_confirmed, error);
+	if (r >= 0)
+		transport->folder = TAKE(folder);
+	return r;
 }
 
 /* What move() returns if the server takes the destination neither as a URL nor as a path. */
-#define BAD_DESTINATION (ALREADY_THERE + 1)
+#define BAD_DESTINATION (NAME_MAY_BE_TAKEN + 1)
 
 static int send_move(struct transport *transport, const char *from, const char *to,
 		     bool may_replace, struct http_response *ret, struct error *error)
@@ -164,7 +165,7 @@ static int move(struct transport *transport, const char *from, struct upload *up
 static int rename_into_place(struct transport *transport, const char *from, struct upload *upload,
 			     struct error *error)
 {
-	int r = move(transport, from, upload, !upload->tagged_url, error);
+	int r = move(transport, from, upload, !upload->keeps_other_files, error);
 
 	if (r != NAME_MAY_BE_TAKEN)
 		return r;
