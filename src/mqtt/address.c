@@ -3,19 +3,6 @@
 #include "base/cleanup.h"
 #include "net/url.h"
 
-static int read_host(const char *url, struct broker_address *ret, struct error *error)
-{
-	CLEANUP(freep) char *host = NULL;
-
-	TRY(url_get(url, URL_HOST, &host));
-	bool has_brackets = host[0] == '[';
-	int length = (int)strlen(host) - 2 * has_brackets;
-	if (length >= (int)sizeof(ret->host))
-		return FAIL(error, -EINVAL, "the host's name is too long");
-	text_format(ret->host, sizeof(ret->host), "%.*s", length, host + has_brackets);
-	return 0;
-}
-
 /* URL_PORT will not do, since libcurl does not know the default port of mqtts. */
 static int read_port(const char *url, struct broker_address *ret, struct error *error)
 {
@@ -32,6 +19,7 @@ static int read_port(const char *url, struct broker_address *ret, struct error *
 int broker_address_parse(const char *url, struct broker_address *ret, struct error *error)
 {
 	const char *path = url_path(url);
+	CLEANUP(freep) char *host = NULL;
 
 	ret->is_secure = url_has_scheme(url, "mqtts");
 	if (!ret->is_secure && !url_has_scheme(url, "mqtt"))
@@ -42,6 +30,9 @@ int broker_address_parse(const char *url, struct broker_address *ret, struct err
 		return FAIL(error, -EINVAL,
 			    "it must end with the host or port; the key topic names the topics");
 	TRY(url_check(url, error));
-	TRY(read_host(url, ret, error));
+	TRY(url_get(url, URL_HOST, &host));
+	if (strlen(host) >= sizeof(ret->host))
+		return FAIL(error, -EINVAL, "the host's name is too long");
+	text_copy(ret->host, sizeof(ret->host), host);
 	return read_port(url, ret, error);
 }

@@ -265,11 +265,9 @@ static int load_host_keys(struct call *call)
 
 	TRY(url_get(call->url, URL_HOST, &host));
 	TRY(url_get(call->url, URL_PORT, &port));
-	host[strcspn(host, "]")] = '\0';
 	closep(&client->host_keys);
-	client->host_keys = -1;
-	int found = known_hosts_extract(client->known_hosts, host + (host[0] == '['), port,
-					client->key_type, &client->host_keys);
+	int found = known_hosts_extract(client->known_hosts, host, port, client->key_type,
+					&client->host_keys);
 	TRY(found);
 	text_format(path, sizeof(path), "/proc/self/fd/%d", client->host_keys);
 	return curl_easy_setopt(client->easy, CURLOPT_SSH_KNOWNHOSTS, path) ? -ENOMEM : found;

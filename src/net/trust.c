@@ -109,11 +109,9 @@ static CURLcode on_handshake(CURL *curl, void *context, void *arg)
 	if (!url || url_get(url, URL_HOST, &host) < 0 || url_get(url, URL_PORT, &port) < 0)
 		return CURLE_OUT_OF_MEMORY;
 
-	const char *unbracketed = host + (host[0] == '[');
 	*trust =
 		(struct trust){ trust->has_ca_file, .is_explicit_ftp = url_has_scheme(url, "ftp") };
-	text_format(trust->host, sizeof(trust->host), "%.*s", (int)strcspn(unbracketed, "]"),
-		    unbracketed);
+	text_copy(trust->host, sizeof(trust->host), host);
 	text_copy(trust->port, sizeof(trust->port), port);
 	SSL_CTX_set_cert_verify_callback(context, verify, trust);
 	return CURLE_OK;

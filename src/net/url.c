@@ -89,7 +89,8 @@ static int get(const char *url, unsigned flags, enum url_part part, char **ret)
 	/* libcurl takes some failures to allocate for faults of the URL. */
 	if (outcome != CURLUE_OK)
 		return outcome == CURLUE_OUT_OF_MEMORY || errno == ENOMEM ? -ENOMEM : -EINVAL;
-	*ret = strdup(text);
+	*ret = part == URL_HOST && text[0] == '[' ? strndup(text + 1, strcspn(text + 1, "]"))
+						  : strdup(text);
 	return *ret ? 0 : -ENOMEM;
 }
 

@@ -23,7 +23,7 @@ bool url_may_hide_password(const char *url);
 	"if it holds a password, move that to the keys user and password, or write / ? @ in it as %%2F %%3F %%40"
 
 enum url_part {
-	URL_HOST,
+	URL_HOST,      /* an IPv6 address without its brackets */
 	URL_PORT,      /* the scheme's own, if the URL names none */
 	URL_FILE_PATH, /* decoded */
 	URL_BARE,      /* all but the user, password and query, and in ASCII but for the host */

@@ -19,12 +19,11 @@ static int host_key_error(const struct uplink_settings *settings, const char *ur
 
 	TRY(url_get(url, URL_HOST, &host));
 	TRY(url_get(url, URL_PORT, &port));
-	const char *unbracketed = host + (host[0] == '[');
 	return FAIL(error, -EKEYREJECTED,
 		    "the server's host key is not known. If SHA256:%s is its fingerprint, add it "
-		    "with: ssh-keyscan -t %s -p %s %.*s | sudo tee -a %s",
-		    response->refused_key.fingerprint, response->refused_key.type, port,
-		    (int)strcspn(unbracketed, "]"), unbracketed, settings->known_hosts);
+		    "with: ssh-keyscan -t %s -p %s %s | sudo tee -a %s",
+		    response->refused_key.fingerprint, response->refused_key.type, port, host,
+		    settings->known_hosts);
 }
 
 static const char *message_for(CURLcode outcome, bool has_key)
