@@ -93,15 +93,20 @@ static void stop_with(struct child *child, int signal)
 	nsec_t limit = clock_monotonic() + nsec_from_msec(CHILD_GRACE);
 
 	if (!process_is_gone(&child->process))
-		process_signal(&child->process, signal);
+		kill(-child->process.pid, signal);
 	while (!process_is_gone(&child->process) && clock_monotonic() < limit) {
 		await_pipes(child, false);
 		read_pipes(child);
 	}
 }
 
-static int await_and_stop(struct child *child)
+/* The next three are given the address of a pointer to the child. */
+static int run(void *ref)
 {
+	struct child *child = *(struct child **)ref;
+	CLEANUP(process_closep) struct process *process = &child->process;
+
+	TRY(process_start(process, child->arguments, child->variables));
 	int r = await_exit(child);
 	stop_with(child, SIGTERM);
 	stop_with(child, SIGKILL);
@@ -110,17 +115,6 @@ static int await_and_stop(struct child *child)
 	for (unsigned i = 0; i < 1024 * 1024 / READ_SIZE && read_pipes(child); i++)
 		continue;
 	return r < 0 ? r : child->output_failure;
-}
-
-/* The next three are given the address of a pointer to the child. */
-static int run(void *ref)
-{
-	struct child *child = *(struct child **)ref;
-	int r = process_start(&child->process, child->arguments, child->variables)
-			?: await_and_stop(child);
-
-	process_close(&child->process);
-	return r;
 }
 
 static void abort_run(void *ref)

@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "base/cleanup.h"
 #include "base/error.h"
 
 /* With these a program could speak to the service manager in our name. */
@@ -155,11 +154,6 @@ bool process_is_gone(struct process *process)
 	return kill(-process->pid, 0) < 0;
 }
 
-void process_signal(const struct process *process, int number)
-{
-	kill(-process->pid, number);
-}
-
 void process_close(struct process *process)
 {
 	closep(&process->output);
@@ -168,7 +162,7 @@ void process_close(struct process *process)
 	closep(&process->kill_pipe[0]);
 	closep(&process->kill_pipe[1]);
 	if (process->pid > 0 && !process->is_reaped) {
-		process_signal(process, SIGKILL);
+		kill(-process->pid, SIGKILL);
 		waitpid(process->pid, &process->status, 0);
 	}
 }

@@ -1,14 +1,13 @@
-/* A program and all that it starts, as one process group. The calls block. Only child.c uses them.
- */
+/* A program and all that it starts, as one process group, for child.c. The calls block. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "base/macros.h"
+#include "base/cleanup.h"
 
 struct process {
-	pid_t pid;
+	pid_t pid;  /* also that of its group */
 	int output; /* the reading ends of its standard output and error, non-blocking */
 	int errors;
 	int ended; /* readable once the program itself has ended; -1 on a kernel before 5.3 */
@@ -31,7 +30,6 @@ bool process_has_ended(struct process *process);
 /* Whether the program and all of its group have ended. */
 bool process_is_gone(struct process *process);
 
-void process_signal(const struct process *process, int number);
-
 /* Kills what is left, and waits for the program itself however long the kernel holds it. */
 void process_close(struct process *process);
+DEFINE_CLEANUP(struct process *, process_close)

@@ -10,7 +10,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "base/tasks.h"
 #include "mqtt/tls.h"
 
 /* The kernel takes no more bytes than this ahead of the network. That keeps each write short, and
@@ -29,7 +28,7 @@ struct attempt {
 	struct mosquitto *client;
 	char ip_address[IP_ADDRESS_SIZE];
 	struct tls tls;
-	int abort_fd; /* an eventfd */
+	int abort_fd;
 	_Atomic enum stage stage;
 	int answer;
 	struct terms terms;
@@ -101,8 +100,7 @@ static int connect_socket(struct attempt *attempt)
 	return outcome == MOSQ_ERR_NOMEM ? -ENOMEM : cannot_connect(attempt, -last_error());
 }
 
-/* Left to libmosquitto, the handshake would spin: 2.0.21 while it waits, and 2.0.11 after a reset.
- */
+/* libmosquitto's own handshake would spin: 2.0.21 while it waits, and 2.0.11 after a reset. */
 static int handshake(struct attempt *attempt, SSL *ssl)
 {
 	for (;;) {

@@ -84,16 +84,11 @@ static void on_socket(struct ev_loop *loop, ev_io *watcher, int events)
 	update_watcher(link, outcome ?: mosquitto_loop_write(link->client, 1));
 }
 
-static void poll_later(struct link *link)
-{
-	task_timer_set(&link->poll, link->terms.keepalive / POLLS_PER_KEEPALIVE);
-}
-
 static void on_poll(struct task_timer *timer)
 {
 	struct link *link = CONTAINER_OF(timer, struct link, poll);
 
-	poll_later(link);
+	task_timer_set(&link->poll, link->terms.keepalive / POLLS_PER_KEEPALIVE);
 	update_watcher(link, mosquitto_loop_misc(link->client));
 }
 
@@ -147,7 +142,7 @@ int link_open(const struct login *login, message_fn *on_message, void *arg, stru
 	mosquitto_message_callback_set(link->client, on_received);
 	ev_io_init(&link->socket, on_socket, mosquitto_socket(link->client), EV_READ);
 	ev_io_start(task_loop(), &link->socket);
-	poll_later(link);
+	task_timer_set(&link->poll, link->terms.keepalive / POLLS_PER_KEEPALIVE);
 	*ret = TAKE(link);
 	return 0;
 }

@@ -183,8 +183,7 @@ static void read_json(const char *body, char text[static TEXT_MAX])
 	json_decref(root);
 }
 
-/* Copies an element's text, without any tags inside. Returns false if the element does not
- * end. */
+/* Copies an element's text, without any tags inside. Returns false if the element does not end. */
 static bool read_element(const char *at, const char *closing, char text[static TEXT_MAX])
 {
 	static const struct {

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
-#include <pthread.h>
 #include <sys/eventfd.h>
 
 #include "base/tasks.h"
@@ -11,8 +10,7 @@
 #include "net/socket-set.h"
 #include "net/url.h"
 
-/* `closing` is the last call on the worker and frees the client, which so outlives every request.
- */
+/* `closing`, the worker's last call, frees the client, which so outlives every request. */
 struct ftp_client {
 	struct task_job closing;
 	struct task_worker *worker;
@@ -32,7 +30,6 @@ struct ftp_client {
 	bool has_transferred; /* with the present choice of EPSV or PASV */
 
 	struct socket_set sockets;
-	pthread_mutex_t mutex; /* guards each call's progressed_at */
 };
 
 /* One request and its response. After a cancel the worker owns it. */
@@ -40,22 +37,21 @@ struct call {
 	struct ftp_client *client;
 	struct ftp_request request;
 	char *url;
-	struct body_reader upload;
+	struct body_reader reader;
 	struct ftp_response response;
 
 	atomic_bool is_aborted;
 	bool has_begun_transfer; /* as an FTP server's 1xx reply says */
 	int abort_fd;		 /* for a name lookup, which has no socket */
 	curl_off_t progress;
-	nsec_t progressed_at;
+	atomic_uint progressed_at; /* in ms, modulo 2^32: old ARM boards have no wider atomics */
 };
 
 static int on_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
 {
 	struct call *call = arg;
 
-	(void)purpose;
-	socket_limit_unsent(fd);
+	socket_limit_unsent(NULL, fd, purpose);
 	/* In this order, an abort either finds the socket or is seen here. */
 	bool may_connect = socket_set_add(&call->client->sockets, fd) && !call->is_aborted;
 	return may_connect ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
@@ -72,17 +68,14 @@ static int on_close(void *arg, curl_socket_t fd)
 
 static void note_progress(struct call *call)
 {
-	pthread_mutex_lock(&call->client->mutex);
-	call->progressed_at = clock_monotonic();
-	pthread_mutex_unlock(&call->client->mutex);
+	call->progressed_at = (unsigned)(clock_monotonic() / NSEC_PER_MSEC);
 }
 
-static msec_t quiet_for(struct call *call)
+static msec_t quiet_for(const struct call *call)
 {
-	pthread_mutex_lock(&call->client->mutex);
-	nsec_t quiet = clock_monotonic() - call->progressed_at;
-	pthread_mutex_unlock(&call->client->mutex);
-	return quiet / NSEC_PER_MSEC;
+	unsigned then = call->progressed_at; /* first, so that it cannot be later than now */
+
+	return (unsigned)(clock_monotonic() / NSEC_PER_MSEC) - then;
 }
 
 static int on_progress(void *arg, curl_off_t to_get, curl_off_t got, curl_off_t to_send,
@@ -98,15 +91,6 @@ static int on_progress(void *arg, curl_off_t to_get, curl_off_t got, curl_off_t 
 	return call->is_aborted;
 }
 
-static void copy_printable(char *out, size_t size, const char *data, size_t length)
-{
-	size_t i = 0;
-
-	for (; i < MIN(length, size - 1) && data[i] != '\r' && data[i] != '\n'; i++)
-		out[i] = isprint((unsigned char)data[i]) ? data[i] : '?';
-	out[i] = '\0';
-}
-
 static size_t on_reply(char *line, size_t size, size_t count, void *arg)
 {
 	struct call *call = arg;
@@ -119,17 +103,15 @@ static size_t on_reply(char *line, size_t size, size_t count, void *arg)
 		struct ftp_reply *reply = line[0] == '2'   ? &response->success
 					  : line[0] == '3' ? &response->interim
 							   : &response->refusal;
+		size_t i = 0;
 
-		copy_printable(reply->text, sizeof(reply->text), line, count);
+		for (;
+		     i < MIN(count, sizeof(reply->text) - 1) && line[i] != '\r' && line[i] != '\n';
+		     i++)
+			reply->text[i] = isprint((unsigned char)line[i]) ? line[i] : '?';
+		reply->text[i] = '\0';
 	}
 	return count;
-}
-
-static size_t on_download(char *data, size_t size, size_t count, void *arg)
-{
-	struct comparison *comparison = arg;
-
-	return comparison->with ? comparison_write(data, size, count, comparison) : size * count;
 }
 
 static int on_host_key(CURL *curl, const struct curl_khkey *known, const struct curl_khkey *found,
@@ -164,7 +146,7 @@ static CURLcode set_request(CURL *curl, struct call *call)
 	call->response.comparison = (struct comparison){ .with = request->compare_with };
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, &call->response.comparison);
 	if (request->upload)
-		transfer_set_upload(curl, &call->upload);
+		transfer_set_upload(curl, &call->reader);
 	curl_easy_setopt(curl, call->client->is_ssh ? CURLOPT_QUOTE : CURLOPT_PREQUOTE,
 			 request->before);
 	curl_easy_setopt(curl, CURLOPT_FTP_USE_EPSV, (long)!call->client->avoids_epsv);
@@ -232,12 +214,11 @@ static bool met_closed_connection(const struct call *call)
 
 	return response->outcome != CURLE_OK && response->outcome != CURLE_QUOTE_ERROR &&
 	       !found_no_file(call) && !response->comparison.differs && !call->is_aborted &&
-	       call->upload.sent == 0 && !response->success.text[0] && !response->interim.text[0];
+	       call->reader.sent == 0 && !response->success.text[0] && !response->interim.text[0];
 }
 
 /* Some firewalls understand only PASV, and drop EPSV or the connection to the port that it names.
- * libcurl changes to PASV only where EPSV is refused. Returns whether it has changed the mode.
- */
+ * libcurl changes to PASV only where EPSV is refused. Returns whether this changed the mode. */
 static bool change_passive_mode(struct call *call)
 {
 	struct ftp_client *client = call->client;
@@ -273,49 +254,29 @@ static int load_host_keys(struct call *call)
 	return curl_easy_setopt(client->easy, CURLOPT_SSH_KNOWNHOSTS, path) ? -ENOMEM : found;
 }
 
-static void start_over(struct call *call)
-{
-	disconnect(call->client);
-	call->response = (struct ftp_response){ 0 };
-}
-
-/* The server may no longer have a type of key that known_hosts has, or libssh2 be unable to check
- * it. So each type is tried in turn. With none left, the handshake at least shows which key the
- * server has. */
-static int perform_ssh(struct call *call)
-{
-	struct ftp_client *client = call->client;
-	CURLcode *outcome = &call->response.outcome;
-
-	for (;; client->key_type++) {
-		int has_keys = load_host_keys(call);
-
-		TRY(has_keys);
-		*outcome = perform(client, call);
-		if (*outcome != CURLE_FAILED_INIT || !has_keys) {
-			client->key_type *= has_keys && *outcome != CURLE_PEER_FAILED_VERIFICATION;
-			return 0;
-		}
-		start_over(call);
-	}
-}
-
+/* An SSH server may no longer have a type of key that known_hosts has, or libssh2 be unable to
+ * check it. So each type is tried in turn. With none left, the handshake at least shows which key
+ * the server has. */
 static int reconnect_and_perform(struct call *call)
 {
 	struct ftp_client *client = call->client;
 	struct ftp_response *response = &call->response;
 
-	start_over(call);
-	if (!client->is_ssh) {
-		response->outcome = perform(client, call);
-		return 0;
-	}
+	for (;; client->key_type++) {
+		disconnect(client);
+		*response = (struct ftp_response){ 0 };
 
-	int r = perform_ssh(call);
-	if (r < 0 && r != -ENOMEM)
-		FAIL(&response->cause, r, "cannot read %s: %s. Check that file.",
-		     client->known_hosts, strerror(-r));
-	return r;
+		int has_keys = client->is_ssh ? load_host_keys(call) : 0;
+		if (has_keys < 0 && has_keys != -ENOMEM)
+			FAIL(&response->cause, has_keys, "cannot read %s: %s. Check that file.",
+			     client->known_hosts, strerror(-has_keys));
+		TRY(has_keys);
+		response->outcome = perform(client, call);
+		if (!has_keys || response->outcome == CURLE_PEER_FAILED_VERIFICATION)
+			client->key_type = 0;
+		if (!has_keys || response->outcome != CURLE_FAILED_INIT)
+			return 0;
+	}
 }
 
 /* The next three are given the address of a pointer to the call. */
@@ -334,7 +295,7 @@ static int call_run(void *ref)
 		TRY(reconnect_and_perform(call));
 		change_passive_mode(call);
 	}
-	response->took_body = call->upload.size > 0 && call->upload.sent == call->upload.size;
+	response->took_body = body_is_sent(&call->reader);
 	if (response->outcome == CURLE_OK)
 		return 0;
 
@@ -386,17 +347,14 @@ int ftp_send(struct ftp_client *client, struct ftp_request *request, struct ftp_
 	     struct error *error)
 {
 	CLEANUP(call_freep) struct call *call = calloc(1, sizeof(*call));
-	struct blob *upload = request->upload;
 
 	if (!call)
 		return -ENOMEM;
 	call->client = client;
 	call->request.before = TAKE(request->before);
 	call->request.after = TAKE(request->after);
-	if (upload) {
-		call->request.upload = blob_ref(upload);
-		call->upload = (struct body_reader){ .data = upload->data, .size = upload->size };
-	}
+	if (request->upload)
+		call->reader.body = call->request.upload = blob_ref(request->upload);
 	if (request->compare_with)
 		call->request.compare_with = blob_ref(request->compare_with);
 	call->abort_fd = eventfd(0, EFD_CLOEXEC);
@@ -442,18 +400,6 @@ static void destroy(void *arg)
 }
 DEFINE_CLEANUP(struct ftp_client *, destroy)
 
-static void set_callbacks(CURL *curl, struct ftp_client *client)
-{
-	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
-	curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, on_close);
-	curl_easy_setopt(curl, CURLOPT_CLOSESOCKETDATA, client);
-	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_reply);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_download);
-	curl_easy_setopt(curl, CURLOPT_SSH_KEYFUNCTION, on_host_key);
-}
-
 /* Only what the configuration names may log in: no agent, and no key from the home directory. */
 static CURLcode set_ssh(CURL *curl, const struct ftp_settings *settings)
 {
@@ -465,10 +411,20 @@ static CURLcode set_ssh(CURL *curl, const struct ftp_settings *settings)
 								       CURLSSH_AUTH_KEYBOARD));
 }
 
-static int configure(CURL *curl, const struct ftp_settings *settings, struct trust *trust)
+static int configure(struct ftp_client *client, const struct ftp_settings *settings)
 {
+	CURL *curl = client->easy;
+
 	TRY(transfer_prepare(curl, settings->known_hosts ? "sftp" : "ftp,ftps",
-			     settings->credentials, trust));
+			     settings->credentials, &client->trust));
+	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
+	curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, on_close);
+	curl_easy_setopt(curl, CURLOPT_CLOSESOCKETDATA, client);
+	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_reply);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, comparison_write);
+	curl_easy_setopt(curl, CURLOPT_SSH_KEYFUNCTION, on_host_key);
 	curl_easy_setopt(curl, CURLOPT_USE_SSL,
 			 (long)(settings->needs_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
 	/* With TLS 1.3, libcurl spends a connection's one session ticket on its first file, and a
@@ -490,18 +446,18 @@ int ftp_client_new(const struct ftp_settings *settings, struct ftp_client **ret)
 
 	if (!client)
 		return -ENOMEM;
-	client->sockets = SOCKET_SET_INIT;
-	client->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	client->stall = settings->stall;
-	client->watchdog.fire = on_watchdog;
-	client->is_ssh = settings->known_hosts != NULL;
-	client->host_keys = -1;
-	client->known_hosts = strdup(settings->known_hosts ?: "");
-	client->easy = curl_easy_init();
+	*client = (struct ftp_client){
+		.stall = settings->stall,
+		.is_ssh = settings->known_hosts != NULL,
+		.watchdog.fire = on_watchdog,
+		.easy = curl_easy_init(),
+		.known_hosts = strdup(settings->known_hosts ?: ""),
+		.host_keys = -1,
+		.sockets = SOCKET_SET_INIT,
+	};
 	if (!client->known_hosts || !client->easy)
 		return -ENOMEM;
-	set_callbacks(client->easy, client);
-	TRY(configure(client->easy, settings, &client->trust));
+	TRY(configure(client, settings));
 	TRY(task_worker_new("camd-transfer", &client->worker));
 	*ret = TAKE(client);
 	return 0;

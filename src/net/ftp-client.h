@@ -15,8 +15,7 @@ struct ftp_settings {
 
 struct ftp_client;
 
-/* The client copies what it needs of the settings. -EPROTONOSUPPORT if libcurl lacks the protocol.
- */
+/* Copies what it needs of the settings. -EPROTONOSUPPORT if libcurl lacks the protocol. */
 MUST_CHECK int ftp_client_new(const struct ftp_settings *settings, struct ftp_client **ret);
 
 /* Does not wait. */

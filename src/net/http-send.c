@@ -5,7 +5,7 @@
 #include "net/signature.h"
 
 /* Each fill of the upload buffer costs a turn of the loop. From 128 KiB on, malloc may map it anew
- * for each request. */
+ * for each handle. */
 #define UPLOAD_BUFFER 120000L
 
 DEFINE_CLEANUP(curl_mime *, curl_mime_free)
@@ -22,14 +22,6 @@ static bool has_header(const char *headers, const char *header)
 		if (strncasecmp(line, header, strcspn(header, ":") + 1) == 0)
 			return true;
 	return false;
-}
-
-static int add_headers(struct curl_slist **list, const char *headers, const char *except)
-{
-	for (const char *line = headers ?: ""; *line; line = next_line(line))
-		if (!has_header(except, line))
-			TRY(slist_add(list, "%.*s", (int)strcspn(line, "\n"), line));
-	return 0;
 }
 
 /* S3 answers 400 to a GET with a header that only a PUT may have, such as the storage class. */
@@ -49,34 +41,29 @@ static bool is_only_for_put(const char *header)
 	       strncasecmp(header, "content-", strlen("content-")) == 0;
 }
 
-static int add_users_headers(struct curl_slist **list, const struct http_client *client,
-			     const struct http_request *request)
+static int add_line(struct curl_slist **list, const char *line)
 {
-	for (const char *line = client->headers ?: ""; *line; line = next_line(line))
-		if (!client->region || request->body || !is_only_for_put(line))
-			TRY(slist_add(list, "%.*s", (int)strcspn(line, "\n"), line));
-	return 0;
-}
-
-/* "Expect: 100-continue" costs a round trip, or a second where the server does not know how. But it
- * is the only way to hear a server that refuses a request by its headers and hangs up on the rest.
- */
-static int add_expectation(struct curl_slist **list, const struct http_client *client)
-{
-	return slist_add(list, "Expect:%s", client->has_hung_up ? " 100-continue" : "");
+	return slist_add(list, "%.*s", (int)strcspn(line, "\n"), line);
 }
 
 static int list_headers(struct curl_slist **headers, const struct http_client *client,
 			const struct http_request *request)
 {
-	TRY(add_users_headers(headers, client, request));
-	TRY(add_headers(headers, request->headers, client->headers));
+	for (const char *line = client->headers ?: ""; *line; line = next_line(line))
+		if (!client->region || request->body || !is_only_for_put(line))
+			TRY(add_line(headers, line));
+	for (const char *line = request->headers ?: ""; *line; line = next_line(line))
+		if (!has_header(client->headers, line))
+			TRY(add_line(headers, line));
 	if (client->token_header)
 		TRY(slist_add(headers, "%s: %s", client->token_header, client->credentials->token));
 	if (request->body && !request->file.name && !has_header(client->headers, "Content-Type:"))
 		TRY(slist_add(headers, "Content-Type: %s", request->media_type));
+	/* Expecting a 100 costs a round trip, or a second where the server does not know how. But
+	 * it is the only way to hear a server that refuses a request by its headers and hangs up on
+	 * the rest. */
 	if (request->body)
-		TRY(add_expectation(headers, client));
+		TRY(slist_add(headers, "Expect:%s", client->has_hung_up ? " 100-continue" : ""));
 	if (client->region && request->method)
 		TRY(signature_add(headers, request->method, request->url, client->region,
 				  client->credentials));
@@ -98,11 +85,15 @@ static CURLcode set_authentication(CURL *curl, const struct http_client *client)
 									      : CURLAUTH_BASIC);
 }
 
-static int fill_form(curl_mime *form, const struct http_request *request,
-		     struct body_reader *reader)
+/* The caller frees *ret, even after a failure. */
+static int set_form(CURL *curl, const struct http_request *request, struct body_reader *reader,
+		    curl_mime **ret)
 {
+	curl_mime *form = *ret = curl_mime_init(curl);
 	curl_mimepart *part;
 
+	if (!form)
+		return -ENOMEM;
 	for (const struct form_field *field = request->fields; field->name; field++) {
 		part = curl_mime_addpart(form);
 		if (!part || curl_mime_name(part, field->name) ||
@@ -113,24 +104,10 @@ static int fill_form(curl_mime *form, const struct http_request *request,
 	if (!part || curl_mime_name(part, request->file.name) ||
 	    curl_mime_filename(part, request->file.value) ||
 	    curl_mime_type(part, request->media_type) ||
-	    curl_mime_data_cb(part, (curl_off_t)reader->size, body_read, body_seek, NULL, reader))
+	    curl_mime_data_cb(part, (curl_off_t)request->body->size, body_read, body_seek, NULL,
+			      reader))
 		return -ENOMEM;
-	return 0;
-}
-
-static int set_body(CURL *curl, const struct http_request *request, struct body_reader *reader,
-		    curl_mime **form)
-{
-	*reader = (struct body_reader){ .data = request->body->data, .size = request->body->size };
-	if (!request->file.name) {
-		transfer_set_upload(curl, reader);
-		return 0;
-	}
-	*form = curl_mime_init(curl);
-	if (!*form)
-		return -ENOMEM;
-	TRY(fill_form(*form, request, reader));
-	return curl_easy_setopt(curl, CURLOPT_MIMEPOST, *form) ? -ENOMEM : 0;
+	return curl_easy_setopt(curl, CURLOPT_MIMEPOST, form) ? -ENOMEM : 0;
 }
 
 static size_t on_data(char *data, size_t size, size_t count, void *arg)
@@ -138,17 +115,7 @@ static size_t on_data(char *data, size_t size, size_t count, void *arg)
 	struct http_response *response = arg;
 
 	http_keep_body_start(response, data, size * count);
-	if (!response->comparison.with)
-		return size * count;
 	return comparison_write(data, size, count, &response->comparison);
-}
-
-static int on_socket(void *arg, curl_socket_t fd, curlsocktype purpose)
-{
-	(void)arg;
-	(void)purpose;
-	socket_limit_unsent(fd);
-	return CURL_SOCKOPT_OK;
 }
 
 static int set_request(CURL *curl, const struct http_client *client,
@@ -163,7 +130,7 @@ static int set_request(CURL *curl, const struct http_client *client,
 	curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, (long)!request->method);
 	if (request->method && text_equal(request->method, "HEAD"))
 		curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
-	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
+	curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, socket_limit_unsent);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
 	return 0;
 }
@@ -184,22 +151,24 @@ static int send_once(struct http_client *client, const struct http_request *requ
 {
 	CLEANUP(curl_slist_free_allp) struct curl_slist *headers = NULL;
 	CLEANUP(curl_mime_freep) curl_mime *form = NULL;
-	struct body_reader reader = { 0 };
+	struct body_reader reader = { .body = request->body };
 	CURL *curl;
 
 	*ret = (struct http_response){ .comparison.with = request->compare_with };
 	TRY(http_prepare(client->session, request->url, client->credentials, client->stall, &curl));
 	TRY(set_request(curl, client, request, &headers));
-	if (request->body)
-		TRY(set_body(curl, request, &reader, &form));
+	if (request->body && request->file.name)
+		TRY(set_form(curl, request, &reader, &form));
+	else if (request->body)
+		transfer_set_upload(curl, &reader);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, ret);
 
 	struct secrets secrets = { client->credentials, request->url, client->headers };
 	int r = http_perform(client->session, curl, "the server", &secrets, ret, error);
 	update_client(client, curl, r, ret->status);
 	ret->was_repeated = reader.was_rewound;
-	ret->took_body = r >= 0 && reader.size > 0 && reader.sent == reader.size;
-	if (r >= 0 && ret->status / 100 == 2 && reader.sent < reader.size)
+	ret->took_body = r >= 0 && body_is_sent(&reader);
+	if (r >= 0 && ret->status / 100 == 2 && request->body && reader.sent < request->body->size)
 		return FAIL(error, -EPROTO,
 			    "the server answered before it had the whole picture. Check the URL.");
 	return r;

@@ -9,7 +9,7 @@ int http_add_explanation(const struct http_response *response, int code, struct 
 	return code;
 }
 
-static int describe_status(long status, struct error *error)
+int http_status_error(const struct http_response *response, struct error *error)
 {
 	static const struct {
 		long status;
@@ -32,21 +32,16 @@ static int describe_status(long status, struct error *error)
 		{ 504, "Gateway Timeout. Check the server behind it" },
 		{ 507, "Insufficient Storage. Make room on the server" },
 	};
+	long status = response->status;
 
+	if (status / 100 == 3)
+		FAIL(error, 0, "%ld, a redirect. Give the URL that it leads to.", status);
+	else
+		FAIL(error, 0, "the server answered with status %ld. Check its log.", status);
 	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++)
 		if (meanings[i].status == status)
-			return FAIL(error, -EPROTO, "%ld %s.", status, meanings[i].meaning);
-	if (status / 100 == 3)
-		return FAIL(error, -EPROTO, "%ld, a redirect. Give the URL that it leads to.",
-			    status);
-	return FAIL(error, -EPROTO, "the server answered with status %ld. Check its log.", status);
-}
-
-int http_status_error(const struct http_response *response, struct error *error)
-{
-	int r = describe_status(response->status, error);
-
-	return http_add_explanation(response, response->status == 401 ? -ELOGIN : r, error);
+			FAIL(error, 0, "%ld %s.", status, meanings[i].meaning);
+	return http_add_explanation(response, status == 401 ? -ELOGIN : -EPROTO, error);
 }
 
 /* PHP calls any answer HTML, even a bare "OK", so the type alone does not tell. */

@@ -72,8 +72,7 @@ struct http_request {
 	const char *headers;	 /* one a line, or NULL */
 	const struct blob *body; /* or NULL */
 	const char *media_type;	 /* of the body */
-	/* Makes the request a form. The body goes last, with this field's value as its file name.
-	 */
+	/* Makes it a form. The body goes last, with this field's value as its file name. */
 	struct form_field file;
 	const struct form_field *fields;
 	const struct blob *compare_with; /* the answer, or NULL */

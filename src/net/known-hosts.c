@@ -147,19 +147,25 @@ static bool is_usable(const struct keys *keys, const struct key *key)
 	return true;
 }
 
-/* Returns 1 if there are keys of that type. With a negative `fd`, it writes nothing. */
-static int write_keys(const struct keys *keys, size_t type, const char *name, int fd)
+/* Writes the usable keys of the type that has that index among those with any. Returns 1 if there
+ * is such a type. */
+static int write_keys(const struct keys *keys, unsigned index, const char *name, int fd)
 {
-	int has_any = 0;
+	for (size_t type = 0; type < ARRAY_SIZE(types); type++) {
+		bool has_any = false;
 
-	for (const struct key *key = keys->each; key < keys->each + keys->count; key++) {
-		if (key->type != type || !is_usable(keys, key))
-			continue;
-		if (fd >= 0 && dprintf(fd, "%s %s %s\n", name, types[type], key->text) < 0)
-			return last_error();
-		has_any = 1;
+		for (const struct key *key = keys->each; key < keys->each + keys->count; key++) {
+			if (key->type != type || !is_usable(keys, key))
+				continue;
+			has_any = true;
+			if (index == 0 &&
+			    dprintf(fd, "%s %s %s\n", name, types[type], key->text) < 0)
+				return last_error();
+		}
+		if (has_any && index-- == 0)
+			return 1;
 	}
-	return has_any;
+	return 0;
 }
 
 static char *name_of(const char *host, const char *port)
@@ -182,10 +188,7 @@ int known_hosts_extract(const char *path, const char *host, const char *port, un
 	TRY(read_keys(path, name, lower, &keys));
 
 	CLEANUP(closep) int fd = memfd_create("known_hosts", MFD_CLOEXEC);
-	int found = fd < 0 ? last_error() : 0;
-	for (size_t type = 0; type < ARRAY_SIZE(types) && found == 0; type++)
-		if (write_keys(&keys, type, name, -1) && index-- == 0)
-			found = write_keys(&keys, type, name_as_given, fd);
+	int found = fd < 0 ? last_error() : write_keys(&keys, index, name_as_given, fd);
 	TRY(found);
 	*ret = take_fd(&fd);
 	return found;

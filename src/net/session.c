@@ -60,14 +60,6 @@ static void on_timer(struct task_timer *timer)
 	run_libcurl(CONTAINER_OF(timer, struct session, timer), CURL_SOCKET_TIMEOUT, 0);
 }
 
-static struct socket *socket_find(struct session *session, curl_socket_t fd)
-{
-	LIST_FOR_EACH (struct socket, socket, &session->sockets, link)
-		if (socket->watcher.fd == fd)
-			return socket;
-	return NULL;
-}
-
 static void socket_free(struct socket *socket)
 {
 	ev_io_stop(task_loop(), &socket->watcher);
@@ -78,16 +70,16 @@ static void socket_free(struct socket *socket)
 static int set_socket(CURL *easy, curl_socket_t fd, int wanted, void *arg, void *unused)
 {
 	struct session *session = arg;
-	struct socket *socket = socket_find(session, fd);
 
 	(void)easy;
 	(void)unused;
-	if (socket)
-		socket_free(socket);
+	LIST_FOR_EACH (struct socket, old, &session->sockets, link)
+		if (old->watcher.fd == fd)
+			socket_free(old);
 	if (wanted == CURL_POLL_REMOVE || wanted == CURL_POLL_NONE)
 		return 0;
 
-	socket = calloc(1, sizeof(*socket));
+	struct socket *socket = calloc(1, sizeof(*socket));
 	if (!socket) {
 		/* Telling libcurl would spoil the multi handle; this fails only the transfer. */
 		session->outcome = CURLE_OUT_OF_MEMORY;

@@ -8,25 +8,17 @@
 #include "net/url.h"
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
+#define EMPTY_HASH "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 #define BLANKS " \t"
 
-/* The parts of a request that are signed, in the form that the server will give them too. */
+/* The parts of a request that are signed, in the form that the server will give them too. Each
+ * text has room for `size` bytes, which is more than the request can need. */
 struct canonical {
-	struct blob *request;
-	struct blob *names;
+	size_t size;
+	char *request;
+	char *names;
 	const char *body_hash;
 };
-
-static void canonical_clear(struct canonical *canonical)
-{
-	blob_unref(canonical->request);
-	blob_unref(canonical->names);
-}
-
-static int append(struct blob *blob, const char *text)
-{
-	return blob_append(blob, text, strlen(text));
-}
 
 static size_t name_length(const char *header)
 {
@@ -67,83 +59,70 @@ static const char *next_header(const struct curl_slist *headers, const char *aft
 	return next;
 }
 
-static int append_name(struct blob *blob, const char *header)
-{
-	for (size_t i = 0; i < name_length(header); i++)
-		TRY(blob_append(blob, &(char){ (char)tolower((unsigned char)header[i]) }, 1));
-	return 0;
-}
-
-static int append_value(struct blob *blob, const char *value)
-{
-	while (*value) {
-		size_t length = strcspn(value, BLANKS);
-
-		TRY(blob_append(blob, value, length));
-		value += length + strspn(value + length, BLANKS);
-		TRY(append(blob, *value ? " " : ""));
-	}
-	return 0;
-}
-
-static int append_header(struct canonical *canonical, const struct curl_slist *headers,
-			 const char *header)
+/* Appends the name in lower case, and the values of all headers of that name with single spaces. */
+static void append_header(struct canonical *out, const struct curl_slist *headers,
+			  const char *header)
 {
 	const char *separator = ":";
 
-	TRY(append(canonical->names, canonical->names->size > 0 ? ";" : ""));
-	TRY(append_name(canonical->names, header));
-	TRY(append_name(canonical->request, header));
-	for (; headers; headers = headers->next)
-		if (is_signed(headers->data) && compare_names(headers->data, header) == 0) {
-			TRY(append(canonical->request, separator));
-			TRY(append_value(canonical->request, value_of(headers->data)));
-			separator = ",";
+	text_append(out->names, out->size, "%s", out->names[0] ? ";" : "");
+	char *name = strchr(out->names, '\0');
+	for (size_t i = 0; i < name_length(header); i++)
+		name[i] = (char)tolower((unsigned char)header[i]);
+	text_append(out->request, out->size, "%s", name);
+
+	for (; headers; headers = headers->next) {
+		if (!is_signed(headers->data) || compare_names(headers->data, header) != 0)
+			continue;
+		for (const char *word = value_of(headers->data); *word; separator = " ") {
+			size_t length = strcspn(word, BLANKS);
+
+			text_append(out->request, out->size, "%s%.*s", separator, (int)length,
+				    word);
+			word += length + strspn(word + length, BLANKS);
 		}
+		separator = ",";
+	}
+	text_append(out->request, out->size, "\n");
 	if (compare_names(header, "x-amz-content-sha256") == 0)
-		canonical->body_hash = value_of(header);
-	return append(canonical->request, "\n");
+		out->body_hash = value_of(header);
 }
 
-/* The configuration allows no query, and no character in the path that would need an escape. */
-static int hash_request(struct canonical *canonical, const struct curl_slist *headers,
-			const char *method, const char *url, struct digest *ret)
+/* The configuration allows no query, and no character in the path that would need an escape. The
+ * caller frees *names, the list of the headers that are signed. */
+static int hash_request(const struct curl_slist *headers, const char *method, const char *url,
+			char **names, struct digest *ret)
 {
-	struct blob *request = canonical->request;
+	size_t size = strlen(method) + strlen(url) + sizeof("\n\n\n\n\n");
 
-	TRY(append(request, method) ?: append(request, "\n"));
-	TRY(append(request, url_path(url)) ?: append(request, "\n\n"));
+	for (const struct curl_slist *each = headers; each; each = each->next)
+		size += 2 * (strlen(each->data) + 1);
+	CLEANUP(freep) char *request = malloc(size);
+	*names = calloc(1, size);
+	if (!request || !*names)
+		return -ENOMEM;
+
+	struct canonical out = { size, request, *names, "" };
+	text_format(request, size, "%s\n%s\n\n", method, url_path(url));
 	for (const char *header = ""; (header = next_header(headers, header));)
-		TRY(append_header(canonical, headers, header));
-	TRY(append(request, "\n")
-		    ?: blob_append(request, canonical->names->data, canonical->names->size));
-	TRY(append(request, "\n") ?: append(request, canonical->body_hash));
-	return digest_sha256(request->data, request->size, ret);
+		append_header(&out, headers, header);
+	text_append(request, size, "\n%s\n%s", out.names, out.body_hash);
+	return digest_sha256(request, strlen(request), ret);
 }
 
-/* Each part of the scope in turn is signed with the key so far, and last the text. */
-static int sign(const char *secret, const char *scope, const char *text, struct digest *ret)
+/* The five parts are signed in turn, each with the signature of the one before as its key. */
+static int sign(const char *secret, const char *const parts[static 5], struct digest *ret)
 {
 	CLEANUP(freep) char *first_key = text_new("AWS4%s", secret);
-	unsigned char key[SHA256_DIGEST_LENGTH];
-	unsigned char next[SHA256_DIGEST_LENGTH];
+	unsigned char keys[5][SHA256_DIGEST_LENGTH];
 
-	if (!first_key)
-		return -ENOMEM;
-	for (const char *part = scope; *part; part += strspn(part, "/")) {
-		size_t length = strcspn(part, "/");
-
-		if (!HMAC(EVP_sha256(), part == scope ? (const void *)first_key : key,
-			  (int)(part == scope ? strlen(first_key) : sizeof(key)),
-			  (const unsigned char *)part, length, next, NULL))
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (!first_key ||
+		    !HMAC(EVP_sha256(), i ? (void *)keys[i - 1] : first_key,
+			  (int)(i ? sizeof(keys[0]) : strlen(first_key)),
+			  (const unsigned char *)parts[i], strlen(parts[i]), keys[i], NULL))
 			return -ENOMEM;
-		memcpy(key, next, sizeof(key));
-		part += length;
-	}
-	if (!HMAC(EVP_sha256(), key, sizeof(key), (const unsigned char *)text, strlen(text), next,
-		  NULL))
-		return -ENOMEM;
-	digest_to_hex(next, ret);
+	digest_to_hex(keys[4], ret);
 	return 0;
 }
 
@@ -169,27 +148,28 @@ static int add_host(struct curl_slist **headers, const char *url)
 int signature_add(struct curl_slist **headers, const char *method, const char *url,
 		  const char *region, const struct credentials *credentials)
 {
-	CLEANUP(canonical_clear) struct canonical canonical = { blob_new(512), blob_new(0), "" };
+	CLEANUP(freep) char *names = NULL;
 	struct digest hash;
 	struct digest signature;
 	time_t now = time(NULL);
 	char stamp[sizeof("20261225T172103Z")];
+	char day[sizeof("20261225")];
 	char scope[128];
 	char text[320];
 
-	if (!canonical.request || !canonical.names)
-		return -ENOMEM;
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&now, &(struct tm){ 0 }));
+	TRY(add_unless_given(headers, "x-amz-content-sha256", EMPTY_HASH, strlen(EMPTY_HASH)));
 	TRY(add_host(headers, url));
 	TRY(add_unless_given(headers, "x-amz-date", stamp, strlen(stamp)));
-	TRY(hash_request(&canonical, *headers, method, url, &hash));
+	TRY(hash_request(*headers, method, url, &names, &hash));
 
-	text_format(scope, sizeof(scope), "%.8s/%s/s3/aws4_request", stamp, region);
+	text_copy(day, sizeof(day), stamp);
+	text_format(scope, sizeof(scope), "%s/%s/s3/aws4_request", day, region);
 	text_format(text, sizeof(text), ALGORITHM "\n%s\n%s\n%s", stamp, scope, hash.hex);
-	TRY(sign(credentials->password, scope, text, &signature));
+	TRY(sign(credentials->password, (const char *[]){ day, region, "s3", "aws4_request", text },
+		 &signature));
 	return slist_add(headers,
 			 "Authorization: " ALGORITHM
-			 " Credential=%s/%s, SignedHeaders=%.*s, Signature=%s",
-			 credentials->user, scope, (int)canonical.names->size,
-			 (const char *)canonical.names->data, signature.hex);
+			 " Credential=%s/%s, SignedHeaders=%s, Signature=%s",
+			 credentials->user, scope, names, signature.hex);
 }

@@ -5,7 +5,7 @@
 
 #include "net/transfer.h"
 
-/* Adds Host, x-amz-date and Authorization to the headers, which must have x-amz-content-sha256. The
- * user and the password are the two keys. */
+/* Adds Host, x-amz-date and Authorization to the headers. Without x-amz-content-sha256, they get
+ * that of an empty body. The user and the password are the two keys. */
 MUST_CHECK int signature_add(struct curl_slist **headers, const char *method, const char *url,
 			     const char *region, const struct credentials *credentials);

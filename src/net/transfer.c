@@ -8,6 +8,7 @@
 
 #define CONNECT_SECONDS 20L
 #define UNSENT_MAX 16384
+#define UNRESOLVED "the host's name cannot be resolved. "
 
 /* From libcurl 8.20 on, it is the multi handle that would wait for a name lookup. */
 #if CURL_AT_LEAST_VERSION(8, 20, 0)
@@ -43,31 +44,23 @@ int transfer_prepare(CURL *curl, const char *protocols, const struct credentials
 	return 0;
 }
 
-static int resolver_error(CURL *curl, struct error *error)
-{
-	char *url = NULL;
-
-	curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
-	if (url && url_may_hide_password(url))
-		return FAIL(
-			error, -EHOSTUNREACH,
-			"the host's name cannot be resolved. Check the network and the URL; " URL_PASSWORD_REMEDY
-			".");
-	return FAIL(error, -EHOSTUNREACH,
-		    "the host's name cannot be resolved. Check the URL and the network.");
-}
-
 /* libcurl's own words hold times and counts, so each attempt would be logged. */
 int transfer_error(CURL *curl, CURLcode outcome, const struct trust *trust, struct error *error)
 {
 	long cause = 0;
+	char *url = NULL;
 
 	curl_easy_getinfo(curl, CURLINFO_OS_ERRNO, &cause);
 	switch (outcome) {
 	case CURLE_OUT_OF_MEMORY:
 		return -ENOMEM;
 	case CURLE_COULDNT_RESOLVE_HOST:
-		return resolver_error(curl, error);
+		curl_easy_getinfo(curl, CURLINFO_EFFECTIVE_URL, &url);
+		return FAIL(error, -EHOSTUNREACH,
+			    url && url_may_hide_password(url) ? UNRESOLVED
+				    "Check the network and the URL; " URL_PASSWORD_REMEDY "."
+							      : UNRESOLVED
+				    "Check the URL and the network.");
 	case CURLE_COULDNT_CONNECT:
 		return FAIL(error, -ECONNREFUSED,
 			    "cannot connect: %s. Check the URL, and that the server is up.",
@@ -99,9 +92,12 @@ int transfer_error(CURL *curl, CURLcode outcome, const struct trust *trust, stru
 	}
 }
 
-void socket_limit_unsent(int fd)
+int socket_limit_unsent(void *arg, curl_socket_t fd, curlsocktype purpose)
 {
+	(void)arg;
+	(void)purpose;
 	setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){ UNSENT_MAX }, sizeof(int));
+	return CURL_SOCKOPT_OK;
 }
 
 void socket_drop_unsent(int fd)
@@ -113,8 +109,8 @@ size_t body_read(char *buffer, size_t size, size_t count, void *arg)
 {
 	struct body_reader *reader = arg;
 
-	count = MIN(size * count, reader->size - reader->sent);
-	memcpy(buffer, reader->data + reader->sent, count);
+	count = MIN(size * count, reader->body->size - reader->sent);
+	memcpy(buffer, reader->body->data + reader->sent, count);
 	reader->sent += count;
 	return count;
 }
@@ -124,7 +120,7 @@ int body_seek(void *arg, curl_off_t offset, int origin)
 {
 	struct body_reader *reader = arg;
 
-	if (origin != SEEK_SET || offset < 0 || (uint64_t)offset > reader->size)
+	if (origin != SEEK_SET || offset < 0 || (uint64_t)offset > reader->body->size)
 		return CURL_SEEKFUNC_FAIL;
 	reader->was_rewound = true;
 	reader->sent = (size_t)offset;
@@ -134,7 +130,7 @@ int body_seek(void *arg, curl_off_t offset, int origin)
 void transfer_set_upload(CURL *curl, struct body_reader *reader)
 {
 	curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
-	curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)reader->size);
+	curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)reader->body->size);
 	curl_easy_setopt(curl, CURLOPT_READFUNCTION, body_read);
 	curl_easy_setopt(curl, CURLOPT_READDATA, reader);
 	curl_easy_setopt(curl, CURLOPT_SEEKFUNCTION, body_seek);
@@ -146,6 +142,8 @@ size_t comparison_write(char *data, size_t size, size_t count, void *arg)
 	struct comparison *comparison = arg;
 
 	count *= size;
+	if (!comparison->with)
+		return count;
 	comparison->differs |= count > comparison->with->size - comparison->same ||
 			       memcmp(data, comparison->with->data + comparison->same, count) != 0;
 	if (comparison->differs)

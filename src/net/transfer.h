@@ -25,9 +25,10 @@ MUST_CHECK int transfer_prepare(CURL *curl, const char *protocols,
  * connection broke. */
 int transfer_error(CURL *curl, CURLcode outcome, const struct trust *trust, struct error *error);
 
-/* Lets the kernel hold only a little that it has not sent. Otherwise a whole body can vanish
- * into a socket at once, and a slow link then looks like a server that does not answer. */
-void socket_limit_unsent(int fd);
+/* A CURLOPT_SOCKOPTFUNCTION that lets the kernel hold only a little that it has not sent. Otherwise
+ * a whole body can vanish into a socket at once, and a slow link then looks like a server that does
+ * not answer. */
+int socket_limit_unsent(void *arg, curl_socket_t fd, curlsocktype purpose);
 
 /* Makes closing the socket drop what it has not sent, which would otherwise crowd a slow link, or
  * reach the server in the middle of the next attempt. */
@@ -35,11 +36,15 @@ void socket_drop_unsent(int fd);
 
 /* A request's body, as libcurl reads it. */
 struct body_reader {
-	const uint8_t *data;
-	size_t size;
+	const struct blob *body; /* or NULL */
 	size_t sent;
 	bool was_rewound;
 };
+
+static inline bool body_is_sent(const struct body_reader *reader)
+{
+	return reader->sent > 0 && reader->sent == reader->body->size;
+}
 
 size_t body_read(char *buffer, size_t size, size_t count, void *arg);
 int body_seek(void *arg, curl_off_t offset, int origin);
@@ -47,8 +52,8 @@ void transfer_set_upload(CURL *curl, struct body_reader *reader);
 
 /* A download that is compared with a blob as it comes, and ends at the first difference. */
 struct comparison {
-	const struct blob *with;
-	size_t same; /* bytes, from the beginning */
+	const struct blob *with; /* NULL discards the download */
+	size_t same;		 /* bytes, from the beginning */
 	bool differs;
 };
 

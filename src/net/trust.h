@@ -26,6 +26,5 @@ MUST_CHECK CURLcode trust_prepare(struct trust *trust, CURL *curl, const char *c
 /* Describes a certificate that was refused, with its remedy, and returns -EKEYREJECTED. */
 int trust_error(const struct trust *trust, struct error *error);
 
-/* In place of X509_verify_cert(), with pins. The reason for a refusal is left as the chain's error.
- */
+/* As X509_verify_cert(), but with pins. The chain's error says why a certificate is refused. */
 bool trust_verify_chain(X509_STORE_CTX *chain, bool has_ca_file);

@@ -12,12 +12,9 @@
  * a dot in its name. */
 static int expand_s3_url(const struct uplink_settings *settings, char *url, char **ret)
 {
-	CLEANUP(freep) char *given = url;
-
-	if (!url_has_scheme(url, "s3")) {
-		*ret = TAKE(given);
+	*ret = url;
+	if (!url_has_scheme(url, "s3"))
 		return 0;
-	}
 
 	const char *bucket = url + strlen("s3://");
 	const char *path = url_path(url);
@@ -27,6 +24,7 @@ static int expand_s3_url(const struct uplink_settings *settings, char *url, char
 	else
 		*ret = text_new("https://%.*s.s3.%s.amazonaws.com%s", length, bucket,
 				settings->region, path);
+	free(url);
 	return *ret ? 0 : -ENOMEM;
 }
 

@@ -15,8 +15,7 @@ MUST_CHECK int template_check(const char *template, struct error *error);
 
 enum naming template_naming(const char *template);
 
-/* The type that the template's scheme stands for, or UPLINK_AUTO for one that camd does not know.
- */
+/* The type that the template's scheme stands for, or UPLINK_AUTO for an unknown scheme. */
 enum uplink_type template_type(const char *template);
 
 /* The caller frees *ret. */

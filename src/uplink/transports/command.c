@@ -12,28 +12,6 @@
 /* Nobody reads the command's output. This limit only ends a program that prints for ever. */
 #define OUTPUT_LIMIT ((size_t)4 * 1024 * 1024)
 
-#define VARIABLES_MAX 12
-
-static int list_variables(struct curl_slist **list, const struct credentials *credentials,
-			  const struct upload *upload, const char *path)
-{
-	const struct picture *picture = upload->picture;
-	struct date_text time = date_rfc3339(picture->taken);
-
-	TRY(slist_add(list, "CAMD_PATH=%s", path));
-	TRY(slist_add(list, "CAMD_FILE=%s", picture_file_name(picture)));
-	TRY(slist_add(list, "CAMD_ID=%" PRId64, picture->id));
-	TRY(slist_add(list, "CAMD_DATE=%.10s", time.text));
-	TRY(slist_add(list, "CAMD_TIME=%s", time.text));
-	TRY(slist_add(list, "CAMD_BYTES=%zu", upload->body->size));
-	TRY(slist_add(list, "CAMD_CAMERA=%s", picture->camera));
-	TRY(slist_add(list, "CAMD_TRIGGER=%s", trigger_name(picture->trigger)));
-	TRY(slist_add(list, "CAMD_NOTE=%s", picture->note));
-	TRY(slist_add(list, "CAMD_USER=%s", credentials->user ?: ""));
-	TRY(slist_add(list, "CAMD_PASSWORD=%s", credentials->password ?: ""));
-	return slist_add(list, "CAMD_TOKEN=%s", credentials->token ?: "");
-}
-
 static int run_shell(struct transport *transport, const char *option, const char *const *variables,
 		     struct error *error)
 {
@@ -54,14 +32,34 @@ static int run_shell(struct transport *transport, const char *option, const char
 static int run_with(struct transport *transport, const struct upload *upload, const char *path,
 		    struct error *error)
 {
-	CLEANUP(curl_slist_free_allp) struct curl_slist *list = NULL;
-	const char *variables[VARIABLES_MAX + 1] = { NULL };
-	size_t count = 0;
+	const struct credentials *credentials = &transport->settings->credentials;
+	const struct picture *picture = upload->picture;
+	struct date_text time = date_rfc3339(picture->taken);
+	char *variables[] = {
+		text_new("CAMD_PATH=%s", path),
+		text_new("CAMD_FILE=%s", picture_file_name(picture)),
+		text_new("CAMD_ID=%" PRId64, picture->id),
+		text_new("CAMD_DATE=%.10s", time.text),
+		text_new("CAMD_TIME=%s", time.text),
+		text_new("CAMD_BYTES=%zu", upload->body->size),
+		text_new("CAMD_CAMERA=%s", picture->camera),
+		text_new("CAMD_TRIGGER=%s", trigger_name(picture->trigger)),
+		text_new("CAMD_NOTE=%s", picture->note),
+		text_new("CAMD_USER=%s", credentials->user ?: ""),
+		text_new("CAMD_PASSWORD=%s", credentials->password ?: ""),
+		text_new("CAMD_TOKEN=%s", credentials->token ?: ""),
+		NULL,
+	};
+	size_t made = 0;
 
-	TRY(list_variables(&list, &transport->settings->credentials, upload, path));
-	for (const struct curl_slist *each = list; each && count < VARIABLES_MAX; each = each->next)
-		variables[count++] = each->data;
-	return run_shell(transport, "-c", variables, error);
+	while (variables[made])
+		made++;
+	int r = made < ARRAY_SIZE(variables) - 1
+			? -ENOMEM
+			: run_shell(transport, "-c", (const char *const *)variables, error);
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
+		free(variables[i]);
+	return r;
 }
 
 #define COPY_WAIT "a copy for the command"

@@ -126,7 +126,9 @@ static int try_rename(struct transport *transport, const char *url, const char *
 	TRY(slist_add(&request.after, "RNFR %s", from));
 	TRY(slist_add(&request.after, "RNTO %s", to));
 	TRY(transport_send_ftp(transport, &request, response, error));
-	return response->outcome == CURLE_QUOTE_ERROR ? 0 : check_response(transport, response, error) ?: 1;
+	if (response->outcome == CURLE_QUOTE_ERROR)
+		return 0;
+	return check_response(transport, response, error) ?: 1;
 }
 
 /* IIS and FileZilla Server will not rename onto a file. The old file is moved aside and not
@@ -175,14 +177,16 @@ static bool says_absent(const struct ftp_response *response)
 	return text_starts_with(reply, "550") && !strcasestr(reply, "denied");
 }
 
-/* Returns the enum remote_file of the upload's name. Asking for the size needs no data connection.
- */
+/* Returns an enum remote_file; REMOTE_PARTIAL for a name that may be replaced whatever it holds.
+ * Asking for the size needs no data connection. */
 static int inspect_name(struct transport *transport, const struct upload *upload, const char *name,
 			struct error *error)
 {
 	struct ftp_request download = { upload->url, .compare_with = upload->body };
 	struct ftp_response response;
 
+	if (!upload->keeps_other_files)
+		return REMOTE_PARTIAL;
 	TRY(try_command(transport, upload->url, "SIZE", name, &response, error));
 	bool is_there = text_starts_with(response.success.text, "213 ");
 	if (!is_there && text_starts_with(response.refusal.text, "550"))
@@ -209,8 +213,7 @@ static int upload_and_rename(struct transport *transport, struct upload *upload,
 	const char *temporary = strrchr(path, '/') + 1;
 	TRY(put_file(transport, url, temporary, upload->body, error));
 
-	int remote = upload->keeps_other_files ? inspect_name(transport, upload, name, error)
-					       : REMOTE_PARTIAL;
+	int remote = inspect_name(transport, upload, name, error);
 	if (remote == REMOTE_SAME)
 		TRY(try_command(transport, url, "DELE", temporary, &(struct ftp_response){ 0 },
 				error));
@@ -232,8 +235,7 @@ static int ftp_deliver(struct transport *transport, struct upload *upload, struc
 	if (transport->settings->rename)
 		return upload_and_rename(transport, upload, name, error);
 
-	int remote = upload->keeps_other_files ? inspect_name(transport, upload, name, error)
-					       : REMOTE_PARTIAL;
+	int remote = inspect_name(transport, upload, name, error);
 	if (!remote_file_is_replaceable(remote))
 		return remote_file_result(remote);
 	return put_file(transport, upload->url, name, upload->body, error);

@@ -9,11 +9,11 @@
 
 #define CONDITION "If-None-Match: *\n"
 
-static int send_without_body(struct transport *transport, struct http_request request,
-			     struct http_response *ret, struct error *error)
+static int send_head(struct transport *transport, const char *url, struct http_response *ret,
+		     struct error *error)
 {
-	request.headers = transport->settings->type == UPLINK_S3 ? S3_NO_BODY : NULL;
-	return transport_send_http(transport, &request, ret, error);
+	return transport_send_http(transport, &(struct http_request){ "HEAD", .url = url }, ret,
+				   error);
 }
 
 /* Whether the server may well tell next time, so that the upload had better wait for that. */
@@ -28,7 +28,7 @@ int http_compare(struct transport *transport, struct upload *upload, struct erro
 	struct http_request request = { "GET", upload->url, .compare_with = upload->body };
 	struct http_response response;
 
-	TRY(send_without_body(transport, request, &response, error));
+	TRY(transport_send_http(transport, &request, &response, error));
 	if (is_transient(transport, response.status))
 		return http_check_status(&response, upload, error);
 	/* Some servers answer any GET with a page. */
@@ -52,10 +52,7 @@ static int interpret_status(struct transport *transport, struct upload *upload, 
 		return REMOTE_UNKNOWN;
 
 	CLEANUP(freep) char *free_name = address_tagged(upload->url, "00000000");
-	TRY(free_name ? send_without_body(transport,
-					  (struct http_request){ "HEAD", .url = free_name },
-					  &response, error)
-		      : -ENOMEM);
+	TRY(free_name ? send_head(transport, free_name, &response, error) : -ENOMEM);
 	if (is_transient(transport, response.status))
 		return http_check_status(&response, upload, error);
 	if (response.status != status)
@@ -68,13 +65,12 @@ static int interpret_status(struct transport *transport, struct upload *upload, 
 static int inspect_name(struct transport *transport, struct upload *upload, bool *is_refused,
 			struct error *error)
 {
-	struct http_request request = { "HEAD", .url = upload->url };
 	struct http_response response;
 
-	int r = send_without_body(transport, request, &response, error);
+	int r = send_head(transport, upload->url, &response, error);
 	/* A small server may hang up on a method that it does not know. */
 	if (r == -ECONNRESET && !transport->has_answered_head) {
-		r = send_without_body(transport, request, &response, error);
+		r = send_head(transport, upload->url, &response, error);
 		*is_refused = r == -ECONNRESET;
 	}
 	if (r < 0)

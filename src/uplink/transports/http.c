@@ -4,13 +4,6 @@
 
 #include "uplink/transports/transport.h"
 
-/* Whatever the note holds, the header stays one line of ASCII. */
-static void append_escaped(char *buffer, size_t size, const char *note)
-{
-	for (const unsigned char *c = (const unsigned char *)note; *c; c++)
-		text_append(buffer, size, isalnum(*c) || strchr("-._~", *c) ? "%c" : "%%%02X", *c);
-}
-
 struct header_text http_picture_headers(const struct picture *picture, const char *prefix)
 {
 	struct header_text out;
@@ -28,7 +21,10 @@ struct header_text http_camd_headers(const struct picture *picture)
 
 	if (picture->note[0])
 		text_append(out.text, sizeof(out.text), "X-Camd-Note: ");
-	append_escaped(out.text, sizeof(out.text), picture->note);
+	/* Whatever the note holds, the header stays one line of ASCII. */
+	for (const unsigned char *c = (const unsigned char *)picture->note; *c; c++)
+		text_append(out.text, sizeof(out.text),
+			    isalnum(*c) || strchr("-._~", *c) ? "%c" : "%%%02X", *c);
 	return out;
 }
 

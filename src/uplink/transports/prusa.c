@@ -6,12 +6,6 @@
 #define TOKEN_LENGTH 20
 #define SNAPSHOT_PATH "/v1/snapshot"
 
-/* The older service takes only JPEG pictures, under a media type of its own. */
-static bool is_older_service(const char *url)
-{
-	return strstr(url, "/c/snapshot") != NULL;
-}
-
 static int put(struct transport *transport, const char *url, const char *type,
 	       const struct blob *body, struct http_response *ret, struct error *error)
 {
@@ -19,8 +13,7 @@ static int put(struct transport *transport, const char *url, const char *type,
 	struct digest digest;
 	char headers[128];
 
-	/* Deriving the fingerprint in any other way would lock out every camera that is registered.
-	 */
+	/* Any other fingerprint would lock out every camera that is registered. */
 	TRY(digest_sha256(token, strlen(token), &digest));
 	text_format(headers, sizeof(headers), "Fingerprint: %.32s", digest.hex);
 	return transport_send_http(
@@ -83,11 +76,11 @@ static int send_info(struct transport *transport, const struct upload *upload, s
 static int prusa_deliver(struct transport *transport, struct upload *upload, struct error *error)
 {
 	struct http_response response;
+	/* The older service wants its own name for a JPEG's media type. */
+	const char *type = strstr(upload->url, "/c/snapshot") ? "image/jpg" : upload->media_type;
 
 	TRY(send_info(transport, upload, error));
-	TRY(put(transport, upload->url,
-		is_older_service(upload->url) ? "image/jpg" : upload->media_type, upload->body,
-		&response, error));
+	TRY(put(transport, upload->url, type, upload->body, &response, error));
 	return check_token(transport, &response, error) ?: http_check_put(&response, upload, error);
 }
 

@@ -35,8 +35,8 @@ static int add_hash(struct transport *transport, struct blob *body, struct heade
 	TRY(TASK_CALL(transport->worker, &hashing, .what = "the picture's hash", .run = hash_run,
 		      .release = hashing_clear));
 	/* Amazon and Backblaze want Content-MD5 for a bucket with Object Lock. */
-	text_append(headers->text, sizeof(headers->text), S3_HASH_HEADER "%s\nContent-MD5: %s",
-		    hashing.digest.hex, hashing.md5);
+	text_append(headers->text, sizeof(headers->text),
+		    "x-amz-content-sha256: %s\nContent-MD5: %s", hashing.digest.hex, hashing.md5);
 	return 0;
 }
 
@@ -52,14 +52,6 @@ static struct code code_of(const struct http_response *response)
 	if (element)
 		sscanf(element, "<Code>%47[A-Za-z0-9]", code.text);
 	return code;
-}
-
-static int errno_for(const struct code *code)
-{
-	if (text_equal(code->text, "InvalidAccessKeyId") ||
-	    text_equal(code->text, "SignatureDoesNotMatch"))
-		return -ELOGIN;
-	return text_equal(code->text, "EntityTooLarge") ? -EBADMSG : -EPROTO;
 }
 
 /* The status says little: a wrong key, a wrong clock and a missing right are all 403. */
@@ -90,8 +82,12 @@ static int refusal_error(const struct http_response *response, struct error *err
 	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++)
 		if (text_equal(remedies[i].code, code.text))
 			remedy = remedies[i].remedy;
+	int r = text_equal(code.text, "EntityTooLarge") ? -EBADMSG : -EPROTO;
+	if (text_equal(code.text, "InvalidAccessKeyId") ||
+	    text_equal(code.text, "SignatureDoesNotMatch"))
+		r = -ELOGIN;
 	FAIL(error, 0, "%ld %s. %s.", response->status, code.text, remedy);
-	return http_add_explanation(response, errno_for(&code), error);
+	return http_add_explanation(response, r, error);
 }
 
 static int check_origin(const struct http_response *response, struct error *error)
@@ -125,7 +121,7 @@ static int s3_deliver(struct transport *transport, struct upload *upload, struct
 static int s3_probe(struct transport *transport, const char *url, struct error *finding)
 {
 	CLEANUP(freep) char *object = text_new("%scamd-probe", url);
-	struct http_request request = { "GET", object, .headers = S3_NO_BODY };
+	struct http_request request = { "GET", .url = object };
 	struct http_response response;
 
 	if (!object)

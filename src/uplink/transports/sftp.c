@@ -109,44 +109,30 @@ static int escape_path(const char *url, char **ret)
 	return 0;
 }
 
-/* The paths of a file under its temporary name and under its own. */
-struct paths {
-	char *from;
-	char *to;
-};
-
-static void paths_clear(struct paths *paths)
+/* SFTP does not rename onto a file. The old one is moved aside, so that it can come back. */
+static int add_rename(struct ftp_request *request, const char *from, const char *to,
+		      bool may_replace)
 {
-	free(paths->from);
-	free(paths->to);
-}
-
-/* SFTP does not rename onto a file. The old one is moved aside, so that it can come back.
- */
-static int add_rename(struct ftp_request *request, const struct paths *paths, bool may_replace)
-{
-	const char *from = paths->from;
-
 	if (!may_replace)
-		return slist_add(&request->after, "rename \"%s\" \"%s\"", from, paths->to);
+		return slist_add(&request->after, "rename \"%s\" \"%s\"", from, to);
 	TRY(slist_add(&request->after, "*rm \"%s" ASIDE_ENDING "\"", from));
-	TRY(slist_add(&request->after, "*rename \"%s\" \"%s" ASIDE_ENDING "\"", paths->to, from));
-	TRY(slist_add(&request->after, "rename \"%s\" \"%s\"", from, paths->to));
+	TRY(slist_add(&request->after, "*rename \"%s\" \"%s" ASIDE_ENDING "\"", to, from));
+	TRY(slist_add(&request->after, "rename \"%s\" \"%s\"", from, to));
 	return slist_add(&request->after, "*rm \"%s" ASIDE_ENDING "\"", from);
 }
 
 /* Moves the old file back after a rename that was refused. If it cannot come back, the new one goes
  * straight to its place. */
-static int restore(struct transport *transport, struct upload *upload, const struct paths *paths)
+static int restore(struct transport *transport, struct upload *upload, const char *from,
+		   const char *to)
 {
 	CLEANUP(ftp_request_clear) struct ftp_request request = { .url = upload->url };
 	struct error ignored = { 0 };
 
-	TRY(slist_add(&request.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths->from,
-		      paths->to));
+	TRY(slist_add(&request.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", from, to));
 	TRY(send_request(transport, &request, &ignored));
 	/* This fails, and nothing is uploaded, unless the old picture is still aside. */
-	TRY(slist_add(&request.before, "rm \"%s" ASIDE_ENDING "\"", paths->from));
+	TRY(slist_add(&request.before, "rm \"%s" ASIDE_ENDING "\"", from));
 	request.upload = upload->body;
 	return send_request(transport, &request, &ignored);
 }
@@ -156,23 +142,23 @@ static int upload_and_rename(struct transport *transport, struct upload *upload,
 {
 	CLEANUP(freep) char *url = upload_temporary_url(upload);
 	CLEANUP(ftp_request_clear) struct ftp_request request = { url, .upload = upload->body };
-	CLEANUP(paths_clear) struct paths paths = { 0 };
+	CLEANUP(freep) char *from = NULL;
+	CLEANUP(freep) char *to = NULL;
 	struct ftp_response response;
 
-	TRY(url ? escape_path(url, &paths.from) : -ENOMEM);
-	TRY(escape_path(upload->url, &paths.to));
+	TRY(url ? escape_path(url, &from) : -ENOMEM);
+	TRY(escape_path(upload->url, &to));
 	/* The server's end of a broken attempt may still have that file open. */
 	if (!transport->left_nothing_behind)
-		TRY(slist_add(&request.before, "*rm \"%s\"", paths.from));
+		TRY(slist_add(&request.before, "*rm \"%s\"", from));
 	/* A broken attempt may also have left the site's only picture aside. */
 	if (!transport->left_nothing_behind && may_replace)
-		TRY(slist_add(&request.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", paths.from,
-			      paths.to));
-	TRY(add_rename(&request, &paths, may_replace));
+		TRY(slist_add(&request.before, "*rename \"%s" ASIDE_ENDING "\" \"%s\"", from, to));
+	TRY(add_rename(&request, from, to, may_replace));
 	transport->left_nothing_behind = false;
 	TRY(transport_send_ftp(transport, &request, &response, error));
 	if (response.outcome == CURLE_QUOTE_ERROR && may_replace &&
-	    restore(transport, upload, &paths) == -ECANCELED)
+	    restore(transport, upload, from, to) == -ECANCELED)
 		return -ECANCELED;
 	transport->left_nothing_behind = response.outcome == CURLE_OK;
 	return check_response(transport->settings, url, &response, error);

@@ -25,33 +25,30 @@ int transport_open_worker(struct transport *transport)
 	return transport->worker ? 0 : task_worker_new("camd-uplink", &transport->worker);
 }
 
-static int open_http(struct transport *transport)
-{
-	const struct uplink_settings *settings = transport->settings;
-
-	transport->http = (struct http_client){
-		.credentials = &settings->credentials,
-		.headers = settings->headers,
-		.region = settings->type == UPLINK_S3 ? settings->region : NULL,
-		.stall = settings->stall_timeout,
-		.token_header = settings->type == UPLINK_PRUSA ? "Token" : NULL,
-		.forbids_basic = settings->auth == AUTH_DIGEST,
-	};
-	return session_new(&transport->http.session);
-}
-
 int transport_send_http(struct transport *transport, const struct http_request *request,
 			struct http_response *ret, struct error *error)
 {
-	if (!transport->http.session)
-		TRY(open_http(transport));
+	const struct uplink_settings *settings = transport->settings;
+
+	if (!transport->http.session) {
+		transport->http = (struct http_client){
+			.credentials = &settings->credentials,
+			.headers = settings->headers,
+			.region = settings->type == UPLINK_S3 ? settings->region : NULL,
+			.stall = settings->stall_timeout,
+			.token_header = settings->type == UPLINK_PRUSA ? "Token" : NULL,
+			.forbids_basic = settings->auth == AUTH_DIGEST,
+		};
+		TRY(session_new(&transport->http.session));
+	}
 	TRY(http_send(&transport->http, request, ret, error));
 	transport->refused_logins += ret->status == 401;
 	transport->took_body |= ret->took_body;
 	return 0;
 }
 
-static int open_ftp(struct transport *transport, struct error *error)
+int transport_send_ftp(struct transport *transport, struct ftp_request *request,
+		       struct ftp_response *ret, struct error *error)
 {
 	const struct uplink_settings *settings = transport->settings;
 	bool is_ssh = settings->type == UPLINK_SFTP;
@@ -63,22 +60,15 @@ static int open_ftp(struct transport *transport, struct error *error)
 		.known_hosts = is_ssh ? settings->known_hosts : NULL,
 	};
 
-	int r = ftp_client_new(&wanted, &transport->ftp);
+	int r = transport->ftp ? 0 : ftp_client_new(&wanted, &transport->ftp);
 	if (r == -EPROTONOSUPPORT)
 		return FAIL(error, r, "this libcurl was built without %s. Install one that has it.",
 			    is_ssh ? "SFTP" : "FTP");
-	return r;
-}
-
-int transport_send_ftp(struct transport *transport, struct ftp_request *request,
-		       struct ftp_response *ret, struct error *error)
-{
-	if (!transport->ftp)
-		TRY(open_ftp(transport, error));
+	TRY(r);
 	TRY(ftp_send(transport->ftp, request, ret, error));
 	/* SSH has two ways of giving a password, and libcurl tries both. */
 	if (ret->outcome == CURLE_LOGIN_DENIED)
-		transport->refused_logins += transport->settings->type == UPLINK_SFTP ? 2 : 1;
+		transport->refused_logins += is_ssh ? 2 : 1;
 	transport->took_body |= ret->took_body;
 	return 0;
 }

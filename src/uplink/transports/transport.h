@@ -54,12 +54,11 @@ struct upload {
 	const char *url;
 	struct blob *body;
 	const char *media_type;
-	bool keeps_other_files; /* transport_deliver() sets this if no other file at `url` may be
-				   replaced */
 
-	/* Set by the transport. */
-	msec_t retry_after; /* if the server asked for a pause */
-	bool was_tagged;    /* the name was taken, so a checksum was added to it */
+	/* Set by transport_deliver(). */
+	bool keeps_other_files; /* no other file at `url` may be replaced */
+	msec_t retry_after;	/* if the server asked for a pause */
+	bool was_tagged;	/* the name was taken, so a checksum was added to it */
 };
 
 /* What a name on a server holds. */
@@ -105,8 +104,7 @@ char *upload_temporary_url(const struct upload *upload);
 #define ASIDE_ENDING "-old"
 
 struct transport_type {
-	/* Succeeds only if the server confirmed the upload. -EBADMSG if it refused this very body.
-	 */
+	/* Succeeds only if the server confirms. -EBADMSG if it refuses this very body. */
 	int (*send)(struct transport *transport, struct upload *upload, struct error *error);
 	/* As uplink_probe(). `url` is the deepest folder that all pictures share. */
 	int (*probe)(struct transport *transport, const char *url, struct error *finding);
@@ -118,10 +116,6 @@ extern const struct transport_type http_transport, webdav_transport, s3_transpor
 const struct transport_type *transport_type_of(const struct uplink_settings *settings);
 
 /* For the protocols on top of HTTP */
-
-/* S3 wants each request to state the hash of its body. */
-#define S3_HASH_HEADER "x-amz-content-sha256: "
-#define S3_NO_BODY S3_HASH_HEADER "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
 struct header_text {
 	char text[3 * NOTE_MAX + 512];
@@ -143,8 +137,7 @@ MUST_CHECK int http_page_error(struct error *error);
 MUST_CHECK int http_compare(struct transport *transport, struct upload *upload,
 			    struct error *error);
 
-/* PUTs the upload under its name, and returns as `send` does. `check` gets the answer to the PUT.
- */
+/* PUTs the upload under its name, and returns as `send` does. `check` gets the PUT's answer. */
 MUST_CHECK int http_put(struct transport *transport, struct upload *upload, const char *headers,
 			http_check_fn *check, struct error *error);
 

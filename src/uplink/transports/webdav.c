@@ -66,8 +66,7 @@ static int check_confirmed(const struct http_response *response, struct upload *
 		    response->status);
 }
 
-/* Nextcloud, ownCloud and rclone give the file the time in X-OC-Mtime. Nextcloud refuses one from
- * 1970. */
+/* Nextcloud, ownCloud and rclone date the file by X-OC-Mtime. Nextcloud refuses 1970. */
 static void add_file_time(struct header_text *headers, const struct picture *picture)
 {
 	size_t length = strlen(headers->text);
@@ -104,11 +103,9 @@ static int send_move(struct transport *transport, const char *from, const char *
 {
 	CLEANUP(freep)
 	char *headers = text_new("Destination: %s\nOverwrite: %s", to, may_replace ? "T" : "F");
+	struct http_request request = { "MOVE", from, .headers = headers };
 
-	if (!headers)
-		return -ENOMEM;
-	return transport_send_http(
-		transport, &(struct http_request){ "MOVE", from, .headers = headers }, ret, error);
+	return headers ? transport_send_http(transport, &request, ret, error) : -ENOMEM;
 }
 
 static bool refuses_destination(long status)
@@ -212,9 +209,10 @@ static int webdav_deliver(struct transport *transport, struct upload *upload, st
 		return put(transport, upload, error);
 
 	CLEANUP(freep) char *url = upload_temporary_url(upload);
-	struct upload temporary = { upload->picture, .url = url, .body = upload->body,
-				    .media_type = upload->media_type };
+	struct upload temporary = *upload;
 
+	temporary.url = url;
+	temporary.keeps_other_files = false;
 	int r = url ? put(transport, &temporary, error) : -ENOMEM;
 	upload->retry_after = temporary.retry_after;
 	TRY(r);
