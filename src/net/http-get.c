@@ -3,7 +3,9 @@
 
 #define STALL MINUTE
 #define MAX_REDIRECTS 5L
-#define RECEIVE_BYTES 65536L
+
+/* Each read costs two system calls. From 128 KiB on, malloc may map the buffer for each request. */
+#define RECEIVE_BYTES 120000L
 
 /* 2001. A date before that is from a clock that was never set. */
 #define EARLIEST_DATE 978307200
