@@ -160,18 +160,21 @@ CURL *session_handle(struct session *session, bool *is_new)
 	return session->easy;
 }
 
-/* A handle remembers a Digest challenge, which goes stale, and the TLS session of a connection that
- * it made, with which the next connection would skip the check of the certificate. */
+/* A handle remembers a Digest challenge, which goes stale; the scheme that a 401 has refused; and
+ * the TLS session of a connection that it made, with which the next would skip checking the
+ * certificate. */
 static bool has_learnt_nothing(CURL *easy)
 {
 	long connections = 1;
+	long status = 401;
 	long challenges = 1;
 	long proxy_challenges = 1;
 
 	curl_easy_getinfo(easy, CURLINFO_NUM_CONNECTS, &connections);
+	curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
 	curl_easy_getinfo(easy, CURLINFO_HTTPAUTH_AVAIL, &challenges);
 	curl_easy_getinfo(easy, CURLINFO_PROXYAUTH_AVAIL, &proxy_challenges);
-	return connections == 0 && challenges == 0 && proxy_challenges == 0;
+	return connections == 0 && status != 401 && challenges == 0 && proxy_challenges == 0;
 }
 
 struct trust *session_trust(struct session *session)

@@ -90,6 +90,29 @@ class Http(harness.Test):
         self.assertIn(self.file.read_bytes(), call[3])
         self.assertEqual(self.count_basic(), 0)
 
+    def test_each_request_fetches_a_digest_challenge_of_its_own(self):
+        self.commit("user=me", "password=hush", "auth=digest", "mode=latest", judge=demand_digest)
+        for _ in range(3):
+            self.camctl("commit")
+        self.assertEqual(["Authorization" in call[2] for call in self.far.calls], [False, True] * 4)
+
+    def test_a_server_that_stops_asking_for_digest_gets_basic_again(self):
+        self.commit("user=me", "password=hush", "mode=latest", judge=demand_digest)
+        self.far.judge = lambda request: (201 if request.headers["Authorization"] else 401,)
+        self.camctl("commit")
+        self.assertEqual(self.count_basic(), 2)
+
+    def test_a_request_has_nothing_of_the_one_before_on_its_connection(self):
+        for settings in (), ("form_field=photo",):
+            self.commit(*settings)
+            paths = [self.ask("commit")["path"] for _ in range(3)]
+            self.stop()
+            self.assertEqual((len(self.far.connections), len(self.far.calls)), (1, 4))
+            for path, (_, url, headers, body) in zip(paths, self.far.calls[1:]):
+                self.assertIn(pathlib.Path(path).read_bytes(), body)
+                self.assertIn(pathlib.Path(path).name.encode(), url.encode() + body)
+                self.assertEqual((body.count(b"\xff\xd8"), headers["X-Camd-Note"]), (1, None))
+
     def test_a_wrong_digest_fails(self):
         self.commit("user=me", "password=wrong", judge=demand_digest, status=6)
         self.assertIn("401 Unauthorized", self.outcome["causes"][0])
