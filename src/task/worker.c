@@ -1,5 +1,6 @@
 /* Threads that run jobs in order. */
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -10,7 +11,7 @@
 
 struct task_worker {
 	pthread_t thread;
-	ev_async bell;
+	ev_async done; /* wakes the loop for finished jobs */
 
 	/* The loop thread's alone. */
 	struct task_link link;
@@ -18,9 +19,14 @@ struct task_worker {
 	int64_t progressed_at;
 	bool released;
 
-	pthread_mutex_t mutex; /* guards the rest, and each job's `in_worker` and `has_started` */
-	pthread_cond_t wanted;
+	/* Posted for each job, and to quit. A condition variable costs one more system call. */
+	sem_t wanted;
+
+	/* The loop is not woken under `mutex`, which is the first thing that it then needs. */
+	pthread_mutex_t loop_mutex;
 	struct ev_loop *loop; /* NULL once the runtime has ended */
+
+	pthread_mutex_t mutex; /* guards the rest, and each job's `in_worker` and `has_started` */
 	struct task_link waiting;
 	struct task_link finished;
 	bool quit;
@@ -31,12 +37,22 @@ static struct task_job *job_of(struct task_link *link)
 	return link ? CONTAINER_OF(link, struct task_job, private_.in_worker) : NULL;
 }
 
-/* Blocks for the next job; NULL tells the thread to end. The mutex is held. */
+/* Blocks for the next job; NULL tells the thread to end. A withdrawn job leaves its post behind. */
 static struct task_job *take_waiting(struct task_worker *worker)
 {
-	while (list_is_empty(&worker->waiting) && !worker->quit)
-		pthread_cond_wait(&worker->wanted, &worker->mutex);
-	return worker->quit ? NULL : job_of(list_shift(&worker->waiting));
+	struct task_job *job = NULL;
+
+	for (bool quit = false; !job && !quit;) {
+		if (sem_wait(&worker->wanted) < 0)
+			continue;
+		pthread_mutex_lock(&worker->mutex);
+		quit = worker->quit;
+		job = quit ? NULL : job_of(list_shift(&worker->waiting));
+		if (job)
+			job->private_.has_started = true;
+		pthread_mutex_unlock(&worker->mutex);
+	}
+	return job;
 }
 
 static void *work(void *arg)
@@ -44,35 +60,37 @@ static void *work(void *arg)
 	struct task_worker *worker = arg;
 	struct task_job *job;
 
-	pthread_mutex_lock(&worker->mutex);
 	while ((job = take_waiting(worker))) {
-		job->private_.has_started = true;
-		pthread_mutex_unlock(&worker->mutex);
 		job->result = job->run(job->arg);
 		pthread_mutex_lock(&worker->mutex);
 		list_append(&worker->finished, &job->private_.in_worker);
+		pthread_mutex_unlock(&worker->mutex);
+
+		pthread_mutex_lock(&worker->loop_mutex);
 		if (worker->loop)
-			ev_async_send(worker->loop, &worker->bell);
+			ev_async_send(worker->loop, &worker->done);
+		pthread_mutex_unlock(&worker->loop_mutex);
 	}
-	pthread_mutex_unlock(&worker->mutex);
 	return NULL;
 }
 
-/* From here on the thread starts no job, and rings no bell. */
-static void dismiss(struct task_worker *worker)
+/* From here on the thread starts no job, and does not wake the loop. */
+static void stop_thread(struct task_worker *worker)
 {
 	struct ev_loop *loop = worker->loop;
 
 	pthread_mutex_lock(&worker->mutex);
 	worker->quit = true;
-	worker->loop = NULL;
-	pthread_cond_signal(&worker->wanted);
 	pthread_mutex_unlock(&worker->mutex);
+	pthread_mutex_lock(&worker->loop_mutex);
+	worker->loop = NULL;
+	pthread_mutex_unlock(&worker->loop_mutex);
+	sem_post(&worker->wanted);
 	list_remove(&worker->link);
 	if (!loop)
 		return;
 	ev_ref(loop);
-	ev_async_stop(loop, &worker->bell);
+	ev_async_stop(loop, &worker->done);
 }
 
 /* The thread has no job, so joining it does not block. */
@@ -80,7 +98,7 @@ static void destroy_if_unused(struct task_worker *worker)
 {
 	if (!worker->released || worker->jobs > 0)
 		return;
-	dismiss(worker);
+	stop_thread(worker);
 	pthread_join(worker->thread, NULL);
 	free(worker);
 }
@@ -94,9 +112,9 @@ static struct task_job *take_finished(struct task_worker *worker)
 }
 
 /* A job counts until its `release` is over, since that may free the worker. */
-static void on_bell(struct ev_loop *loop, ev_async *bell, int events)
+static void on_done(struct ev_loop *loop, ev_async *done, int events)
 {
-	struct task_worker *worker = CONTAINER_OF(bell, struct task_worker, bell);
+	struct task_worker *worker = CONTAINER_OF(done, struct task_worker, done);
 	struct task_job *job;
 
 	(void)loop;
@@ -139,9 +157,10 @@ int task_worker_new(const char *name, struct task_worker **ret)
 	*worker = (struct task_worker){
 		.loop = runtime.loop,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
-		.wanted = PTHREAD_COND_INITIALIZER,
+		.loop_mutex = PTHREAD_MUTEX_INITIALIZER,
 	};
-	ev_async_init(&worker->bell, on_bell);
+	sem_init(&worker->wanted, 0, 0);
+	ev_async_init(&worker->done, on_done);
 
 	int r = start_thread(worker);
 	if (r < 0) {
@@ -151,8 +170,8 @@ int task_worker_new(const char *name, struct task_worker **ret)
 	snprintf(short_name, sizeof(short_name), "%s", name ?: "worker");
 	pthread_setname_np(worker->thread, short_name);
 	list_append(&runtime.workers, &worker->link);
-	/* Its jobs keep the loop alive, and it does not. */
-	ev_async_start(runtime.loop, &worker->bell);
+	/* A worker's jobs keep the loop alive, and the worker itself does not. */
+	ev_async_start(runtime.loop, &worker->done);
 	ev_unref(runtime.loop);
 	*ret = worker;
 	return 0;
@@ -181,7 +200,7 @@ void task_worker_post(struct task_worker *worker, struct task_job *job)
 	pthread_mutex_lock(&worker->mutex);
 	list_append(&worker->waiting, &job->private_.in_worker);
 	pthread_mutex_unlock(&worker->mutex);
-	pthread_cond_signal(&worker->wanted);
+	sem_post(&worker->wanted);
 }
 
 bool task_worker_withdraw(struct task_worker *worker, struct task_job *job)
@@ -226,5 +245,5 @@ void workers_abandon(void)
 		warn("Work on a thread (%s) has not ended, and is left behind.",
 		     CONTAINER_OF(link, struct task_job, private_.in_runtime)->what ?: "a call");
 	while ((link = list_shift(&runtime.workers)))
-		dismiss(CONTAINER_OF(link, struct task_worker, link));
+		stop_thread(CONTAINER_OF(link, struct task_worker, link));
 }
