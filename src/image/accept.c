@@ -2,13 +2,14 @@
 #include "image/compressor.h"
 #include "image/inspect.h"
 
-static void write_huffman_tables(j_compress_ptr jpeg, const void *arg)
+static int write_huffman_tables(j_compress_ptr jpeg, void *arg)
 {
 	(void)arg;
 	for (size_t i = 0; i < NUM_QUANT_TBLS; i++)
 		if (jpeg->quant_tbl_ptrs[i])
 			jpeg->quant_tbl_ptrs[i]->sent_table = TRUE;
 	jpeg_write_tables(jpeg);
+	return 0;
 }
 
 /* Motion JPEG implies the standard's example tables, which are libjpeg's defaults. */

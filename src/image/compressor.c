@@ -7,6 +7,7 @@
 
 struct compressor {
 	struct jpeg_compress_struct jpeg;
+	struct jpeg_decompress_struct decoder;
 	struct jpeg_error_mgr errors;
 	struct jpeg_destination_mgr destination;
 	struct blob *output;
@@ -61,12 +62,24 @@ static void on_finished(j_compress_ptr jpeg)
 	output->size = output->capacity - jpeg->dest->free_in_buffer;
 }
 
+static int describe_failure(struct compressor *compressor, struct error *error)
+{
+	int code = compressor->errors.msg_code;
+	char message[JMSG_LENGTH_MAX];
+
+	if (means_lost_data(code))
+		return FAIL(error, -EBADMSG, "the picture has lost a part of its data.");
+	compressor->errors.format_message((j_common_ptr)&compressor->jpeg, message);
+	return FAIL(error, code == JERR_OUT_OF_MEMORY ? -ENOMEM : -EINVAL,
+		    "cannot write a JPEG: %s.", message);
+}
+
 /* A function of its own, so that nothing which changes after setjmp is local to it. */
-static bool attempt(struct compressor *compressor, void (*work)(j_compress_ptr, const void *),
-		    const void *arg)
+static int attempt(struct compressor *compressor, int (*work)(j_compress_ptr, void *), void *arg,
+		   struct error *error)
 {
 	if (setjmp(compressor->escape))
-		return false;
+		return describe_failure(compressor, error);
 	jpeg_create_compress(&compressor->jpeg);
 	compressor->jpeg.dest = &compressor->destination;
 	compressor->jpeg.in_color_space = JCS_YCbCr;
@@ -74,12 +87,11 @@ static bool attempt(struct compressor *compressor, void (*work)(j_compress_ptr, 
 	jpeg_set_defaults(&compressor->jpeg);
 	/* For two bytes a row, a caption need not touch the other rows: see splice.h. */
 	compressor->jpeg.restart_in_rows = 1;
-	work(&compressor->jpeg, arg);
-	return true;
+	return work(&compressor->jpeg, arg);
 }
 
-int compressor_run(void (*work)(j_compress_ptr jpeg, const void *arg), const void *arg,
-		   struct blob *output, struct error *error)
+int compressor_run(int (*work)(j_compress_ptr jpeg, void *arg), void *arg, struct blob *output,
+		   struct error *error)
 {
 	struct compressor compressor = {
 		.destination.init_destination = offer_room,
@@ -87,33 +99,26 @@ int compressor_run(void (*work)(j_compress_ptr jpeg, const void *arg), const voi
 		.destination.term_destination = on_finished,
 		.output = output,
 	};
-	int r = 0;
 
 	compressor.jpeg.client_data = &compressor;
 	compressor.jpeg.err = jpeg_std_error(&compressor.errors);
 	compressor.errors.error_exit = escape;
 	compressor.errors.emit_message = on_message;
 
-	bool has_failed = !attempt(&compressor, work, arg);
-	if (has_failed && means_lost_data(compressor.errors.msg_code)) {
-		r = FAIL(error, -EBADMSG, "the picture has lost a part of its data.");
-	} else if (has_failed) {
-		char message[JMSG_LENGTH_MAX];
-
-		compressor.errors.format_message((j_common_ptr)&compressor.jpeg, message);
-		r = FAIL(error,
-			 compressor.errors.msg_code == JERR_OUT_OF_MEMORY ? -ENOMEM : -EINVAL,
-			 "cannot write a JPEG: %s.", message);
-	}
+	int r = attempt(&compressor, work, arg, error);
+	jpeg_destroy_decompress(&compressor.decoder);
 	jpeg_destroy_compress(&compressor.jpeg);
 	return r;
 }
 
-void decoder_open(j_decompress_ptr decoder, j_compress_ptr jpeg, const uint8_t *data, size_t size)
+j_decompress_ptr decoder_open(j_compress_ptr jpeg, const uint8_t *data, size_t size)
 {
+	j_decompress_ptr decoder = &((struct compressor *)jpeg->client_data)->decoder;
+
 	decoder->err = jpeg->err;
 	decoder->client_data = jpeg->client_data;
 	jpeg_create_decompress(decoder);
 	jpeg_mem_src(decoder, data, size);
 	jpeg_read_header(decoder, TRUE);
+	return decoder;
 }

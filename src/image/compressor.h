@@ -12,12 +12,11 @@
 #define COEFFICIENT_MAX 1023
 
 /* Calls `work` with a compressor that has the defaults for YCbCr and appends to `output`, which
- * may be NULL for work that only decodes. An error leaves `work` by longjmp, so it may allocate
- * only from libjpeg's pools. */
-MUST_CHECK int compressor_run(void (*work)(j_compress_ptr jpeg, const void *arg), const void *arg,
+ * may be NULL for work that only decodes. Returns what `work` does. An error of libjpeg's leaves
+ * `work` by longjmp, so `work` may allocate only from libjpeg's pools. */
+MUST_CHECK int compressor_run(int (*work)(j_compress_ptr jpeg, void *arg), void *arg,
 			      struct blob *output, struct error *error);
 
-/* For `work`: reads a JPEG's header with a zeroed decoder, whose errors then leave as the
- * compressor's do. Data that it finds to be lost is such an error, -EBADMSG. The caller destroys
- * the decoder after compressor_run(). */
-void decoder_open(j_decompress_ptr decoder, j_compress_ptr jpeg, const uint8_t *data, size_t size);
+/* For `work`, once: reads a JPEG's header. The decoder belongs to the compressor, and shares its
+ * error handling. Data that it finds to be lost is an error, -EBADMSG. */
+j_decompress_ptr decoder_open(j_compress_ptr jpeg, const uint8_t *data, size_t size);

@@ -220,7 +220,7 @@ static void write_rows(j_compress_ptr jpeg, const struct encoding *encoding)
 	}
 }
 
-static void encode(j_compress_ptr jpeg, const void *arg)
+static int encode(j_compress_ptr jpeg, void *arg)
 {
 	const struct encoding *encoding = arg;
 
@@ -232,6 +232,7 @@ static void encode(j_compress_ptr jpeg, const void *arg)
 	else
 		write_rows(jpeg, encoding);
 	jpeg_finish_compress(jpeg);
+	return 0;
 }
 
 int image_encode(const struct raw_frame *frame, int quality, struct image *ret, struct error *error)

@@ -13,10 +13,8 @@
 #define DARK_SHADES 32
 #define FLAT_PERCENT 98
 
-struct inspection {
-	const struct layout *picture;
-	unsigned eighths;
-	struct jpeg_decompress_struct decoder;
+struct histogram {
+	struct layout picture;
 	uint64_t pixels[SHADES]; /* of each brightness */
 };
 
@@ -32,65 +30,78 @@ static bool can_decode(const struct layout *picture)
 	       (picture->scans == 1 || size.width * size.height <= MULTISCAN_PIXELS_MAX);
 }
 
-static void count_shades(j_compress_ptr jpeg, const void *arg)
+/* Returns the decoder, and in *row room for one row of its output. */
+static j_decompress_ptr decode_grey(j_compress_ptr jpeg, const struct layout *picture,
+				    unsigned eighths, JSAMPARRAY *row)
 {
-	struct inspection *work = *(struct inspection *const *)arg;
-	const struct layout *picture = work->picture;
-	j_decompress_ptr decoder = &work->decoder;
+	j_decompress_ptr decoder =
+		decoder_open(jpeg, picture->start, (size_t)(picture->end - picture->start));
 
-	decoder_open(decoder, jpeg, picture->start, (size_t)(picture->end - picture->start));
-	decoder->scale_num = work->eighths;
+	decoder->scale_num = eighths;
 	decoder->scale_denom = 8;
 	decoder->out_color_space = JCS_GRAYSCALE;
 	jpeg_start_decompress(decoder);
-
-	JSAMPARRAY row = decoder->mem->alloc_sarray((j_common_ptr)decoder, JPOOL_IMAGE,
-						    decoder->output_width, 1);
-	while (decoder->output_scanline < decoder->output_height) {
-		jpeg_read_scanlines(decoder, row, 1);
-		for (size_t x = 0; x < decoder->output_width; x++)
-			work->pixels[row[0][x]]++;
-	}
+	*row = decoder->mem->alloc_sarray((j_common_ptr)decoder, JPOOL_IMAGE, decoder->output_width,
+					  1);
+	return decoder;
 }
 
-static int inspect(struct inspection *work, struct error *error)
+/* To reach the last row, libjpeg reads every code and does next to nothing else. If it were told to
+ * skip that row too, it would read none. */
+static int read_codes(j_compress_ptr jpeg, void *picture)
 {
-	int r = compressor_run(count_shades, &work, NULL, error);
+	JSAMPARRAY row;
+	j_decompress_ptr decoder = decode_grey(jpeg, picture, 1, &row);
 
-	jpeg_destroy_decompress(&work->decoder);
-	return r == -EINVAL ? FAIL(error, -EBADMSG, "the picture has a broken header.") : r;
+	jpeg_skip_scanlines(decoder, decoder->output_height - 1);
+	jpeg_read_scanlines(decoder, row, 1);
+	return 0;
 }
 
-/* At an eighth of the size, libjpeg reads every code and does next to nothing else. */
-int inspect_coded_data(const struct layout *picture, struct error *error)
+int inspect_coded_data(struct layout *picture, struct error *error)
 {
 	if (picture->has_restarts || !can_decode(picture))
 		return 0;
-	return inspect(&(struct inspection){ picture, .eighths = 1 }, error);
+	int r = compressor_run(read_codes, picture, NULL, error);
+	return r == -EINVAL ? FAIL(error, -EBADMSG, "the picture has a broken header.") : r;
 }
 
-static uint64_t count_pixels(const struct inspection *work, size_t first, size_t shades)
+static int count_shades(j_compress_ptr jpeg, void *arg)
+{
+	struct histogram *histogram = arg;
+	JSAMPARRAY row;
+	j_decompress_ptr decoder = decode_grey(jpeg, &histogram->picture, 8, &row);
+
+	while (decoder->output_scanline < decoder->output_height) {
+		jpeg_read_scanlines(decoder, row, 1);
+		for (size_t x = 0; x < decoder->output_width; x++)
+			histogram->pixels[row[0][x]]++;
+	}
+	return 0;
+}
+
+static uint64_t count_pixels(const struct histogram *histogram, size_t first, size_t shades)
 {
 	uint64_t count = 0;
 
 	for (size_t i = first; i < first + shades; i++)
-		count += work->pixels[i];
+		count += histogram->pixels[i];
 	return count;
 }
 
 int inspect_is_flat(const struct blob *jpeg)
 {
 	struct error ignored;
-	struct layout picture;
-	struct inspection work = { &picture, .eighths = 8 };
+	struct histogram histogram = { 0 };
 
-	TRY(layout_read(jpeg->data, jpeg->size, &picture, &ignored));
-	if (!can_decode(&picture))
+	TRY(layout_read(jpeg->data, jpeg->size, &histogram.picture, &ignored));
+	if (!can_decode(&histogram.picture))
 		return 0;
-	TRY(inspect(&work, &ignored));
+	int r = compressor_run(count_shades, &histogram, NULL, &ignored);
+	TRY(r == -EINVAL ? -EBADMSG : r);
 
-	uint64_t most = count_pixels(&work, 0, DARK_SHADES);
+	uint64_t most = count_pixels(&histogram, 0, DARK_SHADES);
 	for (size_t first = 0; first + FLAT_SHADES <= SHADES; first++)
-		most = MAX(most, count_pixels(&work, first, FLAT_SHADES));
-	return 100 * most >= FLAT_PERCENT * count_pixels(&work, 0, SHADES);
+		most = MAX(most, count_pixels(&histogram, first, FLAT_SHADES));
+	return 100 * most >= FLAT_PERCENT * count_pixels(&histogram, 0, SHADES);
 }

@@ -5,7 +5,7 @@
 
 /* For a picture without restart markers, whose segments cannot show a gap: -EBADMSG if it has lost
  * data. Any other picture passes at no cost. */
-MUST_CHECK int inspect_coded_data(const struct layout *picture, struct error *error);
+MUST_CHECK int inspect_coded_data(struct layout *picture, struct error *error);
 
 /* Returns 1 if the picture is dark, or nearly all of one shade, and otherwise 0. */
 MUST_CHECK int inspect_is_flat(const struct blob *jpeg);

@@ -16,13 +16,10 @@ struct plane {
 struct recoding {
 	const struct layout *picture;
 	const struct edit *edit;
-	bool is_band;
-	unsigned top;
 	const struct blob *output;
 	struct error *error;
-	int result;
 
-	struct jpeg_decompress_struct decoder;
+	j_decompress_ptr decoder;
 	struct jpeg_progress_mgr progress;
 	struct plane planes[MAX_COMPONENTS];
 	jvirt_barray_ptr handles[MAX_COMPONENTS];
@@ -36,13 +33,9 @@ static struct recoding *recoding_of(j_common_ptr jpeg)
 
 static void on_progress(j_common_ptr jpeg)
 {
-	struct recoding *recoding = recoding_of(jpeg);
+	const struct recoding *recoding = recoding_of(jpeg);
 
-	if (*recoding->edit->allowance.withdrawn)
-		recoding->result = -ECANCELED;
-	else if (recoding->output->size > IMAGE_MAX_BYTES)
-		recoding->result = FAIL(recoding->error, -EFBIG, "it would be larger than 64 MiB.");
-	if (recoding->result < 0)
+	if (*recoding->edit->allowance.withdrawn || recoding->output->size > IMAGE_MAX_BYTES)
 		jpeg->err->error_exit(jpeg);
 }
 
@@ -95,15 +88,16 @@ static JBLOCKARRAY make_rows(j_common_ptr jpeg, jvirt_barray_ptr handle, JDIMENS
 	for (unsigned i = 0; i < count && first + i < plane->component->height_in_blocks; i++) {
 		turn_row(recoding, plane, first + i, plane->rows[i]);
 		if (recoding->edit->caption)
-			paint_row(recoding->edit->caption, recoding->top, (j_compress_ptr)jpeg,
-				  plane->component, first + i, plane->rows[i]);
+			paint_row(recoding->edit->caption, recoding->edit->band_top,
+				  (j_compress_ptr)jpeg, plane->component, first + i,
+				  plane->rows[i]);
 	}
 	return plane->rows;
 }
 
 static void open_planes(struct recoding *recoding, j_compress_ptr jpeg, jvirt_barray_ptr *arrays)
 {
-	j_common_ptr decoder = (j_common_ptr)&recoding->decoder;
+	j_common_ptr decoder = (j_common_ptr)recoding->decoder;
 	struct turn turn = recoding->edit->turn;
 
 	/* A mirror changes the sign of each wave of odd frequency in its direction. */
@@ -113,7 +107,7 @@ static void open_planes(struct recoding *recoding, j_compress_ptr jpeg, jvirt_ba
 
 	for (int i = 0; i < jpeg->num_components; i++) {
 		struct plane *plane = &recoding->planes[i];
-		unsigned height = recoding->decoder.comp_info[i].height_in_blocks;
+		unsigned height = recoding->decoder->comp_info[i].height_in_blocks;
 
 		plane->component = &jpeg->comp_info[i];
 		plane->rows = decoder->mem->alloc_barray(
@@ -167,9 +161,9 @@ static void set_size(j_compress_ptr jpeg, struct resolution size)
 
 static void set_parameters(struct recoding *recoding, j_compress_ptr jpeg)
 {
-	jpeg_copy_critical_parameters(&recoding->decoder, jpeg);
+	jpeg_copy_critical_parameters(recoding->decoder, jpeg);
 	set_size(jpeg, turn_size(recoding->edit->turn, recoding->picture));
-	jpeg->restart_interval = recoding->decoder.restart_interval;
+	jpeg->restart_interval = recoding->decoder->restart_interval;
 	jpeg->write_Adobe_marker = FALSE; /* the camera's own is copied */
 	if (jpeg->num_components == 1)
 		jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
@@ -202,7 +196,7 @@ static bool codes_alike(j_decompress_ptr decoder, j_compress_ptr jpeg)
 
 static int check_picture(const struct recoding *recoding)
 {
-	const struct jpeg_decompress_struct *decoder = &recoding->decoder;
+	const struct jpeg_decompress_struct *decoder = recoding->decoder;
 	J_COLOR_SPACE space = decoder->jpeg_color_space;
 	size_t allowed = recoding->edit->allowance.memory;
 	uint64_t needed = 0;
@@ -231,18 +225,20 @@ static void copy_metadata(const struct layout *picture, j_compress_ptr jpeg)
 					  (unsigned)segment.size);
 }
 
-static int transcode(struct recoding *recoding, j_compress_ptr jpeg)
+static int transcode(j_compress_ptr jpeg, void *arg)
 {
+	struct recoding *recoding = arg;
 	const struct layout *picture = recoding->picture;
-	j_decompress_ptr decoder = &recoding->decoder;
+	j_decompress_ptr decoder =
+		decoder_open(jpeg, picture->start, (size_t)(picture->end - picture->start));
 
-	decoder_open(decoder, jpeg, picture->start, (size_t)(picture->end - picture->start));
+	recoding->decoder = decoder;
 	decoder->progress = jpeg->progress = &recoding->progress;
 	TRY(check_picture(recoding));
 	jvirt_barray_ptr *arrays = jpeg_read_coefficients(decoder);
 
 	set_parameters(recoding, jpeg);
-	if (recoding->is_band && !codes_alike(decoder, jpeg))
+	if (recoding->edit->is_band && !codes_alike(decoder, jpeg))
 		return -EAGAIN;
 	jpeg_write_coefficients(jpeg, recoding->handles);
 	open_planes(recoding, jpeg, arrays);
@@ -251,36 +247,14 @@ static int transcode(struct recoding *recoding, j_compress_ptr jpeg)
 	return 0;
 }
 
-static void work(j_compress_ptr jpeg, const void *arg)
-{
-	struct recoding *recoding = *(struct recoding *const *)arg;
-
-	recoding->result = transcode(recoding, jpeg);
-}
-
-static int run(struct recoding *recoding, struct blob *output, struct error *error)
-{
-	struct error complaint = { 0 };
-
-	recoding->output = output;
-	recoding->error = error;
-	recoding->progress.progress_monitor = on_progress;
-	int r = compressor_run(work, &recoding, output, &complaint);
-	jpeg_destroy_decompress(&recoding->decoder);
-	TRY(recoding->result);
-	*error = complaint;
-	return r;
-}
-
 int recode(const struct layout *picture, const struct edit *edit, struct blob *output,
 	   struct error *error)
 {
-	return run(&(struct recoding){ .picture = picture, .edit = edit }, output, error);
-}
+	struct recoding recoding = { picture, edit, output, error,
+				     .progress.progress_monitor = on_progress };
 
-int recode_band(const struct layout *band, unsigned top, const struct edit *edit,
-		struct blob *output, struct error *error)
-{
-	return run(&(struct recoding){ .picture = band, .edit = edit, .is_band = true, .top = top },
-		   output, error);
+	int r = compressor_run(transcode, &recoding, output, error);
+	if (output->size > IMAGE_MAX_BYTES)
+		r = FAIL(error, -EFBIG, "it would be larger than 64 MiB.");
+	return *edit->allowance.withdrawn ? -ECANCELED : r;
 }

@@ -15,14 +15,13 @@ struct edit {
 	struct turn turn;
 	const struct caption *caption; /* may be NULL; it is placed on the turned picture */
 	struct allowance allowance;
+	/* The picture is a band that was cut from another at the row `band_top`, and its coded data
+	 * is to go back there. -EAGAIN if that data would not fit the other's tables. */
+	bool is_band;
+	unsigned band_top;
 };
 
 /* Appends the edited picture to `output`, as a sequential JPEG with the same metadata. After a
  * failure, a part of it may be there. -EBADMSG if the picture has lost data. */
 MUST_CHECK int recode(const struct layout *picture, const struct edit *edit, struct blob *output,
 		      struct error *error);
-
-/* The same for a band that was cut from a picture at the row `top`, and whose coded data is to go
- * back there. -EAGAIN if that would not fit the picture's tables. */
-MUST_CHECK int recode_band(const struct layout *band, unsigned top, const struct edit *edit,
-			   struct blob *output, struct error *error);

@@ -13,20 +13,8 @@ struct work {
 	const struct blob *input;
 	struct scaling scaling;
 	const struct blob *metadata; /* whole segments */
-	struct jpeg_decompress_struct decoder;
+	struct resolution size;	     /* of the copy */
 };
-
-static void begin_decoding(struct work *work, j_compress_ptr jpeg)
-{
-	j_decompress_ptr decoder = &work->decoder;
-
-	decoder_open(decoder, jpeg, work->input->data, work->input->size);
-	decoder->scale_num = work->scaling.eighths;
-	decoder->scale_denom = 8;
-	if (decoder->jpeg_color_space == JCS_YCbCr)
-		decoder->out_color_space = JCS_YCbCr;
-	jpeg_start_decompress(decoder);
-}
 
 static void write_segments(j_compress_ptr jpeg, const struct blob *segments)
 {
@@ -39,14 +27,19 @@ static void write_segments(j_compress_ptr jpeg, const struct blob *segments)
 	}
 }
 
-static void copy_rows(j_compress_ptr jpeg, const void *arg)
+static int copy_rows(j_compress_ptr jpeg, void *arg)
 {
-	struct work *work = *(struct work *const *)arg;
-	j_decompress_ptr decoder = &work->decoder;
+	struct work *work = arg;
+	j_decompress_ptr decoder = decoder_open(jpeg, work->input->data, work->input->size);
 
-	begin_decoding(work, jpeg);
-	jpeg->image_width = decoder->output_width;
-	jpeg->image_height = decoder->output_height;
+	decoder->scale_num = work->scaling.eighths;
+	decoder->scale_denom = 8;
+	if (decoder->jpeg_color_space == JCS_YCbCr)
+		decoder->out_color_space = JCS_YCbCr;
+	jpeg_start_decompress(decoder);
+
+	jpeg->image_width = work->size.width = decoder->output_width;
+	jpeg->image_height = work->size.height = decoder->output_height;
 	jpeg->input_components = decoder->output_components;
 	jpeg->in_color_space = decoder->out_color_space;
 	jpeg_set_defaults(jpeg);
@@ -59,26 +52,22 @@ static void copy_rows(j_compress_ptr jpeg, const void *arg)
 		decoder->output_width * (JDIMENSION)decoder->output_components, 1);
 	while (decoder->output_scanline < decoder->output_height) {
 		if (*work->scaling.withdrawn)
-			return;
+			return -ECANCELED;
 		jpeg_write_scanlines(jpeg, row, jpeg_read_scanlines(decoder, row, 1));
 	}
 	jpeg_finish_compress(jpeg);
+	return 0;
 }
 
-static int scale(const struct blob *jpeg, struct scaling scaling, const struct blob *metadata,
-		 struct image *ret, struct error *error)
+static int scale(struct work *work, struct image *ret, struct error *error)
 {
 	CLEANUP(blob_unrefp) struct blob *output = blob_new(0);
-	struct work *work = &(struct work){ jpeg, scaling, metadata, { 0 } };
 
 	if (!output)
 		return -ENOMEM;
-	int r = compressor_run(copy_rows, &work, output, error);
-	struct resolution size = { work->decoder.output_width, work->decoder.output_height };
-	jpeg_destroy_decompress(&work->decoder);
-	TRY(*scaling.withdrawn ? -ECANCELED : r);
-	exif_set_size(output, size);
-	*ret = (struct image){ TAKE(output), size };
+	TRY(compressor_run(copy_rows, work, output, error));
+	exif_set_size(output, work->size);
+	*ret = (struct image){ TAKE(output), work->size };
 	return 0;
 }
 
@@ -132,7 +121,7 @@ int image_scale(const struct blob *jpeg, struct scaling scaling, struct image *r
 	CLEANUP(blob_unrefp) struct blob *metadata = NULL;
 
 	TRY(gather_metadata(jpeg, 0, SEGMENT_MAX, &metadata, error));
-	return scale(jpeg, scaling, metadata, ret, error);
+	return scale(&(struct work){ jpeg, scaling, .metadata = metadata }, ret, error);
 }
 
 /* The next scale to try, where `eighths` gave `size`. Bytes go roughly by area. */
@@ -144,36 +133,37 @@ static unsigned guess_eighths(unsigned eighths, size_t size, size_t limit)
 }
 
 /* Gives the first copy that fits, or else the one at an eighth. */
-static int scale_to_fit(const struct blob *jpeg, size_t limit, struct scaling scaling,
-			const struct blob *metadata, struct image *ret, struct error *error)
+static int scale_to_fit(struct work *work, size_t limit, struct image *ret, struct error *error)
 {
-	size_t size = jpeg->size;
+	size_t size = work->input->size;
 
-	scaling.eighths = 8;
+	work->scaling.eighths = 8;
 	do {
-		scaling.eighths = guess_eighths(scaling.eighths, size, limit);
+		work->scaling.eighths = guess_eighths(work->scaling.eighths, size, limit);
 		image_clear(ret);
-		TRY(scale(jpeg, scaling, metadata, ret, error));
+		TRY(scale(work, ret, error));
 		size = ret->jpeg->size;
-	} while (size > limit && scaling.eighths > 1);
+	} while (size > limit && work->scaling.eighths > 1);
 	return 0;
 }
 
 int image_shrink(const struct blob *jpeg, size_t limit, const atomic_bool *withdrawn,
 		 struct image *ret, struct error *error)
 {
-	struct scaling scaling = { .quality = SHRUNK_QUALITY, .withdrawn = withdrawn };
+	struct work work = { jpeg, .scaling = { 8, SHRUNK_QUALITY, withdrawn } };
 	CLEANUP(image_clear) struct image copy = { 0 };
 	CLEANUP(blob_unrefp) struct blob *metadata = NULL;
 
 	TRY(gather_metadata(jpeg, limit / 4, limit - limit / 8, &metadata, error));
-	TRY(scale_to_fit(jpeg, limit, scaling, metadata, &copy, error));
+	work.metadata = metadata;
+	TRY(scale_to_fit(&work, limit, &copy, error));
 	while (copy.jpeg->size > limit) {
 		CLEANUP(blob_unrefp) struct blob *larger = TAKE(copy.jpeg);
 
 		if (MAX(copy.size.width, copy.size.height) <= DCTSIZE)
 			return FAIL(error, -EFBIG, "no picture is as small as %zu bytes.", limit);
-		TRY(scale_to_fit(larger, limit, scaling, metadata, &copy, error));
+		work.input = larger;
+		TRY(scale_to_fit(&work, limit, &copy, error));
 	}
 	*ret = (struct image){ TAKE(copy.jpeg), copy.size };
 	return 0;

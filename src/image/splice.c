@@ -81,6 +81,7 @@ int splice_caption(const struct layout *picture, const struct edit *edit, struct
 {
 	struct band band;
 	struct layout layout;
+	struct edit of_band = *edit;
 
 	if (!turn_is_none(edit->turn) || picture->frame_marker >= SOF2 || picture->scans > 1 ||
 	    picture->restart_interval == 0)
@@ -93,7 +94,9 @@ int splice_caption(const struct layout *picture, const struct edit *edit, struct
 		return -ENOMEM;
 	TRY(cut_out(picture, &band, plain));
 	TRY(layout_read(plain->data, plain->size, &layout, error));
-	TRY(recode_band(&layout, band.top, edit, painted, error));
+	of_band.is_band = true;
+	of_band.band_top = band.top;
+	TRY(recode(&layout, &of_band, painted, error));
 	TRY(layout_read(painted->data, painted->size, &layout, error));
 
 	TRY(append_part(output, picture->start, band.coded));
