@@ -1,4 +1,5 @@
-/* Counted bytes, such as a picture. Its maker fills it; once shared, it is only read. */
+/* Bytes that are counted by references, such as a picture. A blob is only read once it is shared.
+ */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,6 +14,7 @@ struct blob {
 	size_t size;
 	size_t capacity;
 	uint8_t *data;
+	size_t headroom; /* allocated before `data` */
 };
 
 /* An empty blob with room for `capacity` bytes, or NULL. */
@@ -24,3 +26,10 @@ DEFINE_CLEANUP(struct blob *, blob_unref)
 /* Makes room for `extra` bytes past the size. -ENOMEM. */
 MUST_CHECK int blob_reserve(struct blob *blob, size_t extra);
 MUST_CHECK int blob_append(struct blob *blob, const void *data, size_t size);
+
+/* Makes room for `extra` bytes before the data. That is cheap while the blob is empty. -ENOMEM. */
+MUST_CHECK int blob_reserve_headroom(struct blob *blob, size_t extra);
+
+/* Puts `head` in place of the first `size` bytes. The rest moves only if the headroom is too small.
+ */
+MUST_CHECK int blob_replace_head(struct blob *blob, size_t size, const struct blob *head);

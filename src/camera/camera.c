@@ -164,7 +164,7 @@ int camera_grab(struct camera *camera, struct image *ret, struct error *error)
 	TRY(error_about(error, r, "Camera %s", camera->source->name));
 
 	camera->size = image.size;
-	*ret = (struct image){ .jpeg = TAKE(image.jpeg), .size = image.size };
+	*ret = image_take(&image);
 	return 0;
 }
 

@@ -206,8 +206,7 @@ static int accept_unless_old(struct http_camera *camera, const struct answer *an
 			    "its picture is old: it has not changed for over an hour. Check the "
 			    "program that should renew it.");
 	camera->old_since = 0;
-	*ret = image;
-	image = (struct image){ 0 };
+	*ret = image_take(&image);
 	return 0;
 }
 
@@ -263,7 +262,7 @@ static void judge_length(struct http_camera *camera, const struct answer *answer
 /* Returns 1 if it has thrown the frame away. */
 static int ask(struct http_camera *camera, bool is_warming, struct image *ret, struct error *error)
 {
-	CLEANUP(blob_unrefp) struct blob *body = blob_new(0);
+	CLEANUP(blob_unrefp) struct blob *body = image_blob_new(0);
 	struct answer answer = {
 		.download = { body, IMAGE_MAX_BYTES, is_enough, camera->understates },
 		.source = &camera->source,

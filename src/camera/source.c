@@ -2,7 +2,6 @@
 
 struct check_call {
 	struct image_call base;
-	struct blob *bytes;
 	size_t offset;
 };
 
@@ -13,7 +12,7 @@ int source_call(struct source *source, const struct task_job *job, struct image 
 
 	int r = task_call(source->worker, job);
 	if (r >= 0)
-		*ret = (struct image){ TAKE(call->image.jpeg), call->image.size };
+		*ret = image_take(&call->image);
 	else if (r != -ECANCELED)
 		*error = call->error;
 	job->release(call);
@@ -29,23 +28,17 @@ static int check(void *arg)
 {
 	struct check_call *call = arg;
 
-	return image_adopt(call->bytes, call->offset, &call->base.image, &call->base.error);
-}
-
-static void check_call_clear(void *arg)
-{
-	blob_unref(((struct check_call *)arg)->bytes);
-	image_call_clear(arg);
+	return image_accept_in_place(&call->base.image, call->offset, &call->base.error);
 }
 
 int source_accept(struct source *source, struct blob *bytes, size_t offset, struct image *ret,
 		  struct error *error)
 {
-	struct check_call call = { .bytes = blob_ref(bytes), .offset = offset };
+	struct check_call call = { .base.image.jpeg = blob_ref(bytes), .offset = offset };
 
 	return source_call(source,
 			   &(struct task_job){ "the picture's check", check, &call, sizeof(call),
-					       .release = check_call_clear },
+					       .release = image_call_clear },
 			   ret, error);
 }
 

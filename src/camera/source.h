@@ -73,7 +73,7 @@ MUST_CHECK int source_call(struct source *source, const struct task_job *job, st
 /* For that `release`, or to call from there. */
 void image_call_clear(void *call);
 
-/* Waits while the worker does image_adopt(). */
+/* Waits while the worker does image_accept_in_place(). */
 MUST_CHECK int source_accept(struct source *source, struct blob *bytes, size_t offset,
 			     struct image *ret, struct error *error);
 

@@ -11,8 +11,7 @@ struct develop_call {
 	char camera[LABEL_CAMERA_MAX + 1];
 	char note[LABEL_NOTE_MAX + 1];
 	atomic_bool withdrawn;
-	struct image input;
-	struct image output;
+	struct image image;
 	struct error flaw;
 	struct error error;
 };
@@ -24,8 +23,7 @@ static int develop(void *arg)
 	call->development.label.camera = call->camera;
 	call->development.label.note = call->note;
 	call->development.allowance.withdrawn = &call->withdrawn;
-	return image_develop(&call->input, &call->development, &call->output, &call->flaw,
-			     &call->error);
+	return image_develop(&call->image, &call->development, &call->flaw, &call->error);
 }
 
 static void withdraw(void *arg)
@@ -39,8 +37,7 @@ static void develop_call_clear(void *arg)
 
 	free(call->development.settings.overlay.text);
 	free(call->development.settings.overlay.font);
-	image_clear(&call->input);
-	image_clear(&call->output);
+	image_clear(&call->image);
 }
 
 /* Half of the board's. Asking for more would end with the kernel killing camd, each time anew. */
@@ -59,8 +56,8 @@ static int describe(struct develop_call *call, const struct develop_settings *se
 
 	text_copy(call->camera, sizeof(call->camera), label->camera);
 	text_copy(call->note, sizeof(call->note), label->note);
-	call->development =
-		(struct development){ *settings, *label, .allowance.memory = spare_memory() };
+	call->development.settings = *settings;
+	call->development.label = *label;
 	to->text = from->text ? strdup(from->text) : NULL;
 	to->font = from->font ? strdup(from->font) : NULL;
 	return (from->text && !to->text) || (from->font && !to->font) ? -ENOMEM : 0;
@@ -72,12 +69,16 @@ int editor_apply(struct editor *editor, const struct develop_settings *settings,
 	CLEANUP(develop_call_clear) struct develop_call call = { 0 };
 
 	TRY(describe(&call, settings, label));
-	call.input = (struct image){ TAKE(image->jpeg), image->size };
+	editor->memory_limit = editor->memory_limit ?: spare_memory();
+	call.development.allowance.memory = editor->memory_limit;
+	call.image = image_take(image);
 
-	int r = WAIT_FOR_MS(DEVELOP_LIMIT,
-			    TASK_CALL(editor->worker, &call, .what = "the picture's development",
-				      .run = develop, .abort = withdraw,
-				      .release = develop_call_clear));
+	int r = image_edit_is_quick(&call.image, settings)
+			? develop(&call)
+			: WAIT_FOR_MS(DEVELOP_LIMIT,
+				      TASK_CALL(editor->worker, &call,
+						.what = "the picture's development", .run = develop,
+						.abort = withdraw, .release = develop_call_clear));
 	if (r == -ECANCELED || r == -EBADMSG)
 		return r;
 	if (r == -ETIME)
@@ -92,7 +93,7 @@ int editor_apply(struct editor *editor, const struct develop_settings *settings,
 		problem_raise(&editor->flaw, &call.flaw);
 	else
 		problem_resolve(&editor->flaw, "Pictures look as they should again.");
-	*image = (struct image){ TAKE(call.output.jpeg), call.output.size };
+	*image = image_take(&call.image);
 	editor->size = image->size;
 	return 0;
 }

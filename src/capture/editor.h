@@ -1,4 +1,5 @@
-/* Turns each frame, and adds its caption and EXIF data, on a thread of its own. */
+/* Turns each frame and adds its caption and EXIF data: on the editor's own thread, unless that
+ * would cost more than the work. */
 #pragma once
 
 #include "base/problem.h"
@@ -7,6 +8,7 @@
 
 struct editor {
 	struct task_worker *worker;
+	size_t memory_limit;
 	struct resolution size; /* of the last frame */
 	struct problem flaw;	/* why that frame was not turned, or has no caption */
 };

@@ -25,20 +25,6 @@ static int append_huffman_tables(struct blob *jpeg, struct error *error)
 			   tables->size - (size_t)2 * MARKER_SIZE);
 }
 
-static bool needs_tables(const struct layout *layout)
-{
-	return !layout->has_huffman && layout->frame_marker < SOF9;
-}
-
-static int hand_over(struct blob *jpeg, const struct layout *layout, struct image *ret,
-		     struct error *error)
-{
-	if (jpeg->size > IMAGE_MAX_BYTES)
-		return FAIL(error, -EFBIG, "the picture is larger than 64 MiB.");
-	*ret = (struct image){ .jpeg = blob_ref(jpeg), .size = layout->size };
-	return 0;
-}
-
 /* Phones and 3D cameras put further images after the end, which are trimmed like any padding. So
  * the two indexes that point to those must go too: a segment of its own, and an element of the XMP.
  */
@@ -64,16 +50,6 @@ static size_t find_xmp_index(const struct segment *segment, const uint8_t **star
 	return *start && end && end > *start ? (size_t)(end - *start) + strlen(closing) : 0;
 }
 
-static bool has_index(const struct layout *layout)
-{
-	const uint8_t *start;
-
-	for (struct segment segment = { 0 }; layout_next_segment(layout, &segment);)
-		if (is_image_index(&segment) || find_xmp_index(&segment, &start) > 0)
-			return true;
-	return false;
-}
-
 static int append_head(const struct layout *layout, struct blob *jpeg)
 {
 	const uint8_t *copied = layout->start;
@@ -92,37 +68,53 @@ static int append_head(const struct layout *layout, struct blob *jpeg)
 	return blob_append(jpeg, copied, (size_t)(layout->first_scan - copied));
 }
 
-static int copy(const struct layout *layout, struct image *ret, struct error *error)
+/* The blob of `image` holds the picture that `layout` describes, or a copy of it, at `offset`. */
+static int repair(const struct layout *layout, size_t offset, struct image *image,
+		  struct error *error)
 {
-	size_t head = (size_t)(layout->first_scan - layout->start);
-	size_t tail = (size_t)(layout->end - layout->first_scan);
-	CLEANUP(blob_unrefp) struct blob *jpeg = blob_new(head + tail + 512);
+	size_t head_size = (size_t)(layout->first_scan - layout->start);
+	CLEANUP(blob_unrefp) struct blob *head = blob_new(head_size);
 
-	if (!jpeg)
+	if (!head)
 		return -ENOMEM;
-	TRY(append_head(layout, jpeg));
-	if (needs_tables(layout))
-		TRY(append_huffman_tables(jpeg, error));
-	TRY(blob_append(jpeg, layout->first_scan, tail));
-	return hand_over(jpeg, layout, ret, error);
+	TRY(append_head(layout, head));
+	if (!layout->has_huffman && layout->frame_marker < SOF9)
+		TRY(append_huffman_tables(head, error));
+	image->size = layout->size;
+	image->jpeg->size = offset + layout_size(layout);
+	TRY(blob_reserve_headroom(image->jpeg, IMAGE_HEADROOM));
+	TRY(blob_replace_head(image->jpeg, offset + head_size, head));
+	return image_check_size(image->jpeg, error);
+}
+
+struct blob *image_blob_new(size_t capacity)
+{
+	CLEANUP(blob_unrefp) struct blob *blob = blob_new(0);
+
+	if (!blob || blob_reserve_headroom(blob, IMAGE_HEADROOM) < 0 ||
+	    blob_reserve(blob, capacity) < 0)
+		return NULL;
+	return TAKE(blob);
 }
 
 int image_accept(const uint8_t *data, size_t size, struct image *ret, struct error *error)
 {
+	CLEANUP(image_clear) struct image copy = { 0 };
 	struct layout layout;
 
 	TRY(layout_read(data, size, &layout, error));
-	return inspect_coded_data(&layout, error) ?: copy(&layout, ret, error);
+	TRY(inspect_coded_data(&layout, error));
+	copy.jpeg = image_blob_new(layout_size(&layout));
+	TRY(copy.jpeg ? blob_append(copy.jpeg, data, layout_size(&layout)) : -ENOMEM);
+	TRY(repair(&layout, 0, &copy, error));
+	*ret = image_take(&copy);
+	return 0;
 }
 
-int image_adopt(struct blob *frame, size_t offset, struct image *ret, struct error *error)
+int image_accept_in_place(struct image *image, size_t offset, struct error *error)
 {
 	struct layout layout;
 
-	TRY(layout_read(frame->data + offset, frame->size - offset, &layout, error));
-	TRY(inspect_coded_data(&layout, error));
-	if (offset > 0 || needs_tables(&layout) || has_index(&layout))
-		return copy(&layout, ret, error);
-	frame->size = (size_t)(layout.end - layout.start);
-	return hand_over(frame, &layout, ret, error);
+	TRY(layout_read(image->jpeg->data + offset, image->jpeg->size - offset, &layout, error));
+	return inspect_coded_data(&layout, error) ?: repair(&layout, offset, image, error);
 }

@@ -25,27 +25,30 @@ static struct turn whole_turn(const struct develop_settings *settings, unsigned 
 	return turn_then(turn, orientations[flips[settings->flip]]);
 }
 
-/* Unless there is nothing to change, puts the new picture in `output` and *picture. */
-static int apply_edit(struct layout *picture, const struct edit *edit, struct blob *output,
+/* Leaves `image` as it was if it fails. */
+static int apply_edit(struct image *image, const struct layout *picture, const struct edit *edit,
 		      struct error *error)
 {
 	struct layout edited;
 
 	if (!edit->caption && turn_is_none(edit->turn))
 		return 0;
-	TRY(blob_reserve(output, (size_t)(picture->end - picture->start) / 8 * 9));
+	CLEANUP(blob_unrefp) struct blob *output = image_blob_new(layout_size(picture) / 8 * 9);
+	if (!output)
+		return -ENOMEM;
 
 	int r = splice_caption(picture, edit, output, error);
 	TRY(r == -EAGAIN ? recode(picture, edit, output, error) : r);
 	if (output->size > IMAGE_MAX_BYTES - EXIF_ROOM)
 		return FAIL(error, -EFBIG, "it would be larger than 64 MiB.");
 	TRY(layout_read(output->data, output->size, &edited, error));
-	*picture = edited;
+	image_clear(image);
+	*image = (struct image){ TAKE(output), edited.size };
 	return 0;
 }
 
-static int retouch(struct layout *picture, const struct development *development, struct turn turn,
-		   struct blob *output, struct error *flaw)
+static int retouch(struct image *image, const struct layout *picture,
+		   const struct development *development, struct turn turn, struct error *flaw)
 {
 	const struct overlay_settings *overlay = &development->settings.overlay;
 	struct edit edit = { .turn = turn, .allowance = development->allowance };
@@ -66,7 +69,7 @@ static int retouch(struct layout *picture, const struct development *development
 	}
 
 	cause = (struct error){ 0 };
-	r = apply_edit(picture, &edit, output, &cause);
+	r = apply_edit(image, picture, &edit, &cause);
 	if (error_about(&cause, r, "Pictures are stored without %s",
 			turn_is_none(turn) ? "their caption"
 			: overlay->text	   ? "their caption, and unturned"
@@ -75,36 +78,40 @@ static int retouch(struct layout *picture, const struct development *development
 	return r;
 }
 
-int image_develop(const struct image *image, const struct development *development,
-		  struct image *ret, struct error *flaw, struct error *error)
+static bool changes_pixels(const struct develop_settings *settings)
 {
-	const struct develop_settings *settings = &development->settings;
-	CLEANUP(blob_unrefp) struct blob *edited = blob_new(0);
-	struct layout picture;
+	return settings->rotate != ROTATE_0 || settings->flip != FLIP_NONE ||
+	       settings->overlay.text;
+}
+
+bool image_edit_is_quick(const struct image *image, const struct develop_settings *settings)
+{
+	struct layout head;
+
+	return !changes_pixels(settings) &&
+	       layout_read_head(image->jpeg->data, MIN(image->jpeg->size, IMAGE_SMALL_HEAD),
+				&head) == 0;
+}
+
+int image_develop(struct image *image, const struct development *development, struct error *flaw,
+		  struct error *error)
+{
 	bool turned = false;
 
-	if (!edited)
-		return -ENOMEM;
-	TRY(layout_read(image->jpeg->data, image->jpeg->size, &picture, error));
-	if (settings->rotate != ROTATE_0 || settings->flip != FLIP_NONE || settings->overlay.text) {
-		unsigned orientation = exif_orientation(&picture);
-		struct turn turn = whole_turn(settings, orientation);
+	if (changes_pixels(&development->settings)) {
+		struct layout picture;
 
-		int r = retouch(&picture, development, turn, edited, flaw);
+		TRY(layout_read(image->jpeg->data, image->jpeg->size, &picture, error));
+		unsigned orientation = exif_orientation(&picture);
+		struct turn turn = whole_turn(&development->settings, orientation);
+
+		int r = retouch(image, &picture, development, turn, flaw);
 		if (r == -EBADMSG)
 			return FAIL(error, r, "the picture has lost a part of its data.");
 		if (r == -ECANCELED)
 			return r;
 		turned = r >= 0 && (orientation != 1 || !turn_is_none(turn));
 	}
-
-	CLEANUP(blob_unrefp)
-	struct blob *jpeg = blob_new((size_t)(picture.end - picture.start) + EXIF_ROOM);
-	if (!jpeg)
-		return -ENOMEM;
-	TRY(exif_write(&picture, &development->label, turned, jpeg));
-	if (jpeg->size > IMAGE_MAX_BYTES)
-		return FAIL(error, -EFBIG, "the picture is larger than 64 MiB.");
-	*ret = (struct image){ .jpeg = TAKE(jpeg), .size = picture.size };
-	return 0;
+	TRY(exif_write(image->jpeg, &development->label, turned));
+	return image_check_size(image->jpeg, error);
 }

@@ -30,10 +30,14 @@ struct development {
 	struct allowance allowance;
 };
 
-/* Turns a picture from image_accept() or image_encode(), and adds its caption and EXIF data.
+/* Turns a picture from image_accept() or image_encode(), and adds its caption and EXIF data. It
+ * works in place, so the picture must not be shared.
  *
- * A picture is worth more than its looks: where the turn or the caption cannot be done, it goes
- * without, and `flaw` says why. -EBADMSG if it proves to have lost data, -EFBIG past 64 MiB,
+ * A picture is worth more than its looks: where the turn or the caption cannot be done, the picture
+ * goes without, and `flaw` says why. -EBADMSG if it proves to have lost data, -EFBIG past 64 MiB,
  * -ECANCELED. */
-MUST_CHECK int image_develop(const struct image *image, const struct development *development,
-			     struct image *ret, struct error *flaw, struct error *error);
+MUST_CHECK int image_develop(struct image *image, const struct development *development,
+			     struct error *flaw, struct error *error);
+
+/* Whether image_develop() would touch only a small head, so that the loop may call it. */
+bool image_edit_is_quick(const struct image *image, const struct develop_settings *settings);

@@ -251,13 +251,11 @@ int image_encode(const struct raw_frame *frame, int quality, struct image *ret, 
 	if (pixels > IMAGE_MAX_PIXELS)
 		return FAIL(error, -EFBIG, "the picture has more than 128 megapixels.");
 
-	CLEANUP(blob_unrefp) struct blob *jpeg = blob_new((size_t)pixels / 4);
+	CLEANUP(blob_unrefp) struct blob *jpeg = image_blob_new((size_t)pixels / 4);
 	if (!jpeg)
 		return -ENOMEM;
 	TRY(compressor_run(encode, &encoding, jpeg, error));
-	if (jpeg->size > IMAGE_MAX_BYTES)
-		return FAIL(error, -EFBIG, "the picture is larger than 64 MiB.");
-
+	TRY(image_check_size(jpeg, error));
 	*ret = (struct image){ .jpeg = TAKE(jpeg), .size = frame->size };
 	return 0;
 }

@@ -480,21 +480,24 @@ static const uint8_t *place_for_segment(const struct layout *picture)
 	return place;
 }
 
-int exif_write(const struct layout *picture, const struct label *label, bool turned,
-	       struct blob *output)
+int exif_write(struct blob *jpeg, const struct label *label, bool turned)
 {
-	struct segment old = find_segment(picture);
-	const uint8_t *place = old.size ? old.body - SEGMENT_HEAD : place_for_segment(picture);
+	CLEANUP(blob_unrefp) struct blob *head = blob_new(IMAGE_SMALL_HEAD);
+	struct layout picture;
+
+	TRY(head ? layout_read_head(jpeg->data, jpeg->size, &picture) : -ENOMEM);
+	struct segment old = find_segment(&picture);
+	const uint8_t *place = old.size ? old.body - SEGMENT_HEAD : place_for_segment(&picture);
 	const uint8_t *rest = old.size ? old.body + old.size : place;
 
-	TRY(blob_append(output, picture->start, (size_t)(place - picture->start)));
-	int length_at = begin_segment(output);
+	TRY(blob_append(head, picture.start, (size_t)(place - picture.start)));
+	int length_at = begin_segment(head);
 	TRY(length_at);
-	TRY(append_body(picture, old, label, turned, output));
-	end_segment(output, length_at);
+	TRY(append_body(&picture, old, label, turned, head));
+	end_segment(head, length_at);
 	if (old.size)
-		exif_set_time(output, label->taken);
-	return blob_append(output, rest, (size_t)(picture->end - rest));
+		exif_set_time(head, label->taken);
+	return blob_replace_head(jpeg, (size_t)(rest - picture.start), head);
 }
 
 int exif_write_minimal(const struct layout *picture, struct blob *output)

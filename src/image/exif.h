@@ -22,10 +22,9 @@ struct label {
 /* The camera's Orientation tag, from 1 to 8; 1, which is upright, if there is none. */
 unsigned exif_orientation(const struct layout *picture);
 
-/* Appends the picture to `output`, with the label added to any EXIF data that it has. All else
- * stays byte for byte. If it has been `turned`, it is now upright, and unlike its thumbnail. */
-MUST_CHECK int exif_write(const struct layout *picture, const struct label *label, bool turned,
-			  struct blob *output);
+/* Adds the label to any EXIF data that the picture has, in place. All else stays byte for byte. A
+ * picture that has been `turned` is now upright, and unlike its thumbnail. */
+MUST_CHECK int exif_write(struct blob *jpeg, const struct label *label, bool turned);
 
 /* Appends a segment with only those of the picture's tags that anybody may see: its time, size,
  * orientation and colour space, and the camera's name. Without EXIF data, it appends nothing. */

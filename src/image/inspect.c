@@ -34,8 +34,7 @@ static bool can_decode(const struct layout *picture)
 static j_decompress_ptr decode_grey(j_compress_ptr jpeg, const struct layout *picture,
 				    unsigned eighths, JSAMPARRAY *row)
 {
-	j_decompress_ptr decoder =
-		decoder_open(jpeg, picture->start, (size_t)(picture->end - picture->start));
+	j_decompress_ptr decoder = decoder_open(jpeg, picture->start, layout_size(picture));
 
 	decoder->scale_num = eighths;
 	decoder->scale_denom = 8;

@@ -7,6 +7,7 @@ struct walk {
 	const uint8_t *end;
 	struct layout *layout;
 	struct error *error;
+	bool wants_only_head;
 
 	unsigned components;
 	unsigned units; /* minimum coded units, in a scan of all components */
@@ -84,6 +85,7 @@ static int read_scan(struct walk *walk, unsigned components)
 			return damaged(walk, "has a gap");
 	TRY(marker);
 	walk->at -= MARKER_SIZE;
+	walk->layout->coded_end = walk->layout->coded_end ?: walk->at;
 	walk->layout->has_restarts |= restarts > 0;
 
 	if (components != walk->components)
@@ -128,25 +130,27 @@ static int read_segment(struct walk *walk, int marker)
 
 	if (!walk->layout->frame_marker || !walk->has_quantization || size == 0)
 		return damaged(walk, "has a broken header");
-	TRY(read_scan(walk, body[0]));
 	if (walk->layout->scans++ == 0) {
 		walk->layout->first_scan = start;
-		walk->layout->coded = body + size;
-		walk->layout->coded_end = walk->at;
+		walk->layout->coded = walk->at;
 		walk->layout->restart_interval = walk->restart_interval;
 	}
-	return 0;
+	return walk->wants_only_head ? 0 : read_scan(walk, body[0]);
 }
 
-/* Leaves `at` just past the end marker. */
 static int read_segments(struct walk *walk)
 {
-	for (;;) {
+	if (walk->end - walk->at < MARKER_SIZE || walk->at[0] != 0xff || walk->at[1] != SOI)
+		return FAIL(walk->error, -ENOMSG, "what it sent is not a JPEG picture.");
+	*walk->layout = (struct layout){ .start = walk->at };
+	walk->at += MARKER_SIZE;
+
+	while (!walk->wants_only_head || !walk->layout->first_scan) {
 		int marker = next_marker(walk);
 
 		TRY(marker);
 		if (marker == EOI)
-			return walk->layout->first_scan ? 0 : damaged(walk, "is empty");
+			break;
 		if (marker == SOI)
 			return damaged(walk, "runs into the next one");
 		if (marker == TEM)
@@ -155,23 +159,21 @@ static int read_segments(struct walk *walk)
 			return damaged(walk, "is garbled");
 		TRY(read_segment(walk, marker));
 	}
+	walk->layout->end = walk->at;
+	return walk->layout->first_scan ? 0 : damaged(walk, "is empty");
 }
 
 int layout_read(const uint8_t *data, size_t size, struct layout *ret, struct error *error)
 {
-	*ret = (struct layout){ .start = data };
-	if (size < MARKER_SIZE || data[0] != 0xff || data[1] != SOI)
-		return FAIL(error, -ENOMSG, "what it sent is not a JPEG picture.");
+	return read_segments(&(struct walk){ data, data + size, ret, .error = error });
+}
 
-	struct walk walk = {
-		.at = data + MARKER_SIZE,
-		.end = data + size,
-		.layout = ret,
-		.error = error,
-	};
-	TRY(read_segments(&walk));
-	ret->end = walk.at;
-	return 0;
+int layout_read_head(const uint8_t *data, size_t size, struct layout *ret)
+{
+	struct error ignored;
+
+	return read_segments(
+		&(struct walk){ data, data + size, ret, &ignored, .wants_only_head = true });
 }
 
 bool layout_next_segment(const struct layout *layout, struct segment *segment)

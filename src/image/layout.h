@@ -53,6 +53,14 @@ struct layout {
 MUST_CHECK int layout_read(const uint8_t *data, size_t size, struct layout *ret,
 			   struct error *error);
 
+/* Describes only the head of a picture, as if that ended where its coded data begins. */
+MUST_CHECK int layout_read_head(const uint8_t *data, size_t size, struct layout *ret);
+
+static inline size_t layout_size(const struct layout *layout)
+{
+	return (size_t)(layout->end - layout->start);
+}
+
 struct segment {
 	uint8_t marker;
 	const uint8_t *body;

@@ -229,8 +229,7 @@ static int transcode(j_compress_ptr jpeg, void *arg)
 {
 	struct recoding *recoding = arg;
 	const struct layout *picture = recoding->picture;
-	j_decompress_ptr decoder =
-		decoder_open(jpeg, picture->start, (size_t)(picture->end - picture->start));
+	j_decompress_ptr decoder = decoder_open(jpeg, picture->start, layout_size(picture));
 
 	recoding->decoder = decoder;
 	decoder->progress = jpeg->progress = &recoding->progress;

@@ -165,6 +165,6 @@ int image_shrink(const struct blob *jpeg, size_t limit, const atomic_bool *withd
 		work.input = larger;
 		TRY(scale_to_fit(&work, limit, &copy, error));
 	}
-	*ret = (struct image){ TAKE(copy.jpeg), copy.size };
+	*ret = image_take(&copy);
 	return 0;
 }

@@ -45,7 +45,8 @@ static void develop(const struct image *image, struct develop_settings settings,
 	struct error flaw = { 0 };
 	struct error error = { 0 };
 
-	int r = image_develop(image, &development, &result, &flaw, &error);
+	REQUIRE(image_accept(image->jpeg->data, image->jpeg->size, &result, &error) == 0);
+	int r = image_develop(&result, &development, &flaw, &error);
 	REQUIRE(r == 0 || (r == -EBADMSG && !is_plain));
 	if (r < 0)
 		return;

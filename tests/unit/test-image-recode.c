@@ -176,11 +176,10 @@ TEST(work_that_is_withdrawn_ends)
 		development_of((struct develop_settings){ .rotate = ROTATE_180 });
 	CLEANUP(image_clear) struct image image = { .jpeg = accepted(recipes[0]) };
 	struct error flaw, error;
-	struct image result;
 	atomic_bool withdrawn = true;
 
 	development.allowance.withdrawn = &withdrawn;
-	assert_fails(image_develop(&image, &development, &result, &flaw, &error), ECANCELED);
+	assert_fails(image_develop(&image, &development, &flaw, &error), ECANCELED);
 }
 
 /* A plate of 24 by 10 pixels, whose right half is ink. */

@@ -91,18 +91,14 @@ static struct blob *make_turned_picture(void)
 				   "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6\0\0\0\0\0";
 	static const char profile[] = "\xff\xe2\0\x14ICC_PROFILE\0\1\1wide";
 	static const uint8_t xmp[4000] = { 0xff, MARKER_APP1, 0x0f, 0x9e };
-	CLEANUP(blob_unrefp)
 	struct blob *frame = jpeg_make((struct recipe){ .size = { 320, 240 } });
-	struct blob *jpeg = blob_new(0);
-	struct layout layout;
 
 	jpeg_splice(frame, 2, 0, profile, sizeof(profile) - 1);
 	jpeg_splice(frame, 2, 0, xmp, sizeof(xmp));
 	jpeg_splice(frame, 2, 0, exif, sizeof(exif));
-	assert_ok(layout_read(frame->data, frame->size, &layout, &error));
-	assert_ok(exif_write(&layout, &(struct label){ { 1798200000000, 0 }, "roof", .note = "" },
-			     false, jpeg));
-	return jpeg;
+	assert_ok(exif_write(frame, &(struct label){ { 1798200000000, 0 }, "roof", .note = "" },
+			     false));
+	return frame;
 }
 
 TEST(any_copy_stands_upright_and_keeps_its_time_and_colours)

@@ -22,10 +22,10 @@ static inline struct blob *developed(struct blob *jpeg, struct development devel
 {
 	struct error flaw = { 0 };
 	struct error error = { 0 };
-	struct image image = { 0 };
+	struct image image = { .jpeg = blob_new(0) };
 
-	assert_ok(image_develop(&(struct image){ .jpeg = jpeg }, &development, &image, &flaw,
-				&error));
+	assert_ok(blob_append(image.jpeg, jpeg->data, jpeg->size));
+	assert_ok(image_develop(&image, &development, &flaw, &error));
 	if (words)
 		assert_contains(flaw.text, words);
 	else
