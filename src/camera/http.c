@@ -195,10 +195,9 @@ static int check_freshness(struct http_camera *camera, const struct answer *answ
 static int accept_unless_old(struct http_camera *camera, const struct answer *answer, bool repeats,
 			     struct image *ret, struct error *error)
 {
-	CLEANUP(image_clear) struct image image = { 0 };
+	CLEANUP(image_clear) struct image image = { .jpeg = blob_ref(answer->download.body) };
 
-	TRY(source_accept(&camera->source, answer->download.body, answer->scan.start, &image,
-			  error));
+	TRY(source_accept(&camera->source, &image, answer->scan.start, answer->scan.known, error));
 	int is_fresh = repeats ? source_is_flat(&camera->source, image.jpeg) : true;
 	TRY(is_fresh);
 	if (!is_fresh)

@@ -2,16 +2,9 @@
  * boundary only with the next frame. So this goes by the JPEG's own markers. */
 #include "camera/mjpeg.h"
 
-#include <string.h>
+#include "image/layout.h"
 
-enum marker {
-	SOF0 = 0xc0,
-	RST0 = 0xd0,
-	RST7 = 0xd7,
-	SOI = 0xd8,
-	EOI = 0xd9,
-	PREFIX = 0xff,
-};
+#define PREFIX 0xff
 
 /* PHP scripts put a byte-order mark or a warning before a picture. A JPEG
  * further in is more likely to be the thumbnail of some other kind of file. */
@@ -56,6 +49,19 @@ static bool find_start(struct mjpeg_scan *scan, const uint8_t *data, size_t size
 	return scan->has_begun;
 }
 
+/* Notes the marker at `scan->at`, for the frame's check. */
+static void note_marker(struct mjpeg_scan *scan, uint8_t marker)
+{
+	struct known_scan *known = &scan->known;
+
+	if (marker == 0x00 || marker == PREFIX || !known->start || known->end)
+		return;
+	if (marker == RST0 + known->restarts % 8)
+		known->restarts++;
+	else
+		known->end = scan->at - scan->start;
+}
+
 bool mjpeg_find_frame(struct mjpeg_scan *scan, const uint8_t *data, size_t size)
 {
 	if (!find_start(scan, data, size))
@@ -63,6 +69,7 @@ bool mjpeg_find_frame(struct mjpeg_scan *scan, const uint8_t *data, size_t size)
 	while (find_prefix(scan, data, size, 2)) {
 		const uint8_t *at = data + scan->at;
 
+		note_marker(scan, at[1]);
 		if (at[1] == EOI || at[1] == SOI)
 			return true;
 		if (!has_length(at[1]))
@@ -71,6 +78,8 @@ bool mjpeg_find_frame(struct mjpeg_scan *scan, const uint8_t *data, size_t size)
 			return false;
 		else
 			scan->at += 2 + ((size_t)at[2] << 8 | at[3]);
+		if (at[1] == SOS && !scan->known.start)
+			scan->known.start = scan->at - scan->start;
 	}
 	return false;
 }

@@ -1,9 +1,7 @@
 /* Finding a frame in a camera's answer as that arrives: one JPEG, or an MJPEG stream. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "image/image.h"
 
 /* Zero it first. */
 struct mjpeg_scan {
@@ -12,6 +10,7 @@ struct mjpeg_scan {
 	bool has_begun;
 	size_t start; /* of the frame, once it has begun */
 	size_t at;
+	struct known_scan known; /* of the frame */
 };
 
 bool mjpeg_is_stream(const char *content_type);

@@ -3,6 +3,7 @@
 struct check_call {
 	struct image_call base;
 	size_t offset;
+	struct known_scan known;
 };
 
 int source_call(struct source *source, const struct task_job *job, struct image *ret,
@@ -28,18 +29,21 @@ static int check(void *arg)
 {
 	struct check_call *call = arg;
 
-	return image_accept_in_place(&call->base.image, call->offset, &call->base.error);
+	return image_accept_in_place(&call->base.image, call->offset, call->known,
+				     &call->base.error);
 }
 
-int source_accept(struct source *source, struct blob *bytes, size_t offset, struct image *ret,
-		  struct error *error)
+int source_accept(struct source *source, struct image *image, size_t offset,
+		  struct known_scan known, struct error *error)
 {
-	struct check_call call = { .base.image.jpeg = blob_ref(bytes), .offset = offset };
+	if (image_accept_is_quick(image, offset, known))
+		return image_accept_in_place(image, offset, known, error);
 
+	struct check_call call = { { .image = image_take(image) }, offset, known };
 	return source_call(source,
 			   &(struct task_job){ "the picture's check", check, &call, sizeof(call),
 					       .release = image_call_clear },
-			   ret, error);
+			   image, error);
 }
 
 int source_run_program(struct source *source, struct child_spec spec, struct image *ret,
@@ -56,7 +60,8 @@ int source_run_program(struct source *source, struct child_spec spec, struct ima
 			    spec.name);
 	TRY(r);
 
-	r = source_accept(source, result.output, 0, ret, error);
+	ret->jpeg = blob_ref(result.output);
+	r = source_accept(source, ret, 0, (struct known_scan){ 0 }, error);
 	if (r != -ENOMSG)
 		return r;
 	FAIL(error, 0, "%s printed %s. It must write one JPEG to standard output.", spec.name,

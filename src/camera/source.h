@@ -73,9 +73,10 @@ MUST_CHECK int source_call(struct source *source, const struct task_job *job, st
 /* For that `release`, or to call from there. */
 void image_call_clear(void *call);
 
-/* Waits while the worker does image_accept_in_place(). */
-MUST_CHECK int source_accept(struct source *source, struct blob *bytes, size_t offset,
-			     struct image *ret, struct error *error);
+/* Does image_accept_in_place(), and waits for the worker unless that is quick. The caller clears
+ * `image` even after a failure. */
+MUST_CHECK int source_accept(struct source *source, struct image *image, size_t offset,
+			     struct known_scan known, struct error *error);
 
 /* Runs a program that prints one JPEG. It fails as child_run() and image_accept() do. */
 MUST_CHECK int source_run_program(struct source *source, struct child_spec spec, struct image *ret,

@@ -111,10 +111,19 @@ int image_accept(const uint8_t *data, size_t size, struct image *ret, struct err
 	return 0;
 }
 
-int image_accept_in_place(struct image *image, size_t offset, struct error *error)
+int image_accept_in_place(struct image *image, size_t offset, struct known_scan known,
+			  struct error *error)
 {
+	const struct blob *bytes = image->jpeg;
 	struct layout layout;
 
-	TRY(layout_read(image->jpeg->data + offset, image->jpeg->size - offset, &layout, error));
+	TRY(layout_read_rest(bytes->data + offset, bytes->size - offset, known, &layout, error));
 	return inspect_coded_data(&layout, error) ?: repair(&layout, offset, image, error);
+}
+
+bool image_accept_is_quick(const struct image *image, size_t offset, struct known_scan known)
+{
+	return known.restarts > 0 && known.start <= IMAGE_SMALL_HEAD &&
+	       image->jpeg->data[offset + known.end + 1] == EOI &&
+	       image->jpeg->headroom >= IMAGE_HEADROOM;
 }

@@ -56,5 +56,18 @@ struct blob *image_blob_new(size_t capacity);
 MUST_CHECK int image_accept(const uint8_t *data, size_t size, struct image *ret,
 			    struct error *error);
 
-/* The same without a copy, for the bytes of `image` from `offset` on. They must not be shared. */
-MUST_CHECK int image_accept_in_place(struct image *image, size_t offset, struct error *error);
+/* What the search for a picture's end has seen of its first scan, which need not be read again. The
+ * offsets count from the picture's start. All zero if nothing is known. */
+struct known_scan {
+	size_t start; /* of the coded data */
+	size_t end; /* the first marker that is not the next restart marker; 0 until that is seen */
+	unsigned restarts;
+};
+
+/* As image_accept() without the copy, for the bytes of `image` from `offset` on. Nobody else may be
+ * reading them. */
+MUST_CHECK int image_accept_in_place(struct image *image, size_t offset, struct known_scan known,
+				     struct error *error);
+
+/* Whether that would touch only a small head, so that the loop may call it. */
+bool image_accept_is_quick(const struct image *image, size_t offset, struct known_scan known);

@@ -7,6 +7,7 @@ struct walk {
 	const uint8_t *end;
 	struct layout *layout;
 	struct error *error;
+	struct known_scan known;
 	bool wants_only_head;
 
 	unsigned components;
@@ -80,6 +81,10 @@ static int read_scan(struct walk *walk, unsigned components)
 	unsigned restarts = 0;
 	int marker;
 
+	if (walk->known.end && start == walk->layout->start + walk->known.start) {
+		walk->at = walk->layout->start + walk->known.end;
+		restarts = walk->known.restarts;
+	}
 	while ((marker = next_marker(walk)) >= RST0 && marker <= RST7)
 		if ((unsigned)marker != RST0 + restarts++ % 8)
 			return damaged(walk, "has a gap");
@@ -163,9 +168,10 @@ static int read_segments(struct walk *walk)
 	return walk->layout->first_scan ? 0 : damaged(walk, "is empty");
 }
 
-int layout_read(const uint8_t *data, size_t size, struct layout *ret, struct error *error)
+int layout_read_rest(const uint8_t *data, size_t size, struct known_scan known, struct layout *ret,
+		     struct error *error)
 {
-	return read_segments(&(struct walk){ data, data + size, ret, .error = error });
+	return read_segments(&(struct walk){ data, data + size, ret, error, .known = known });
 }
 
 int layout_read_head(const uint8_t *data, size_t size, struct layout *ret)

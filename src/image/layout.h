@@ -49,9 +49,15 @@ struct layout {
 	bool has_restarts;
 };
 
-/* Checks the picture on the way. It fails as image_accept() does. */
-MUST_CHECK int layout_read(const uint8_t *data, size_t size, struct layout *ret,
-			   struct error *error);
+/* Checks the picture on the way, and fails as image_accept() does. What is `known` is skipped. */
+MUST_CHECK int layout_read_rest(const uint8_t *data, size_t size, struct known_scan known,
+				struct layout *ret, struct error *error);
+
+MUST_CHECK static inline int layout_read(const uint8_t *data, size_t size, struct layout *ret,
+					 struct error *error)
+{
+	return layout_read_rest(data, size, (struct known_scan){ 0 }, ret, error);
+}
 
 /* Describes only the head of a picture, as if that ended where its coded data begins. */
 MUST_CHECK int layout_read_head(const uint8_t *data, size_t size, struct layout *ret);

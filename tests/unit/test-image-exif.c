@@ -279,9 +279,51 @@ TEST(a_stripped_copy_keeps_pixels_profile_time_and_orientation_and_nothing_else)
 	}
 }
 
+TEST(the_longest_label_leaves_the_coded_data_where_it_is)
+{
+	CLEANUP(blob_unrefp)
+	struct blob *frame = jpeg_make((struct recipe){ .size = { 70, 50 }, .omit_tables = true });
+	struct development development = development_of((struct develop_settings){ 0 });
+	CLEANUP(image_clear) struct image image = { 0 };
+	char note[LABEL_NOTE_MAX + 1] = "\u00e9";
+	struct error error;
+
+	memset(note + 2, 'a', LABEL_NOTE_MAX - 2);
+	development.label.note = note;
+	assert_ok(image_accept(frame->data, frame->size, &image, &error));
+	const uint8_t *end = image.jpeg->data + image.jpeg->size;
+	size_t size = image.jpeg->size;
+
+	assert_ok(image_develop(&image, &development, &error, &error));
+	assert_true(image.jpeg->size > size + (size_t)2 * LABEL_NOTE_MAX);
+	assert_ptr_equal(image.jpeg->data + image.jpeg->size, end);
+}
+
+TEST(only_a_label_in_a_small_head_is_written_on_the_loop)
+{
+	static const uint8_t comment[2 + IMAGE_SMALL_HEAD] = { 0xff, COM, IMAGE_SMALL_HEAD >> 8 };
+	static char text[] = "%T";
+	static const struct develop_settings none;
+	static const struct develop_settings slow[] = {
+		{ .rotate = ROTATE_180 },
+		{ .flip = FLIP_VERTICAL },
+		{ .overlay.text = text },
+	};
+	CLEANUP(image_clear)
+	struct image image = { .jpeg = jpeg_make((struct recipe){ .size = { 320, 240 } }) };
+
+	assert_true(image_edit_is_quick(&image, &none));
+	FOR_EACH_CASE (settings, slow)
+		assert_false(image_edit_is_quick(&image, settings));
+	jpeg_splice(image.jpeg, 2, 0, comment, sizeof(comment));
+	assert_false(image_edit_is_quick(&image, &none));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_longest_label_leaves_the_coded_data_where_it_is),
+		cmocka_unit_test(only_a_label_in_a_small_head_is_written_on_the_loop),
 		cmocka_unit_test(a_picture_gains_a_label_and_nothing_else),
 		cmocka_unit_test(an_offset_west_of_greenwich_has_one_sign),
 		cmocka_unit_test(a_note_is_ascii_or_utf16_in_the_order_of_its_surroundings),
