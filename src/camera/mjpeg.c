@@ -77,7 +77,7 @@ bool mjpeg_find_frame(struct mjpeg_scan *scan, const uint8_t *data, size_t size)
 		else if (size - scan->at < 4)
 			return false;
 		else
-			scan->at += 2 + ((size_t)at[2] << 8 | at[3]);
+			scan->at += MARKER_SIZE + read_u16(at + MARKER_SIZE);
 		if (at[1] == SOS && !scan->known.start)
 			scan->known.start = scan->at - scan->start;
 	}

@@ -26,13 +26,13 @@ DEFINE_CLEANUP(ExifData *, exif_data_unref)
 DEFINE_CLEANUP(ExifEntry *, exif_entry_unref)
 DEFINE_CLEANUP(ExifMem *, exif_mem_unref)
 
-/* The first EXIF segment, which is the one that readers take; its size is 0 if there is none.
+/* Finds the first EXIF segment, which is the one that readers take; its size is 0 if there is none.
  * Returns false if the bytes end before that is known. */
-static bool find_segment_in(const uint8_t *at, const uint8_t *end, struct segment *ret)
+static bool find_segment(const uint8_t *at, const uint8_t *end, struct segment *ret)
 {
 	*ret = (struct segment){ 0 };
 	while ((at = marker_find(at, end)) && end - at >= SEGMENT_HEAD) {
-		size_t length = (size_t)at[2] << 8 | at[3];
+		size_t length = read_u16(at + MARKER_SIZE);
 
 		if (at[1] == SOI || at[1] == TEM) {
 			at += MARKER_SIZE;
@@ -43,7 +43,7 @@ static bool find_segment_in(const uint8_t *at, const uint8_t *end, struct segmen
 		if (length > (size_t)(end - at) - MARKER_SIZE)
 			return false;
 
-		struct segment segment = { at[1], at + SEGMENT_HEAD, length - 2 };
+		struct segment segment = segment_at(at);
 		if (segment_is(&segment, APP1, SIGNATURE)) {
 			*ret = segment;
 			return true;
@@ -53,28 +53,27 @@ static bool find_segment_in(const uint8_t *at, const uint8_t *end, struct segmen
 	return false;
 }
 
-static struct segment find_segment(const struct layout *picture)
-{
-	struct segment segment;
-
-	find_segment_in(picture->start, picture->end, &segment);
-	return segment;
-}
-
 static bool open_tiff(const uint8_t *body, size_t size, struct tiff *ret)
 {
 	return size > SIGNATURE_SIZE &&
 	       tiff_open(body + SIGNATURE_SIZE, size - SIGNATURE_SIZE, ret);
 }
 
-unsigned exif_orientation(const struct layout *picture)
+/* A picture without readable EXIF data has a structure without tags. */
+static struct tiff tiff_of(const uint8_t *jpeg, size_t size)
 {
-	struct segment segment = find_segment(picture);
+	struct segment segment;
 	struct tiff tiff;
 
-	if (!open_tiff(segment.body, segment.size, &tiff))
-		return 1;
+	find_segment(jpeg, jpeg + size, &segment);
+	return open_tiff(segment.body, segment.size, &tiff) ? tiff : (struct tiff){ 0 };
+}
+
+unsigned exif_orientation(const struct layout *picture)
+{
+	struct tiff tiff = tiff_of(picture->start, layout_size(picture));
 	uint32_t orientation = tiff_number(&tiff, EXIF_IFD_0, EXIF_TAG_ORIENTATION);
+
 	return orientation >= 1 && orientation <= 8 ? orientation : 1;
 }
 
@@ -112,7 +111,7 @@ static int put_short(ExifContent *directory, ExifTag tag, unsigned number)
 	return put(directory, tag, EXIF_FORMAT_SHORT, value, sizeof(value));
 }
 
-struct time_tag {
+struct text_tag {
 	ExifIfd ifd;
 	ExifTag tag;
 	char text[24];
@@ -121,7 +120,7 @@ struct time_tag {
 #define TIME_TAGS 9
 
 /* All three of EXIF's times, because programs differ in which they show. */
-static void list_times(struct date taken, struct time_tag ret[static TIME_TAGS])
+static void list_times(struct date taken, struct text_tag ret[static TIME_TAGS])
 {
 	static const struct {
 		ExifIfd ifd;
@@ -137,9 +136,9 @@ static void list_times(struct date taken, struct time_tag ret[static TIME_TAGS])
 	int minutes = abs(taken.utc_offset) / 60;
 
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++, ret += 3) {
-		ret[0] = (struct time_tag){ kinds[i].ifd, kinds[i].time, "" };
-		ret[1] = (struct time_tag){ EXIF_IFD_EXIF, kinds[i].fraction, "" };
-		ret[2] = (struct time_tag){ EXIF_IFD_EXIF, kinds[i].offset, "" };
+		ret[0] = (struct text_tag){ kinds[i].ifd, kinds[i].time, "" };
+		ret[1] = (struct text_tag){ EXIF_IFD_EXIF, kinds[i].fraction, "" };
+		ret[2] = (struct text_tag){ EXIF_IFD_EXIF, kinds[i].offset, "" };
 		strftime(ret[0].text, sizeof(ret->text), "%Y:%m:%d %H:%M:%S", &local);
 		text_format(ret[1].text, sizeof(ret->text), "%03d", (int)(taken.unix_ms % SECOND));
 		text_format(ret[2].text, sizeof(ret->text), "%c%02d:%02d",
@@ -149,7 +148,7 @@ static void list_times(struct date taken, struct time_tag ret[static TIME_TAGS])
 
 static int put_times(ExifData *data, struct date taken)
 {
-	struct time_tag times[TIME_TAGS];
+	struct text_tag times[TIME_TAGS];
 
 	list_times(taken, times);
 	for (size_t i = 0; i < TIME_TAGS; i++)
@@ -157,48 +156,39 @@ static int put_times(ExifData *data, struct date taken)
 	return 0;
 }
 
+/* Overwrites a tag's value, if that has just this size. */
+static void overwrite(struct blob *jpeg, struct field field, const void *value, size_t size)
+{
+	if (field.size == size)
+		memcpy(jpeg->data + (field.value - jpeg->data), value, size);
+}
+
 void exif_set_time(struct blob *jpeg, struct date taken)
 {
-	struct time_tag times[TIME_TAGS];
-	struct segment segment;
-	struct tiff tiff;
+	struct tiff tiff = tiff_of(jpeg->data, jpeg->size);
+	struct text_tag times[TIME_TAGS + 1];
 
-	find_segment_in(jpeg->data, jpeg->data + jpeg->size, &segment);
-	if (!open_tiff(segment.body, segment.size, &tiff))
-		return;
 	list_times(taken, times);
-	for (size_t i = 0; i < TIME_TAGS; i++) {
-		struct field field = tiff_find(&tiff, times[i].ifd, times[i].tag);
-
-		if (field.size == strlen(times[i].text) + 1)
-			memcpy(jpeg->data + (field.value - jpeg->data), times[i].text, field.size);
-	}
-
 	/* Some cameras date their thumbnail too. */
-	struct field second = tiff_find(&tiff, EXIF_IFD_1, times[0].tag);
-	if (second.size == strlen(times[0].text) + 1)
-		memcpy(jpeg->data + (second.value - jpeg->data), times[0].text, second.size);
+	times[TIME_TAGS] = times[0];
+	times[TIME_TAGS].ifd = EXIF_IFD_1;
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		overwrite(jpeg, tiff_find(&tiff, times[i].ifd, times[i].tag), times[i].text,
+			  strlen(times[i].text) + 1);
 }
 
 void exif_set_size(struct blob *jpeg, struct resolution size)
 {
-	const struct {
-		ExifTag tag;
-		unsigned pixels;
-	} sides[] = { { EXIF_TAG_PIXEL_X_DIMENSION, size.width },
-		      { EXIF_TAG_PIXEL_Y_DIMENSION, size.height } };
-	struct segment segment;
-	struct tiff tiff;
+	static const ExifTag tags[] = { EXIF_TAG_PIXEL_X_DIMENSION, EXIF_TAG_PIXEL_Y_DIMENSION };
+	struct tiff tiff = tiff_of(jpeg->data, jpeg->size);
 
-	find_segment_in(jpeg->data, jpeg->data + jpeg->size, &segment);
-	if (!open_tiff(segment.body, segment.size, &tiff))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
-		struct field field = tiff_find(&tiff, EXIF_IFD_EXIF, sides[i].tag);
+	for (size_t i = 0; i < ARRAY_SIZE(tags); i++) {
+		struct field field = tiff_find(&tiff, EXIF_IFD_EXIF, tags[i]);
+		uint8_t value[2];
 
-		if (field.format == EXIF_FORMAT_SHORT && field.size == 2)
-			exif_set_short(jpeg->data + (field.value - jpeg->data), tiff.order,
-				       (ExifShort)sides[i].pixels);
+		exif_set_short(value, tiff.order, (ExifShort)(i == 0 ? size.width : size.height));
+		if (field.format == EXIF_FORMAT_SHORT)
+			overwrite(jpeg, field, value, sizeof(value));
 	}
 }
 
@@ -286,7 +276,7 @@ bool exif_read_history(const uint8_t *data, size_t size, struct history *ret)
 	char text[64] = "";
 
 	*ret = (struct history){ 0 };
-	if (!find_segment_in(data, data + size, &segment))
+	if (!find_segment(data, data + size, &segment))
 		return false;
 	if (!open_tiff(segment.body, segment.size, &tiff))
 		return true;
@@ -322,14 +312,15 @@ static int put_label(ExifData *data, const struct label *label, struct resolutio
 	return put_size(data, size);
 }
 
-/* Whether a value means the same wherever it is put. */
-static bool can_move(const struct field *field)
+/* Copies a camera's tag, if its value means the same wherever it is put. */
+static int put_field(ExifContent *directory, struct field field)
 {
-	return field->size > 0 && field->size <= SALVAGE_SIZE &&
-	       exif_format_get_size(field->format) > 0 && field->tag != EXIF_TAG_MAKER_NOTE &&
-	       field->tag != EXIF_TAG_EXIF_IFD_POINTER &&
-	       field->tag != EXIF_TAG_GPS_INFO_IFD_POINTER &&
-	       field->tag != EXIF_TAG_INTEROPERABILITY_IFD_POINTER;
+	if (field.size == 0 || field.size > SALVAGE_SIZE ||
+	    exif_format_get_size(field.format) == 0 || field.tag == EXIF_TAG_MAKER_NOTE ||
+	    field.tag == EXIF_TAG_EXIF_IFD_POINTER || field.tag == EXIF_TAG_GPS_INFO_IFD_POINTER ||
+	    field.tag == EXIF_TAG_INTEROPERABILITY_IFD_POINTER)
+		return 0;
+	return put(directory, field.tag, field.format, field.value, field.size);
 }
 
 static int salvage(ExifData *data, const struct tiff *theirs)
@@ -337,49 +328,59 @@ static int salvage(ExifData *data, const struct tiff *theirs)
 	static const ExifIfd ifds[] = { EXIF_IFD_0, EXIF_IFD_EXIF, EXIF_IFD_GPS };
 
 	for (const ExifIfd *ifd = ifds; ifd < ifds + ARRAY_SIZE(ifds); ifd++)
-		for (size_t i = 0; i < MIN(theirs->directories[*ifd].count, SALVAGE_TAGS); i++) {
-			struct field field = tiff_field(theirs, *ifd, i);
-
-			if (can_move(&field))
-				TRY(put(data->ifd[*ifd], field.tag, field.format, field.value,
-					field.size));
-		}
+		for (size_t i = 0; i < MIN(theirs->directories[*ifd].count, SALVAGE_TAGS); i++)
+			TRY(put_field(data->ifd[*ifd], tiff_field(theirs, *ifd, i)));
 	return 0;
 }
 
-/* The tags that the standard requires. Version 2.31 brought the offsets from UTC. */
-static int complete(ExifData *data)
+/* Adds the tags that the standard requires, unless `theirs` has them. exif_data_fix() would too,
+ * but takes longer than all other work on a passed-on picture. */
+static int put_required(ExifData *data, const struct tiff *theirs)
 {
-	ExifContent *details = data->ifd[EXIF_IFD_EXIF];
+	static const struct required {
+		ExifIfd ifd;
+		ExifTag tag;
+		ExifFormat format;
+		uint8_t size;
+		uint8_t value[8]; /* big-endian */
+	} tags[] = {
+		{ EXIF_IFD_0,
+		  EXIF_TAG_X_RESOLUTION,
+		  EXIF_FORMAT_RATIONAL,
+		  8,
+		  { [3] = 72, [7] = 1 } },
+		{ EXIF_IFD_0,
+		  EXIF_TAG_Y_RESOLUTION,
+		  EXIF_FORMAT_RATIONAL,
+		  8,
+		  { [3] = 72, [7] = 1 } },
+		{ EXIF_IFD_0, EXIF_TAG_RESOLUTION_UNIT, EXIF_FORMAT_SHORT, 2, { 0, 2 } }, /* inch */
+		{ EXIF_IFD_0, EXIF_TAG_YCBCR_POSITIONING, EXIF_FORMAT_SHORT, 2, { 0, 1 } },
+		/* This version brought the offsets from UTC. */
+		{ EXIF_IFD_EXIF, EXIF_TAG_EXIF_VERSION, EXIF_FORMAT_UNDEFINED, 4, "0231" },
+		{ EXIF_IFD_EXIF, EXIF_TAG_COMPONENTS_CONFIGURATION, EXIF_FORMAT_UNDEFINED, 4,
+		  "\1\2\3" },
+		{ EXIF_IFD_EXIF, EXIF_TAG_FLASH_PIX_VERSION, EXIF_FORMAT_UNDEFINED, 4, "0100" },
+		{ EXIF_IFD_EXIF, EXIF_TAG_COLOR_SPACE, EXIF_FORMAT_SHORT, 2, { 0, 1 } }, /* sRGB */
+	};
 
-	TRY(put(details, EXIF_TAG_EXIF_VERSION, EXIF_FORMAT_UNDEFINED, "0231", 4));
-	TRY(put_short(details, EXIF_TAG_COLOR_SPACE, 1)); /* sRGB */
-	exif_data_set_data_type(data, EXIF_DATA_TYPE_COMPRESSED);
-	exif_data_fix(data);
-	return 0;
-}
+	for (size_t i = 0; i < ARRAY_SIZE(tags); i++) {
+		struct required tag = tags[i];
 
-static int copy_tag(ExifData *data, const struct tiff *from, ExifIfd ifd, ExifTag tag)
-{
-	struct field field = tiff_find(from, ifd, tag);
-
-	return can_move(&field) ? put(data->ifd[ifd], tag, field.format, field.value, field.size)
-				: 0;
-}
-
-/* rpicam-still puts these into the EXIF directory, where the standard does not have them. */
-static int move_misplaced(ExifData *data, const struct tiff *theirs)
-{
-	static const ExifTag tags[] = { EXIF_TAG_MAKE, EXIF_TAG_MODEL, EXIF_TAG_SOFTWARE };
-
-	for (const ExifTag *tag = tags; tag < tags + ARRAY_SIZE(tags); tag++) {
-		struct field field = tiff_find(theirs, EXIF_IFD_EXIF, *tag);
-
-		if (can_move(&field) && !tiff_find(theirs, EXIF_IFD_0, *tag).value)
-			TRY(put(data->ifd[EXIF_IFD_0], *tag, field.format, field.value,
-				field.size));
+		exif_array_set_byte_order(tag.format, tag.value, 1, EXIF_BYTE_ORDER_MOTOROLA,
+					  exif_data_get_byte_order(data));
+		if (!theirs || !tiff_find(theirs, tag.ifd, tag.tag).value)
+			TRY(put(data->ifd[tag.ifd], tag.tag, tag.format, tag.value, tag.size));
 	}
 	return 0;
+}
+
+/* Corrects the tags that were copied from a camera, and drops those that the standard does not
+ * list. */
+static void fix_copied_tags(ExifData *data)
+{
+	exif_data_set_data_type(data, EXIF_DATA_TYPE_COMPRESSED);
+	exif_data_fix(data);
 }
 
 static bool has_profile(const struct layout *picture)
@@ -390,46 +391,43 @@ static bool has_profile(const struct layout *picture)
 	return false;
 }
 
-/* Adds the required tags that a camera's own data lacks, as rpicam-still's does. */
+/* Adds the required tags that a camera's own data lacks, as rpicam-still's does. That program also
+ * puts three tags into the EXIF directory, where the standard does not have them. */
 static int complete_theirs(ExifData *data, const struct tiff *theirs, const struct layout *picture)
 {
-	static const ExifIfd ifds[] = { EXIF_IFD_0, EXIF_IFD_EXIF };
-	CLEANUP(exif_data_unrefp) ExifData *required = exif_data_new();
+	static const ExifTag misplaced[] = { EXIF_TAG_MAKE, EXIF_TAG_MODEL, EXIF_TAG_SOFTWARE };
 
-	if (!required)
-		return -ENOMEM;
-	exif_data_set_byte_order(required, theirs->order);
-	if (has_profile(picture))
-		TRY(put_short(required->ifd[EXIF_IFD_EXIF], EXIF_TAG_COLOR_SPACE, UNCALIBRATED));
-	TRY(complete(required));
-	for (const ExifIfd *ifd = ifds; ifd < ifds + ARRAY_SIZE(ifds); ifd++)
-		for (unsigned i = 0; i < required->ifd[*ifd]->count; i++) {
-			const ExifEntry *entry = required->ifd[*ifd]->entries[i];
-
-			if (entry->data && !tiff_find(theirs, *ifd, entry->tag).value)
-				TRY(put(data->ifd[*ifd], entry->tag, entry->format, entry->data,
-					entry->size));
-		}
-	return move_misplaced(data, theirs);
+	if (has_profile(picture) && !tiff_find(theirs, EXIF_IFD_EXIF, EXIF_TAG_COLOR_SPACE).value)
+		TRY(put_short(data->ifd[EXIF_IFD_EXIF], EXIF_TAG_COLOR_SPACE, UNCALIBRATED));
+	TRY(put_required(data, theirs));
+	for (const ExifTag *tag = misplaced; tag < misplaced + ARRAY_SIZE(misplaced); tag++)
+		if (!tiff_find(theirs, EXIF_IFD_0, *tag).value)
+			TRY(put_field(data->ifd[EXIF_IFD_0],
+				      tiff_find(theirs, EXIF_IFD_EXIF, *tag)));
+	return 0;
 }
 
-/* Appends the TIFF structure: ours alone, or grafted onto theirs. */
-static int append_tiff(ExifData *data, const struct tiff *theirs, bool turned, struct blob *output)
+/* Appends a segment with our tags: alone, or added to theirs. After -ENOSPC, nothing is appended.
+ */
+static int append_segment(ExifData *data, const struct tiff *theirs, bool turned,
+			  struct blob *output)
 {
 	CLEANUP(freep) unsigned char *saved = NULL;
+	CLEANUP(blob_unrefp) struct blob *body = blob_new(IMAGE_SMALL_HEAD);
 	unsigned size = 0;
 	struct tiff ours;
 
 	exif_data_save_data(data, &saved, &size);
-	if (!open_tiff(saved, size, &ours))
+	if (!body || !open_tiff(saved, size, &ours))
 		return -ENOMEM;
+	TRY(blob_append(body, saved, theirs ? SIGNATURE_SIZE : size));
 	if (theirs)
-		return tiff_graft(theirs, &ours, !turned, SEGMENT_MAX - SIGNATURE_SIZE, output);
-	return blob_append(output, ours.data, ours.size);
+		TRY(tiff_graft(theirs, &ours, !turned, SEGMENT_MAX - SIGNATURE_SIZE, body));
+	return segment_append(output, APP1, body->data, body->size);
 }
 
-static int append_body(const struct layout *picture, struct segment old, const struct label *label,
-		       bool turned, struct blob *output)
+static int append_label(const struct layout *picture, struct segment old, const struct label *label,
+			bool turned, struct blob *output)
 {
 	CLEANUP(exif_data_unrefp) ExifData *data = exif_data_new();
 	struct tiff theirs;
@@ -442,31 +440,18 @@ static int append_body(const struct layout *picture, struct segment old, const s
 	TRY(put_label(data, label, picture->size, turned));
 	if (has_theirs) {
 		TRY(complete_theirs(data, &theirs, picture));
-		int r = put_history(data, label) ?: append_tiff(data, &theirs, turned, output);
+		int r = put_history(data, label) ?: append_segment(data, &theirs, turned, output);
 
 		if (r != -ENOSPC)
 			return r;
 		TRY(salvage(data, &theirs));
 	}
-	/* In this order, since libexif drops the tags that the standard does not list. */
-	TRY(complete(data));
+	TRY(put_required(data, NULL));
+	if (has_theirs)
+		fix_copied_tags(data);
+	/* The history comes last, because the standard does not list its tag. */
 	TRY(put_history(data, label));
-	return append_tiff(data, NULL, turned, output);
-}
-
-/* Returns where the segment's length belongs. */
-static int begin_segment(struct blob *output)
-{
-	int length_at = (int)output->size + MARKER_SIZE;
-
-	TRY(blob_append(output, (uint8_t[SEGMENT_HEAD]){ 0xff, APP1 }, SEGMENT_HEAD));
-	return blob_append(output, SIGNATURE, SIGNATURE_SIZE) ?: length_at;
-}
-
-static void end_segment(struct blob *output, int length_at)
-{
-	exif_set_short(output->data + length_at, EXIF_BYTE_ORDER_MOTOROLA,
-		       (ExifShort)(output->size - (size_t)length_at));
+	return append_segment(data, NULL, turned, output);
 }
 
 /* JFIF and EXIF both want to be first. Readers are used to finding them in this order. */
@@ -484,17 +469,15 @@ int exif_write(struct blob *jpeg, const struct label *label, bool turned)
 {
 	CLEANUP(blob_unrefp) struct blob *head = blob_new(IMAGE_SMALL_HEAD);
 	struct layout picture;
+	struct segment old;
 
 	TRY(head ? layout_read_head(jpeg->data, jpeg->size, &picture) : -ENOMEM);
-	struct segment old = find_segment(&picture);
+	find_segment(picture.start, picture.end, &old);
 	const uint8_t *place = old.size ? old.body - SEGMENT_HEAD : place_for_segment(&picture);
 	const uint8_t *rest = old.size ? old.body + old.size : place;
 
 	TRY(blob_append(head, picture.start, (size_t)(place - picture.start)));
-	int length_at = begin_segment(head);
-	TRY(length_at);
-	TRY(append_body(&picture, old, label, turned, head));
-	end_segment(head, length_at);
+	TRY(append_label(&picture, old, label, turned, head));
 	if (old.size)
 		exif_set_time(head, label->taken);
 	return blob_replace_head(jpeg, (size_t)(rest - picture.start), head);
@@ -503,27 +486,23 @@ int exif_write(struct blob *jpeg, const struct label *label, bool turned)
 int exif_write_minimal(const struct layout *picture, struct blob *output)
 {
 	CLEANUP(exif_data_unrefp) ExifData *data = exif_data_new();
-	struct segment old = find_segment(picture);
-	struct time_tag times[TIME_TAGS];
-	struct tiff whole;
+	struct tiff whole = tiff_of(picture->start, layout_size(picture));
+	struct text_tag tags[TIME_TAGS + 3] = {
+		[TIME_TAGS] = { EXIF_IFD_0, EXIF_TAG_IMAGE_DESCRIPTION, "" },
+		{ EXIF_IFD_0, EXIF_TAG_ORIENTATION, "" },
+		{ EXIF_IFD_EXIF, EXIF_TAG_COLOR_SPACE, "" },
+	};
 
 	if (!data)
 		return -ENOMEM;
-	if (!open_tiff(old.body, old.size, &whole))
+	if (!whole.data)
 		return 0;
 	exif_data_set_byte_order(data, whole.order);
-	list_times((struct date){ 0 }, times);
-	for (size_t i = 0; i < TIME_TAGS; i++)
-		TRY(copy_tag(data, &whole, times[i].ifd, times[i].tag));
-	TRY(copy_tag(data, &whole, EXIF_IFD_0, EXIF_TAG_IMAGE_DESCRIPTION));
-	TRY(copy_tag(data, &whole, EXIF_IFD_0, EXIF_TAG_ORIENTATION));
-	TRY(copy_tag(data, &whole, EXIF_IFD_EXIF, EXIF_TAG_COLOR_SPACE));
+	list_times((struct date){ 0 }, tags);
+	for (size_t i = 0; i < ARRAY_SIZE(tags); i++)
+		TRY(put_field(data->ifd[tags[i].ifd], tiff_find(&whole, tags[i].ifd, tags[i].tag)));
 	TRY(put_size(data, picture->size));
-	TRY(complete(data));
-
-	int length_at = begin_segment(output);
-	TRY(length_at);
-	TRY(append_tiff(data, NULL, false, output));
-	end_segment(output, length_at);
-	return 0;
+	TRY(put_required(data, NULL));
+	fix_copied_tags(data);
+	return append_segment(data, NULL, false, output);
 }

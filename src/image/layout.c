@@ -21,11 +21,6 @@ static int damaged(struct walk *walk, const char *how)
 	return FAIL(walk->error, -EBADMSG, "the picture %s.", how);
 }
 
-static unsigned read_u16(const uint8_t *at)
-{
-	return (unsigned)at[0] << 8 | at[1];
-}
-
 const uint8_t *marker_find(const uint8_t *at, const uint8_t *end)
 {
 	while ((at = memchr(at, 0xff, (size_t)(end - at))) && ++at < end)
@@ -189,6 +184,13 @@ bool layout_next_segment(const struct layout *layout, struct segment *segment)
 	while ((at = marker_find(at, layout->first_scan)) && (at[1] == SOI || at[1] == TEM))
 		at += MARKER_SIZE;
 	if (at)
-		*segment = (struct segment){ at[1], at + SEGMENT_HEAD, read_u16(at + 2) - 2 };
+		*segment = segment_at(at);
 	return at != NULL;
+}
+
+int segment_append(struct blob *output, uint8_t marker, const void *body, size_t size)
+{
+	uint8_t head[] = { 0xff, marker, (uint8_t)((size + 2) >> 8), (uint8_t)(size + 2) };
+
+	return blob_append(output, head, sizeof(head)) ?: blob_append(output, body, size);
 }

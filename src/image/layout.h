@@ -73,6 +73,19 @@ struct segment {
 	size_t size;
 };
 
+static inline unsigned read_u16(const uint8_t *at)
+{
+	return (unsigned)at[0] << 8 | at[1];
+}
+
+/* The segment whose marker begins there. Its length must have been checked. */
+static inline struct segment segment_at(const uint8_t *at)
+{
+	return (struct segment){ at[1], at + SEGMENT_HEAD, read_u16(at + MARKER_SIZE) - 2 };
+}
+
+MUST_CHECK int segment_append(struct blob *output, uint8_t marker, const void *body, size_t size);
+
 /* Steps through the segments before the first scan. Begin with a zeroed one. */
 bool layout_next_segment(const struct layout *layout, struct segment *segment);
 

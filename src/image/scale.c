@@ -19,11 +19,10 @@ struct work {
 static void write_segments(j_compress_ptr jpeg, const struct blob *segments)
 {
 	for (size_t at = 0; at < segments->size;) {
-		const uint8_t *head = segments->data + at;
-		unsigned length = (unsigned)head[2] << 8 | head[3];
+		struct segment segment = segment_at(segments->data + at);
 
-		jpeg_write_marker(jpeg, head[1], head + SEGMENT_HEAD, length - 2);
-		at += MARKER_SIZE + length;
+		jpeg_write_marker(jpeg, segment.marker, segment.body, (unsigned)segment.size);
+		at += SEGMENT_HEAD + segment.size;
 	}
 }
 

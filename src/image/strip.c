@@ -7,14 +7,6 @@
 #define JFIF_SIZE 12
 #define ADOBE_SIZE 12
 
-static int append_segment(struct blob *output, uint8_t marker, const uint8_t *body, size_t size)
-{
-	uint8_t head[SEGMENT_HEAD] = { 0xff, marker, (uint8_t)((size + 2) >> 8),
-				       (uint8_t)(size + 2) };
-
-	return blob_append(output, head, sizeof(head)) ?: blob_append(output, body, size);
-}
-
 static int append_jfif(const struct layout *picture, struct blob *output)
 {
 	uint8_t without_thumbnail[JFIF_SIZE + 2] = { 0 };
@@ -22,7 +14,7 @@ static int append_jfif(const struct layout *picture, struct blob *output)
 	for (struct segment segment = { 0 }; layout_next_segment(picture, &segment);)
 		if (segment_is(&segment, APP0, "JFIF") && segment.size >= JFIF_SIZE) {
 			memcpy(without_thumbnail, segment.body, JFIF_SIZE);
-			return append_segment(output, APP0, without_thumbnail,
+			return segment_append(output, APP0, without_thumbnail,
 					      sizeof(without_thumbnail));
 		}
 	return 0;
@@ -36,10 +28,10 @@ static int append_if_needed(struct blob *output, const struct segment *segment)
 
 	if (segment->marker == APP14 && segment->size >= ADOBE_SIZE &&
 	    memcmp(segment->body, "Adobe", strlen("Adobe")) == 0)
-		return append_segment(output, APP14, segment->body, ADOBE_SIZE);
+		return segment_append(output, APP14, segment->body, ADOBE_SIZE);
 	if (is_metadata && !segment_is(segment, APP2, "ICC_PROFILE"))
 		return 0;
-	return append_segment(output, segment->marker, segment->body, segment->size);
+	return segment_append(output, segment->marker, segment->body, segment->size);
 }
 
 /* Where the marker after a scan's coded data begins. */
@@ -61,8 +53,7 @@ static int append_segments(const struct layout *picture, struct blob *output)
 			continue;
 		}
 
-		struct segment segment = { at[1], at + SEGMENT_HEAD,
-					   ((size_t)at[2] << 8 | at[3]) - 2 };
+		struct segment segment = segment_at(at);
 		TRY(append_if_needed(output, &segment));
 		const uint8_t *coded = segment.body + segment.size;
 		at = segment.marker == SOS ? end_of_scan(coded, picture->end) : coded;
