@@ -2,9 +2,8 @@
 
 #include "base/backoff.h"
 #include "base/log.h"
-#include "base/tasks.h"
 #include "base/units.h"
-#include "camera/frozen.h"
+#include "camera/source.h"
 #include "net/url.h"
 
 /* Opening a USB camera and starting its stream takes up to about this long. */
@@ -14,17 +13,24 @@
 #define FIRST_PAUSE 20
 #define LONGEST_PAUSE SECOND
 
+/* So many identical frames in a row mean a camera that has hung, or that is behind a cache. */
+#define FROZEN_FRAMES 10
+
+/* The loop has no time to read all of a frame. Any change moves the coded data that follows it. */
+#define SAMPLES 256
+#define SAMPLE_SIZE 16
+
 struct camera {
 	struct source *source;
 	struct resolution size;
 	uint64_t damaged;
-	struct frozen frozen;
+	uint32_t checksum; /* of the last frame */
+	unsigned repeats;  /* frames in a row with that checksum */
+	struct problem frozen;
 };
 
 static const struct source_type *type_for(const char *source)
 {
-	if (text_equal(source, "auto"))
-		return &auto_source;
 	if (text_equal(source, "command"))
 		return &command_source;
 	if (text_equal(source, "rpicam"))
@@ -73,29 +79,22 @@ struct tries {
 	nsec_t began; /* the one under way, or 0 */
 };
 
-static int try_once(struct camera *camera, nsec_t asked, struct tries *tries, struct image *ret,
-		    struct error *error)
-{
-	tries->began = clock_monotonic();
-	int r = camera->source->type->grab(camera->source, asked, ret, error);
-	if (r != -ECANCELED)
-		tries->began = 0;
-	return r;
-}
-
 static int grab_whole_frame(struct camera *camera, struct tries *tries, struct image *ret,
 			    struct error *error)
 {
 	struct source *source = camera->source;
 	struct backoff backoff = { FIRST_PAUSE,
 				   .cap = source->type->streams ? FIRST_PAUSE : LONGEST_PAUSE };
-	nsec_t asked = clock_monotonic();
 
+	source->asked = clock_monotonic();
 	for (;;) {
 		struct error attempt = { 0 };
 
 		source->retry_after = 0;
-		int r = try_once(camera, asked, tries, ret, &attempt);
+		tries->began = clock_monotonic();
+		int r = source->type->grab(source, ret, &attempt);
+		if (r != -ECANCELED)
+			tries->began = 0;
 		if (r != -EBADMSG && r != -ENOTREADY) {
 			*error = attempt;
 			return r;
@@ -168,9 +167,42 @@ int camera_grab(struct camera *camera, struct image *ret, struct error *error)
 	return 0;
 }
 
+static uint32_t checksum_of(const struct blob *jpeg)
+{
+	uint32_t sum = checksum_add(CHECKSUM_START, &jpeg->size, sizeof(jpeg->size));
+	size_t step = MAX(jpeg->size / SAMPLES, SAMPLE_SIZE);
+
+	/* A frozen camera may still put the time into the first segments. */
+	for (size_t end = jpeg->size; end >= jpeg->size / 4 + step; end -= step)
+		sum = checksum_add(sum, jpeg->data + end - SAMPLE_SIZE, SAMPLE_SIZE);
+	return sum;
+}
+
 int camera_compare(struct camera *camera, const struct image *image)
 {
-	return frozen_observe(&camera->frozen, camera->source, image->jpeg);
+	const char *name = camera->source->name;
+	uint32_t checksum = checksum_of(image->jpeg);
+	struct error cause;
+
+	if (checksum != camera->checksum) {
+		camera->checksum = checksum;
+		camera->repeats = 0;
+		problem_resolve(&camera->frozen, "Camera %s gives new frames again.", name);
+	}
+	if (camera->repeats > FROZEN_FRAMES || ++camera->repeats != FROZEN_FRAMES)
+		return 0;
+
+	int r = source_is_flat(camera->source, image->jpeg);
+	/* The next frame gets the check that this one could not. */
+	camera->repeats -= r < 0;
+	if (r != 0)
+		return r == -ECANCELED ? r : 0;
+	FAIL(&cause, 0,
+	     "Camera %s: its last %d frames are identical, so it may have frozen. Restart it, and "
+	     "check any proxy or cache on the way.",
+	     name, FROZEN_FRAMES);
+	problem_raise(&camera->frozen, &cause);
+	return 0;
 }
 
 int camera_discard(struct camera *camera, msec_t spent, struct error *error)
@@ -197,14 +229,10 @@ void camera_prepare(struct camera *camera)
 
 struct camera_status camera_status(const struct camera *camera)
 {
-	const struct problem *problem = problem_is_present(&camera->frozen.problem)
-						? &camera->frozen.problem
-						: &camera->source->problem;
-
 	return (struct camera_status){
 		.name = camera->source->name,
 		.size = camera->size,
 		.damaged = camera->damaged,
-		.problem = problem_is_present(problem) ? problem->cause.text : NULL,
+		.problem = problem_text(&camera->frozen) ?: problem_text(&camera->source->problem),
 	};
 }

@@ -2,7 +2,7 @@
  * written, and every value as a variable, so no value can become code. */
 #include "camera/source.h"
 
-static int command_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
+static int command_grab(struct source *source, struct image *ret, struct error *error)
 {
 	const struct camera_settings *settings = source->settings;
 	const struct credentials *credentials = &settings->credentials;
@@ -18,7 +18,6 @@ static int command_grab(struct source *source, nsec_t asked, struct image *ret, 
 		.secret = credentials->password,
 	};
 
-	(void)asked;
 	if (!user || !password)
 		return -ENOMEM;
 	text_format(width, sizeof(width), "CAMD_WIDTH=%u", settings->resolution.width);

@@ -1,7 +1,5 @@
 /* A camera that answers a URL with one JPEG, or with a stream of them. Its headers are often wrong,
  * so the JPEG's own markers say where a picture ends. */
-#include "base/tasks.h"
-#include "camera/frozen.h"
 #include "camera/mjpeg.h"
 #include "camera/source.h"
 #include "net/url.h"
@@ -288,12 +286,11 @@ static int ask(struct http_camera *camera, bool is_warming, struct image *ret, s
 }
 
 /* A stream is joined afresh for each picture, so no frame can have waited in a buffer of ours. */
-static int http_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
+static int http_grab(struct source *source, struct image *ret, struct error *error)
 {
 	struct http_camera *camera = camera_of(source);
 	msec_t warmup = source->settings->warmup;
 
-	(void)asked;
 	int r = ask(camera, warmup > 0 && clock_since_boot() >= camera->warm_until, ret, error);
 	if (r <= 0)
 		return r;

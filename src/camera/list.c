@@ -1,6 +1,5 @@
 /* camd --list-cameras */
-#include "base/tasks.h"
-#include "camera/rpicam.h"
+#include "camera/source.h"
 #include "camera/v4l2-probe.h"
 
 #define RIBBON_TIMEOUT (20 * SECOND)

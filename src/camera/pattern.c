@@ -17,15 +17,12 @@ struct drawing {
 	int quality;
 	uint32_t frame;
 	msec_t time;
+	uint8_t *pixels; /* while it is drawn */
+	size_t stride;
 };
 
 struct colour {
 	uint8_t y, cb, cr;
-};
-
-struct canvas {
-	uint8_t *pixels;
-	size_t stride;
 };
 
 /* Three quarters of white, yellow, cyan, green, magenta, red and blue. */
@@ -37,55 +34,57 @@ static const struct colour black = { 0, 128, 128 };
 static const struct colour white = { 255, 128, 128 };
 
 /* `left` and `right` count pairs of pixels. */
-static void fill(const struct canvas *canvas, size_t left, size_t right, size_t top, size_t bottom,
-		 struct colour colour)
+static void fill(const struct drawing *drawing, size_t left, size_t right, size_t top,
+		 size_t bottom, struct colour colour)
 {
 	const uint8_t pair[] = { colour.y, colour.cb, colour.y, colour.cr };
 
 	for (size_t row = top; row < bottom; row++)
 		for (size_t column = left; column < right; column++)
-			memcpy(canvas->pixels + row * canvas->stride + 4 * column, pair, 4);
+			memcpy(drawing->pixels + row * drawing->stride + 4 * column, pair, 4);
 }
 
-static void paint(const struct canvas *canvas, const struct drawing *job)
+static void paint(const struct drawing *drawing)
 {
-	size_t pairs = canvas->stride / 4;
-	size_t height = job->size.height;
+	size_t pairs = drawing->stride / 4;
+	size_t height = drawing->size.height;
 	size_t counter_top = height - height / 8;
 	size_t count = ARRAY_SIZE(bars);
 
 	for (size_t i = 0; i < count; i++)
-		fill(canvas, pairs * i / count, pairs * (i + 1) / count, 0, counter_top, bars[i]);
+		fill(drawing, pairs * i / count, pairs * (i + 1) / count, 0, counter_top, bars[i]);
 
 	for (size_t i = 0; i < COUNTER_BITS; i++)
-		fill(canvas, pairs * i / COUNTER_BITS, pairs * (i + 1) / COUNTER_BITS, counter_top,
-		     height, job->frame >> (COUNTER_BITS - 1 - i) & 1 ? white : black);
+		fill(drawing, pairs * i / COUNTER_BITS, pairs * (i + 1) / COUNTER_BITS, counter_top,
+		     height, drawing->frame >> (COUNTER_BITS - 1 - i) & 1 ? white : black);
 
 	size_t side = MIN(height / 6, pairs);
-	size_t left = (size_t)((msec_t)(pairs - side / 2) * (job->time % MINUTE) / MINUTE);
-	fill(canvas, left, left + side / 2, height / 2, height / 2 + side, black);
+	size_t left = (size_t)((msec_t)(pairs - side / 2) * (drawing->time % MINUTE) / MINUTE);
+	fill(drawing, left, left + side / 2, height / 2, height / 2 + side, black);
 }
 
 static int draw(void *arg)
 {
-	struct drawing *job = arg;
-	size_t stride = raw_plane_extent(RAW_YUYV, job->size, 0).row_size;
-	CLEANUP(freep) uint8_t *pixels = malloc(stride * job->size.height);
+	struct drawing *drawing = arg;
+	size_t stride = raw_plane_extent(RAW_YUYV, drawing->size, 0).row_size;
+	CLEANUP(freep) uint8_t *pixels = malloc(stride * drawing->size.height);
 
 	if (!pixels)
 		return -ENOMEM;
-	paint(&(struct canvas){ pixels, stride }, job);
+	drawing->pixels = pixels;
+	drawing->stride = stride;
+	paint(drawing);
 
 	struct raw_frame frame = {
 		.layout = RAW_YUYV,
-		.size = job->size,
+		.size = drawing->size,
 		.planes = { { pixels, stride } },
 		.full_range = true,
 	};
-	return image_encode(&frame, job->quality, &job->base.image, &job->base.error);
+	return image_encode(&frame, drawing->quality, &drawing->base.image, &drawing->base.error);
 }
 
-static int pattern_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
+static int pattern_grab(struct source *source, struct image *ret, struct error *error)
 {
 	const struct camera_settings *settings = source->settings;
 	struct drawing drawing = {
@@ -95,7 +94,6 @@ static int pattern_grab(struct source *source, nsec_t asked, struct image *ret, 
 		.time = clock_wall(),
 	};
 
-	(void)asked;
 	return source_call(source,
 			   &(struct task_job){ "the test pattern", draw, &drawing, sizeof(drawing),
 					       .release = image_call_clear },

@@ -1,10 +1,9 @@
 /* A ribbon camera needs libcamera, so each picture is one run of rpicam-still. Its --signal mode
  * would spare the start, but it does not flush what it prints. */
-#include "camera/rpicam.h"
-
 #include <inttypes.h>
 
 #include "camera/rpicam-arguments.h"
+#include "camera/source.h"
 
 #define LIST_LIMIT ((size_t)1024 * 1024)
 
@@ -78,7 +77,7 @@ static int await_focus(struct source *source, struct rpicam_arguments *arguments
 	return 0;
 }
 
-int rpicam_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
+int rpicam_grab(struct source *source, struct image *ret, struct error *error)
 {
 	const struct camera_settings *settings = source->settings;
 	CLEANUP(rpicam_arguments_clear) struct rpicam_arguments arguments = { 0 };
@@ -87,7 +86,6 @@ int rpicam_grab(struct source *source, nsec_t asked, struct image *ret, struct e
 	struct number width = number(settings->resolution.width); /* 0 means the sensor's */
 	struct number height = number(settings->resolution.height);
 
-	(void)asked;
 	TRY(rpicam_arguments_split(&arguments, settings->arguments ?: "", error));
 	TRY(await_focus(source, &arguments));
 	rpicam_arguments_default(&arguments, "--nopreview", 'n', NULL);

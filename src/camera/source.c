@@ -1,5 +1,7 @@
 #include "camera/source.h"
 
+#include "image/inspect.h"
+
 struct check_call {
 	struct image_call base;
 	size_t offset;
@@ -44,6 +46,19 @@ int source_accept(struct source *source, struct image *image, size_t offset,
 			   &(struct task_job){ "the picture's check", check, &call, sizeof(call),
 					       .release = image_call_clear },
 			   image, error);
+}
+
+static int check_flatness(void *call)
+{
+	return inspect_is_flat(((struct image_call *)call)->image.jpeg);
+}
+
+int source_is_flat(struct source *source, struct blob *jpeg)
+{
+	CLEANUP(image_call_clear) struct image_call call = { .image.jpeg = blob_ref(jpeg) };
+
+	return TASK_CALL(source->worker, &call, .what = "the picture's check",
+			 .run = check_flatness, .release = image_call_clear);
 }
 
 int source_run_program(struct source *source, struct child_spec spec, struct image *ret,

@@ -17,6 +17,7 @@ struct source {
 	const struct camera_settings *settings;
 	struct task_worker *worker;
 	char name[256];
+	nsec_t asked;		 /* for the picture under way, on the monotonic clock */
 	struct problem problem;	 /* one that does not stop its pictures */
 	struct quote last_words; /* of a program that the last grab ran */
 	msec_t retry_after;	 /* if the last grab was asked to wait */
@@ -39,17 +40,16 @@ struct source_type {
 	bool streams; /* so another try costs the camera nothing */
 	/* Only for a kind that can do so ahead of a grab. */
 	void (*prepare)(struct source *source);
-	/* Waits for a frame exposed after `asked`, on the monotonic clock. After -EBADMSG or
-	 * -ENOTREADY it is called again with the same time. */
-	int (*grab)(struct source *source, nsec_t asked, struct image *ret, struct error *error);
+	/* Waits for a frame that was exposed after `asked`. After -EBADMSG or -ENOTREADY it is
+	 * called again with the same time. */
+	int (*grab)(struct source *source, struct image *ret, struct error *error);
 };
 
-extern const struct source_type auto_source;
 extern const struct source_type command_source;
 extern const struct source_type http_source;
 extern const struct source_type pattern_source;
 extern const struct source_type rpicam_source;
-extern const struct source_type v4l2_source;
+extern const struct source_type v4l2_source; /* also for "auto" */
 
 /* The time for a frame that is thrown away does not count. */
 static inline void source_restart_timeout(struct source *source)
@@ -78,9 +78,18 @@ void image_call_clear(void *call);
 MUST_CHECK int source_accept(struct source *source, struct image *image, size_t offset,
 			     struct known_scan known, struct error *error);
 
+/* Waits while the worker does inspect_is_flat(). */
+MUST_CHECK int source_is_flat(struct source *source, struct blob *jpeg);
+
 /* Runs a program that prints one JPEG. It fails as child_run() and image_accept() do. */
 MUST_CHECK int source_run_program(struct source *source, struct child_spec spec, struct image *ret,
 				  struct error *error);
 
-/* Adds the last words, if there were any, to the error. */
+/* Adds that program's last line on standard error, if there was one, to the error. */
 void source_quote(const struct source *source, struct error *error);
+
+/* The grab of a Raspberry Pi's ribbon camera. It has no state of its own, so "auto" can use it. */
+MUST_CHECK int rpicam_grab(struct source *source, struct image *ret, struct error *error);
+
+/* Waits for rpicam-still, prints a line for each of its cameras, and returns how many. */
+MUST_CHECK int rpicam_list(FILE *output, struct error *error);

@@ -2,8 +2,6 @@
  * only around pictures, which spares power and the USB bus. */
 #include <sys/eventfd.h>
 
-#include "base/tasks.h"
-#include "camera/rpicam.h"
 #include "camera/source.h"
 #include "camera/v4l2-stream.h"
 
@@ -134,12 +132,12 @@ static void note_controls(struct source *source, struct error *complaint)
 	problem_raise(&source->problem, complaint);
 }
 
-static int grab_once(struct source *source, nsec_t asked, struct image *ret, struct error *error)
+static int grab_once(struct source *source, struct image *ret, struct error *error)
 {
 	struct v4l2_camera *camera = camera_of(source);
 	struct grab_call call = {
 		.stream = &camera->device->stream,
-		.asked = asked,
+		.asked = source->asked,
 		.abort_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 	};
 
@@ -180,35 +178,35 @@ static void note_glitch(struct source *source, struct error *glitch)
 }
 
 /* The tries end in time for the last one to succeed, or to name its failure, by the deadline. */
-static int v4l2_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
+static int grab_with_retries(struct source *source, struct image *ret, struct error *error)
 {
 	msec_t give_up_at = task_now_ms() + source->settings->timeout / 2;
 	struct error glitch = { 0 };
 
-	int r = grab_once(source, asked, ret, error);
+	int r = grab_once(source, ret, error);
 	for (msec_t pause = FIRST_PAUSE;
 	     may_pass(r) && pause <= LAST_PAUSE && task_now_ms() + pause < give_up_at; pause *= 2) {
 		if (!glitch.text[0])
 			glitch = *error;
 		error->text[0] = '\0';
 		TRY(task_sleep_ms(pause, "another try at the camera"));
-		r = grab_once(source, asked, ret, error);
+		r = grab_once(source, ret, error);
 	}
 	if (r >= 0)
 		note_glitch(source, &glitch);
 	return r;
 }
 
-static int auto_grab(struct source *source, nsec_t asked, struct image *ret, struct error *error)
+static int v4l2_grab(struct source *source, struct image *ret, struct error *error)
 {
-	int r = v4l2_grab(source, asked, ret, error);
+	int r = grab_with_retries(source, ret, error);
 
-	if (r != -ERIBBON)
+	if (r != -ERIBBON || !text_equal(source->settings->source, "auto"))
 		return r;
 	error->text[0] = '\0';
 	text_copy(source->name, sizeof(source->name), "rpicam");
 	problem_resolve(&source->problem, "Camera rpicam has no use for V4L2 controls.");
-	return rpicam_grab(source, asked, ret, error);
+	return rpicam_grab(source, ret, error);
 }
 
 static int close_run(void *arg)
@@ -263,14 +261,4 @@ const struct source_type v4l2_source = {
 	.streams = true,
 	.prepare = v4l2_prepare,
 	.grab = v4l2_grab,
-};
-
-const struct source_type auto_source = {
-	.size = sizeof(struct v4l2_camera),
-	.open = v4l2_open,
-	.close = v4l2_close,
-	.warms_up = true,
-	.streams = true,
-	.prepare = v4l2_prepare,
-	.grab = auto_grab,
 };

@@ -24,8 +24,8 @@ struct capture {
 	struct task_timer warm_up;
 
 	struct task_lock preview_turn;
-	struct frame *preview; /* of the task that holds preview_turn, to be filled in */
-	struct task_deadline until_request;
+	struct frame *preview;	     /* of the task that holds preview_turn, to be filled in */
+	struct task_event requested; /* ends a preview */
 	msec_t preview_took;
 };
 
@@ -178,7 +178,7 @@ int capture_frame(struct capture *capture, const struct frame_request *request, 
 		  struct error *error)
 {
 	capture->requests++;
-	task_deadline_set(&capture->until_request, 0);
+	task_event_pulse(&capture->requested);
 	int r = take_in_turn(capture, request, ret, error);
 	capture->requests--;
 	task_event_pulse(&capture->changed);
@@ -209,11 +209,12 @@ static int try_preview(struct capture *capture, struct error *error)
 	msec_t limit = time_for_preview(capture);
 
 	/* With no time at all, the camera is not started only to be stopped. */
-	int r = WAIT_WITHIN(&capture->until_request, limit,
-			    limit > 0 ? take_in_turn(capture, &preview_request, &frame, error)
-				      : task_yield());
+	int r = WAIT_UNLESS(&capture->requested,
+			    WAIT_FOR_MS(limit, limit > 0 ? take_in_turn(capture, &preview_request,
+									&frame, error)
+							 : task_yield()));
 	capture->preview_took = r >= 0 ? task_now_ms() - began : 0;
-	return r == -ETIME ? 0 : r;
+	return r == -ETIME || r == -EINTR ? 0 : r;
 }
 
 static int await_preview(struct capture *capture, struct error *error)

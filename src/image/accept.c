@@ -25,31 +25,21 @@ static int append_huffman_tables(struct blob *jpeg, struct error *error)
 			   tables->size - (size_t)2 * MARKER_SIZE);
 }
 
-/* Phones and 3D cameras put further images after the end, which are trimmed like any padding. So
- * the two indexes that point to those must go too: a segment of its own, and an element of the XMP.
- */
-static bool is_image_index(const struct segment *segment)
-{
-	return segment_is(segment, APP2, "MPF");
-}
-
-static const uint8_t *find_in(const struct segment *segment, const char *text)
-{
-	return memmem(segment->body, segment->size, text, strlen(text));
-}
-
-/* Returns its size, or 0. */
+/* Finds the element of an XMP segment that lists further images. Returns its size, or 0. */
 static size_t find_xmp_index(const struct segment *segment, const uint8_t **start)
 {
+	static const char opening[] = "<Container:Directory";
 	static const char closing[] = "</Container:Directory>";
 
 	if (!segment_is(segment, APP1, "http://ns.adobe.com/xap/1.0/"))
 		return 0;
-	*start = find_in(segment, "<Container:Directory");
-	const uint8_t *end = find_in(segment, closing);
+	*start = memmem(segment->body, segment->size, opening, strlen(opening));
+	const uint8_t *end = memmem(segment->body, segment->size, closing, strlen(closing));
 	return *start && end && end > *start ? (size_t)(end - *start) + strlen(closing) : 0;
 }
 
+/* Phones and 3D cameras put further images after the end, which are trimmed like any padding. So
+ * the two indexes that point to those must go too: the MPF segment, and an element of the XMP. */
 static int append_head(const struct layout *layout, struct blob *jpeg)
 {
 	const uint8_t *copied = layout->start;
@@ -59,7 +49,8 @@ static int append_head(const struct layout *layout, struct blob *jpeg)
 		const uint8_t *index = NULL;
 		size_t size = find_xmp_index(&segment, &index);
 
-		const uint8_t *kept = is_image_index(&segment) ? segment.body - SEGMENT_HEAD : end;
+		const uint8_t *kept =
+			segment_is(&segment, APP2, "MPF") ? segment.body - SEGMENT_HEAD : end;
 		TRY(blob_append(jpeg, copied, (size_t)(kept - copied)));
 		if (size > 0)
 			memset(jpeg->data + jpeg->size - (end - index), ' ', size);
