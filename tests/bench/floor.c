@@ -1,10 +1,12 @@
 /* The least that the job can cost: each second, fetch or encode a picture, store it durably, and
- * PUT it on a kept connection. It has no queue and no deadlines, and checks nothing.
+ * PUT it on a kept connection. It has no queue and no deadlines, and checks nothing, unless --check
+ * has it look for lost data in each JPEG.
  *
- *	floor URL|FRAME.yuyv UPLOAD_URL */
+ *	floor [--check] URL|FRAME.yuyv UPLOAD_URL */
 #include <curl/curl.h>
 #include <err.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +86,28 @@ static void encode(const unsigned char *frame)
 	jpeg_destroy_compress(&jpeg);
 }
 
+/* Without restart markers, only reading every Huffman code shows that data is lost. This is the
+ * cheapest way to make libjpeg do so. Were the last row skipped too, libjpeg would read no code. */
+static void check(void)
+{
+	static unsigned char row[JPEG_MAX_DIMENSION / 8 + 1];
+	struct jpeg_decompress_struct jpeg;
+	struct jpeg_error_mgr errors;
+
+	jpeg.err = jpeg_std_error(&errors);
+	jpeg_create_decompress(&jpeg);
+	jpeg_mem_src(&jpeg, picture, picture_size);
+	jpeg_read_header(&jpeg, TRUE);
+	jpeg.scale_denom = 8;
+	jpeg.out_color_space = JCS_GRAYSCALE;
+	jpeg_start_decompress(&jpeg);
+	jpeg_skip_scanlines(&jpeg, jpeg.output_height - 1);
+	jpeg_read_scanlines(&jpeg, (JSAMPROW[]){ row }, 1);
+	if (errors.num_warnings > 0)
+		errx(1, "the picture is damaged");
+	jpeg_destroy_decompress(&jpeg);
+}
+
 static void store(int folder, const char *name)
 {
 	int fd = openat(folder, "part", O_WRONLY | O_CREAT | O_TRUNC, 0666);
@@ -99,10 +123,12 @@ int main(int argc, char **argv)
 	CURL *server = curl_easy_init();
 	int folder = open(".", O_RDONLY);
 	const unsigned char *frame = NULL;
+	bool checks = argc > 1 && strcmp(argv[1], "--check") == 0;
 	struct timespec due;
 
-	if (argc != 3)
-		errx(2, "usage: floor URL|FRAME.yuyv UPLOAD_URL");
+	if (argc != 3 + checks)
+		errx(2, "usage: floor [--check] URL|FRAME.yuyv UPLOAD_URL");
+	argv += checks;
 	if (!strstr(argv[1], "://"))
 		frame = mmap(NULL, WIDTH * HEIGHT * 2, PROT_READ, MAP_SHARED,
 			     open(argv[1], O_RDONLY), 0);
@@ -124,6 +150,8 @@ int main(int argc, char **argv)
 			encode(frame);
 		else
 			perform(camera, argv[1]);
+		if (checks)
+			check();
 		snprintf(name, sizeof(name), "%09u.jpg", id);
 		store(folder, name);
 		snprintf(url, sizeof(url), "%s%s", argv[2], name);

@@ -43,9 +43,10 @@ def camd_from_yuyv(stage):
                 environment={"LD_PRELOAD": BUILD / "tests/bench/raw-camera.so"})
 
 
-def floor(stage, source):
+def floor(stage, source, *options):
     folder, sent = stage.new_place()
-    return Metered([BUILD / "tests/bench/floor", source, stage.url + sent], folder, ENVIRONMENT)
+    return Metered([BUILD / "tests/bench/floor", *options, source, stage.url + sent], folder,
+                   ENVIRONMENT)
 
 
 def motion(stage, camera=None, server=None, **changes):
@@ -130,6 +131,8 @@ def cost(stage, targets):
         "ffmpeg, from a stream": lambda: ffmpeg_on_stream(stage),
         "ffmpeg, from snapshots": lambda: ffmpeg_on_snapshots(stage),
         "Motion": lambda: motion(stage),
+        "camd, no restart markers": lambda: camd(stage, camera="unmarked.jpg"),
+        "the floor, checking": lambda: floor(stage, f"{stage.url}unmarked.jpg", "--check"),
         "camd, with a caption": lambda: camd(stage, caption),
         "the same without restart markers": lambda: camd(stage, caption, camera="unmarked.jpg"),
         "camd, from YUYV": lambda: camd_from_yuyv(stage),
@@ -150,6 +153,7 @@ def cost(stage, targets):
             ("a JPEG picture", "camd", "ffmpeg, from a stream", 1 / 2),
             ("a JPEG picture", "camd", "ffmpeg, from snapshots", 1 / 2),
             ("a JPEG picture", "camd", "the floor", 1.5),
+            ("one without restart markers", "camd, no restart markers", "the floor, checking", 1.3),
             ("one with a caption", "camd, with a caption", "Motion", 1 / 3),
             ("a YUYV picture", "camd, from YUYV", "fswebcam, from YUYV", 1 / 10),
             ("a YUYV picture", "camd, from YUYV", "the floor, from YUYV", 1.2)]:

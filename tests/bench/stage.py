@@ -14,7 +14,7 @@ import servers
 
 # Fine detail, smooth shades and a sensor's noise, which code to about 1.4 bits a pixel.
 SCENE = ("mandelbrot=s={}:start_scale=0.01:maxiter=300,format=yuv444p,hue=s=0.3,"
-         "gblur=sigma=1.66,noise=c0s=3:c0_seed=1")
+         "gblur=sigma=1.66,noise=c0s=3:all_seed={}")
 STREAM_RATE = 15
 
 NGINX = """
@@ -25,10 +25,13 @@ http {{
     client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
     uwsgi_temp_path tmp; scgi_temp_path tmp;
     types {{ image/jpeg jpg; }}
+    # On a kept connection, a camera gives its two exposures in turn.
+    map $connection_requests $exposure {{ ~[02468]$ /second; default ""; }}
     server {{
         listen 127.0.0.1:{}; listen 127.0.0.1:{} ssl;
         ssl_certificate certificate.pem; ssl_certificate_key key.pem;
         root .; dav_methods PUT; create_full_put_path on;
+        location ~ ^/(frame|unmarked)[.]jpg$ {{ try_files $exposure$uri =404; }}
     }}
 }}
 """
@@ -74,12 +77,15 @@ class Stage(contextlib.ExitStack):
 
     def _make_frames(self):
         render = "ffmpeg -f lavfi -i {} -frames:v 1 {}".format
-        self._run(render(SCENE.format("1920x1080"),
+        self._run(render(SCENE.format("1920x1080", 1),
                          "-vf scale=out_range=full -pix_fmt yuyv422 -f rawvideo frame.yuyv"))
-        self._run(render(SCENE.format("1920x1080"), "frame.ppm"))
-        self._run(render(SCENE.format("4056x3040"), "large.ppm"))
-        self._run("cjpeg -quality 85 -sample 2x1 -restart 1 frame.ppm >frame.jpg")
-        self._run("cjpeg -quality 85 -sample 2x1 frame.ppm >unmarked.jpg")
+        (self.folder / "second").mkdir()
+        for seed, folder in (1, "."), (2, "second"):
+            self._run(render(SCENE.format("1920x1080", seed), f"{folder}/frame.ppm"))
+            cjpeg = f"cjpeg -quality 85 -sample 2x1 <{folder}/frame.ppm"
+            self._run(f"{cjpeg} -restart 1 >{folder}/frame.jpg")
+            self._run(f"{cjpeg} >{folder}/unmarked.jpg")
+        self._run(render(SCENE.format("4056x3040", 1), "large.ppm"))
         self._run("cjpeg -quality 95 -sample 2x1 large.ppm >large.jpg")
 
     def _start_nginx(self):
