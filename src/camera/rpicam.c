@@ -10,18 +10,6 @@
 /* The second is its name on older systems. */
 static const char *const programs[] = { "rpicam-still", "libcamera-still" };
 
-struct number {
-	char text[24];
-};
-
-static struct number number(int64_t value)
-{
-	struct number out;
-
-	text_format(out.text, sizeof(out.text), "%" PRId64, value);
-	return out;
-}
-
 static int not_installed(struct error *error)
 {
 	return FAIL(error, -ENOENT,
@@ -81,18 +69,20 @@ int rpicam_grab(struct source *source, struct image *ret, struct error *error)
 {
 	const struct camera_settings *settings = source->settings;
 	CLEANUP(rpicam_arguments_clear) struct rpicam_arguments arguments = { 0 };
-	struct number warmup = number(MAX(settings->warmup, 1)); /* 0 would mean for ever */
-	struct number quality = number(settings->quality);
-	struct number width = number(settings->resolution.width); /* 0 means the sensor's */
-	struct number height = number(settings->resolution.height);
+	char warmup[24], quality[24], width[24], height[24];
 
+	/* For rpicam-still, a time of 0 means for ever, and a size of 0 the sensor's. */
+	text_format(warmup, sizeof(warmup), "%" PRId64, MAX(settings->warmup, 1));
+	text_format(quality, sizeof(quality), "%d", settings->quality);
+	text_format(width, sizeof(width), "%u", settings->resolution.width);
+	text_format(height, sizeof(height), "%u", settings->resolution.height);
 	TRY(rpicam_arguments_split(&arguments, settings->arguments ?: "", error));
 	TRY(await_focus(source, &arguments));
 	rpicam_arguments_default(&arguments, "--nopreview", 'n', NULL);
-	rpicam_arguments_default(&arguments, "--timeout", 't', warmup.text);
-	rpicam_arguments_default(&arguments, "--quality", 'q', quality.text);
-	rpicam_arguments_default(&arguments, "--width", 0, width.text);
-	rpicam_arguments_default(&arguments, "--height", 0, height.text);
+	rpicam_arguments_default(&arguments, "--timeout", 't', warmup);
+	rpicam_arguments_default(&arguments, "--quality", 'q', quality);
+	rpicam_arguments_default(&arguments, "--width", 0, width);
+	rpicam_arguments_default(&arguments, "--height", 0, height);
 	rpicam_arguments_default(&arguments, "--thumb", 0, "none");
 	rpicam_arguments_default(&arguments, "--encoding", 'e', "jpg");
 	rpicam_arguments_default(&arguments, "--output", 'o', "-");

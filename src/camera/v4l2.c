@@ -160,11 +160,6 @@ static int grab_once(struct source *source, struct image *ret, struct error *err
 	return r;
 }
 
-static bool may_pass(int failure)
-{
-	return failure == -ENODEV || failure == -EBUSY || failure == -EIO;
-}
-
 static void note_glitch(struct source *source, struct error *glitch)
 {
 	struct problem *problem = &camera_of(source)->glitch;
@@ -184,8 +179,9 @@ static int grab_with_retries(struct source *source, struct image *ret, struct er
 	struct error glitch = { 0 };
 
 	int r = grab_once(source, ret, error);
-	for (msec_t pause = FIRST_PAUSE;
-	     may_pass(r) && pause <= LAST_PAUSE && task_now_ms() + pause < give_up_at; pause *= 2) {
+	for (msec_t pause = FIRST_PAUSE; (r == -ENODEV || r == -EBUSY || r == -EIO) &&
+					 pause <= LAST_PAUSE && task_now_ms() + pause < give_up_at;
+	     pause *= 2) {
 		if (!glitch.text[0])
 			glitch = *error;
 		error->text[0] = '\0';

@@ -16,9 +16,7 @@ struct compressor {
 
 static void escape(j_common_ptr jpeg)
 {
-	struct compressor *compressor = jpeg->client_data;
-
-	longjmp(compressor->escape, 1);
+	longjmp(((struct compressor *)jpeg->client_data)->escape, 1);
 }
 
 /* libjpeg would go on, and put grey where the data is missing. */
@@ -85,7 +83,7 @@ static int attempt(struct compressor *compressor, int (*work)(j_compress_ptr, vo
 	compressor->jpeg.in_color_space = JCS_YCbCr;
 	compressor->jpeg.input_components = 3;
 	jpeg_set_defaults(&compressor->jpeg);
-	/* For two bytes a row, a caption need not touch the other rows: see splice.h. */
+	/* For two bytes a row, a caption need not touch the other rows: see splice.c. */
 	compressor->jpeg.restart_in_rows = 1;
 	return work(&compressor->jpeg, arg);
 }

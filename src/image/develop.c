@@ -1,7 +1,5 @@
 #include "image/develop.h"
 
-#include "image/splice.h"
-
 /* Enough for camd's own EXIF data with the longest note. */
 #define EXIF_ROOM 4096
 

@@ -170,12 +170,6 @@ static void copy_row(const struct encoding *encoding, size_t index, size_t row,
 	memset(out + samples.width, out[samples.width - 1], padded - samples.width);
 }
 
-static JSAMPARRAY new_rows(j_compress_ptr jpeg, size_t width, size_t height)
-{
-	return jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, (JDIMENSION)width,
-				       (JDIMENSION)height);
-}
-
 static void write_strips(j_compress_ptr jpeg, const struct encoding *encoding)
 {
 	size_t padded = (jpeg->image_width + BLOCK_WIDTH - 1) / BLOCK_WIDTH * BLOCK_WIDTH;
@@ -189,7 +183,7 @@ static void write_strips(j_compress_ptr jpeg, const struct encoding *encoding)
 	jpeg->comp_info[0].v_samp_factor = (int)encoding->layout->rows_per_chroma;
 	jpeg_start_compress(jpeg, TRUE);
 	for (size_t i = 0; i < ARRAY_SIZE(strip); i++)
-		strip[i] = new_rows(jpeg, widths[i], heights[i]);
+		strip[i] = rows_new(jpeg, widths[i], heights[i]);
 
 	for (size_t done = 0; jpeg->next_scanline < jpeg->image_height; done++) {
 		for (size_t i = 0; i < ARRAY_SIZE(strip); i++)
@@ -212,7 +206,7 @@ static void write_rows(j_compress_ptr jpeg, const struct encoding *encoding)
 	jpeg_default_colorspace(jpeg);
 	jpeg_start_compress(jpeg, TRUE);
 
-	JSAMPARRAY row = new_rows(jpeg, size, 1);
+	JSAMPARRAY row = rows_new(jpeg, size, 1);
 	while (jpeg->next_scanline < jpeg->image_height) {
 		stretch(row[0], plane->pixels + jpeg->next_scanline * plane->stride, size, 1,
 			encoding->luma);

@@ -146,16 +146,6 @@ static void list_times(struct date taken, struct text_tag ret[static TIME_TAGS])
 	}
 }
 
-static int put_times(ExifData *data, struct date taken)
-{
-	struct text_tag times[TIME_TAGS];
-
-	list_times(taken, times);
-	for (size_t i = 0; i < TIME_TAGS; i++)
-		TRY(put_text(data->ifd[times[i].ifd], times[i].tag, times[i].text));
-	return 0;
-}
-
 /* Overwrites a tag's value, if that has just this size. */
 static void overwrite(struct blob *jpeg, struct field field, const void *value, size_t size)
 {
@@ -303,7 +293,11 @@ static int put_size(ExifData *data, struct resolution size)
 
 static int put_label(ExifData *data, const struct label *label, struct resolution size, bool turned)
 {
-	TRY(put_times(data, label->taken));
+	struct text_tag times[TIME_TAGS];
+
+	list_times(label->taken, times);
+	for (size_t i = 0; i < TIME_TAGS; i++)
+		TRY(put_text(data->ifd[times[i].ifd], times[i].tag, times[i].text));
 	TRY(put_text(data->ifd[EXIF_IFD_0], EXIF_TAG_IMAGE_DESCRIPTION, label->camera));
 	if (label->note[0])
 		TRY(put_note(data, label->note));

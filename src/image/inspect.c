@@ -30,9 +30,8 @@ static bool can_decode(const struct layout *picture)
 	       (picture->scans == 1 || size.width * size.height <= MULTISCAN_PIXELS_MAX);
 }
 
-/* Returns the decoder, and in *row room for one row of its output. */
 static j_decompress_ptr decode_grey(j_compress_ptr jpeg, const struct layout *picture,
-				    unsigned eighths, JSAMPARRAY *row)
+				    unsigned eighths)
 {
 	j_decompress_ptr decoder = decoder_open(jpeg, picture->start, layout_size(picture));
 
@@ -40,8 +39,6 @@ static j_decompress_ptr decode_grey(j_compress_ptr jpeg, const struct layout *pi
 	decoder->scale_denom = 8;
 	decoder->out_color_space = JCS_GRAYSCALE;
 	jpeg_start_decompress(decoder);
-	*row = decoder->mem->alloc_sarray((j_common_ptr)decoder, JPOOL_IMAGE, decoder->output_width,
-					  1);
 	return decoder;
 }
 
@@ -49,11 +46,10 @@ static j_decompress_ptr decode_grey(j_compress_ptr jpeg, const struct layout *pi
  * skip that row too, it would read none. */
 static int read_codes(j_compress_ptr jpeg, void *picture)
 {
-	JSAMPARRAY row;
-	j_decompress_ptr decoder = decode_grey(jpeg, picture, 1, &row);
+	j_decompress_ptr decoder = decode_grey(jpeg, picture, 1);
 
 	jpeg_skip_scanlines(decoder, decoder->output_height - 1);
-	jpeg_read_scanlines(decoder, row, 1);
+	jpeg_read_scanlines(decoder, rows_new(jpeg, decoder->output_width, 1), 1);
 	return 0;
 }
 
@@ -68,8 +64,8 @@ int inspect_coded_data(struct layout *picture, struct error *error)
 static int count_shades(j_compress_ptr jpeg, void *arg)
 {
 	struct histogram *histogram = arg;
-	JSAMPARRAY row;
-	j_decompress_ptr decoder = decode_grey(jpeg, &histogram->picture, 8, &row);
+	j_decompress_ptr decoder = decode_grey(jpeg, &histogram->picture, 8);
+	JSAMPARRAY row = rows_new(jpeg, decoder->output_width, 1);
 
 	while (decoder->output_scanline < decoder->output_height) {
 		jpeg_read_scanlines(decoder, row, 1);

@@ -25,3 +25,8 @@ struct edit {
  * failure, a part of it may be there. -EBADMSG if the picture has lost data. */
 MUST_CHECK int recode(const struct layout *picture, const struct edit *edit, struct blob *output,
 		      struct error *error);
+
+/* Does the same at the cost of only the caption's rows. -EAGAIN, with nothing appended, if this
+ * picture or these options need recode(). */
+MUST_CHECK int splice_caption(const struct layout *picture, const struct edit *edit,
+			      struct blob *output, struct error *error);

@@ -46,9 +46,8 @@ static int copy_rows(j_compress_ptr jpeg, void *arg)
 	jpeg_start_compress(jpeg, TRUE);
 	write_segments(jpeg, work->metadata);
 
-	JSAMPARRAY row = jpeg->mem->alloc_sarray(
-		(j_common_ptr)jpeg, JPOOL_IMAGE,
-		decoder->output_width * (JDIMENSION)decoder->output_components, 1);
+	JSAMPARRAY row =
+		rows_new(jpeg, (size_t)work->size.width * (size_t)jpeg->input_components, 1);
 	while (decoder->output_scanline < decoder->output_height) {
 		if (*work->scaling.withdrawn)
 			return -ECANCELED;
@@ -70,26 +69,16 @@ static int scale(struct work *work, struct image *ret, struct error *error)
 	return 0;
 }
 
-static bool is_exif_or_xmp(const struct segment *segment)
-{
-	return segment->marker == APP1;
-}
-
-static bool is_profile(const struct segment *segment)
-{
-	return segment_is(segment, APP2, "ICC_PROFILE");
-}
-
-/* Appends all such segments, unless that takes `output` past `room`. Returns 1 if it has. */
-static int append_if_room(const struct layout *picture, bool (*is_wanted)(const struct segment *),
+/* Appends all segments with that marker, and that name unless it is NULL. Returns 1, or 0 and
+ * appends nothing if they would take `output` past `room`. */
+static int append_if_room(const struct layout *picture, enum marker marker, const char *name,
 			  size_t room, struct blob *output)
 {
 	size_t before = output->size;
 
 	for (struct segment segment = { 0 }; layout_next_segment(picture, &segment);)
-		if (is_wanted(&segment))
-			TRY(blob_append(output, segment.body - SEGMENT_HEAD,
-					SEGMENT_HEAD + segment.size));
+		if (name ? segment_is(&segment, marker, name) : segment.marker == marker)
+			TRY(segment_append(output, marker, segment.body, segment.size));
 	if (output->size <= room)
 		return 1;
 	output->size = before;
@@ -108,9 +97,10 @@ static int gather_metadata(const struct blob *jpeg, size_t exif_room, size_t roo
 	if (!*ret)
 		return -ENOMEM;
 
-	int has_all = append_if_room(&picture, is_exif_or_xmp, exif_room, *ret);
+	/* APP1 holds EXIF and XMP. */
+	int has_all = append_if_room(&picture, APP1, NULL, exif_room, *ret);
 	TRY(has_all ?: exif_write_minimal(&picture, *ret));
-	int has_profile = append_if_room(&picture, is_profile, room, *ret);
+	int has_profile = append_if_room(&picture, APP2, "ICC_PROFILE", room, *ret);
 	return MIN(has_profile, 0);
 }
 

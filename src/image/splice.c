@@ -1,4 +1,6 @@
-#include "image/splice.h"
+/* A caption at the cost of its own rows. Each stretch between two restart markers is coded by
+ * itself, so the stretches under the caption can be exchanged and the others left as they are. */
+#include "image/recode.h"
 
 #define RESTART_NUMBERS 8
 

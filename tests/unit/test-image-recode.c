@@ -1,6 +1,6 @@
 /* Turning a picture, and painting on it. No font is needed. */
 #include "image/raw.h"
-#include "image/splice.h"
+#include "image/recode.h"
 #include "support/camera-exif.h"
 #include "support/developing.h"
 #include "support/jpeg.h"
