@@ -38,18 +38,12 @@ struct answer {
 	bool has_skipped;
 	msec_t stream_patience; /* for a second frame */
 	bool has_frame;
-	struct task_event fell_quiet;
-	struct task_timer quiet;
+	struct task_deadline linger; /* for more bytes, once the answer may have ended */
 };
 
 static struct http_camera *camera_of(struct source *source)
 {
 	return CONTAINER_OF(source, struct http_camera, source);
-}
-
-static void on_quiet(struct task_timer *timer)
-{
-	task_event_pulse(&CONTAINER_OF(timer, struct answer, quiet)->fell_quiet);
 }
 
 /* ffmpeg calls its stream application/octet-stream. */
@@ -81,9 +75,9 @@ static bool is_enough(struct http_download *download, const struct http_response
 	if (answer->has_frame && (download->ignores_length || may_be_stream(response)))
 		return true;
 	if (!answer->has_frame && answer->has_skipped)
-		task_timer_set(&answer->quiet, answer->stream_patience);
+		task_deadline_set(&answer->linger, task_now_ms() + answer->stream_patience);
 	else if (answer->has_frame ? !had_frame : download->ignores_length && has_length)
-		task_timer_set(&answer->quiet, LINGER);
+		task_deadline_set(&answer->linger, task_now_ms() + LINGER);
 	return false;
 }
 
@@ -120,10 +114,9 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 	const struct camera_settings *settings = camera->source.settings;
 	const struct http_response *response = &answer->response;
 
-	int r = WAIT_UNLESS(&answer->fell_quiet,
+	int r = WAIT_WITHIN(&answer->linger, FOREVER,
 			    http_get(camera->session, settings->source, &settings->credentials,
 				     &answer->download, &answer->response, error));
-	task_timer_set(&answer->quiet, FOREVER);
 	if (r == -ECONNREFUSED)
 		return bear_shortly(camera, &camera->refused_since, r);
 	if (r == -ECANCELED || r == -ENOMEM)
@@ -135,7 +128,7 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 			"it sent more than 64 MiB. Give the URL of a snapshot or an MJPEG stream.");
 
 	/* What has come is judged for itself, however the transfer ended. */
-	if (r == -EINTR || (response->status / 100 == 2 && answer->download.body->size > 0))
+	if (r == -ETIME || (response->status / 100 == 2 && answer->download.body->size > 0))
 		r = 0;
 	/* libcurl refuses a Content-Length that is no number. */
 	if (r == -EPROTO && response->status == 200 && !answer->download.ignores_length) {
@@ -265,7 +258,6 @@ static int ask(struct http_camera *camera, bool is_warming, struct image *ret, s
 		.source = &camera->source,
 		.is_warming = is_warming,
 		.stream_patience = MIN(LINGER_IN_STREAM, camera->source.settings->timeout / 4),
-		.quiet.fire = on_quiet,
 	};
 
 	if (!body)
