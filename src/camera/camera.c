@@ -73,13 +73,13 @@ void camera_free(struct camera *camera)
 }
 
 /* The tries for one picture. */
-struct tries {
+struct attempts {
 	struct error cause; /* of the last that failed, or empty */
 	bool was_damaged;
 	nsec_t began; /* the one under way, or 0 */
 };
 
-static int grab_whole_frame(struct camera *camera, struct tries *tries, struct image *ret,
+static int grab_whole_frame(struct camera *camera, struct attempts *attempts, struct image *ret,
 			    struct error *error)
 {
 	struct source *source = camera->source;
@@ -88,21 +88,21 @@ static int grab_whole_frame(struct camera *camera, struct tries *tries, struct i
 
 	source->asked = clock_monotonic();
 	for (;;) {
-		struct error attempt = { 0 };
+		struct error cause = { 0 };
 
 		source->retry_after = 0;
-		tries->began = clock_monotonic();
-		int r = source->type->grab(source, ret, &attempt);
+		attempts->began = clock_monotonic();
+		int r = source->type->grab(source, ret, &cause);
 		if (r != -ECANCELED)
-			tries->began = 0;
+			attempts->began = 0;
 		if (r != -EBADMSG && r != -ENOTREADY) {
-			*error = attempt;
+			*error = cause;
 			return r;
 		}
-		tries->cause = attempt;
-		tries->was_damaged = r == -EBADMSG;
-		camera->damaged += tries->was_damaged;
-		log_debug("Camera %s: %s Asking again.", source->name, attempt.text);
+		attempts->cause = cause;
+		attempts->was_damaged = r == -EBADMSG;
+		camera->damaged += attempts->was_damaged;
+		log_debug("Camera %s: %s Asking again.", source->name, cause.text);
 		msec_t pause = backoff_next(&backoff);
 		TRY(task_sleep_ms(
 			MAX(pause, MIN(source->retry_after, source->settings->timeout / 2)),
@@ -130,21 +130,21 @@ static int grab_in_time(struct camera *camera, struct image *ret, struct error *
 {
 	const struct camera_settings *settings = camera->source->settings;
 	msec_t limit = settings->timeout + warmup_of(camera->source);
-	struct tries tries = { 0 };
+	struct attempts attempts = { 0 };
 
 	camera->source->timeout.restart_to = limit;
 	int r = WAIT_WITHIN(&camera->source->timeout.deadline, limit,
-			    grab_whole_frame(camera, &tries, ret, error));
+			    grab_whole_frame(camera, &attempts, ret, error));
 	if (r != -ETIME)
 		return r;
 
 	/* Where the last try took most of the time, its silence is the cause. */
-	bool has_hung =
-		tries.began && clock_monotonic() - tries.began > nsec_from_msec(limit) / 4 * 3;
-	if (tries.was_damaged && !has_hung)
+	bool has_hung = attempts.began &&
+			clock_monotonic() - attempts.began > nsec_from_msec(limit) / 4 * 3;
+	if (attempts.was_damaged && !has_hung)
 		return only_damaged(camera->source, error);
-	if (tries.cause.text[0] && !has_hung)
-		return FAIL(error, -ETIMEDOUT, "%s", tries.cause.text);
+	if (attempts.cause.text[0] && !has_hung)
+		return FAIL(error, -ETIMEDOUT, "%s", attempts.cause.text);
 	return FAIL(error, -ETIMEDOUT,
 		    "no picture within %s. Check its connection, or raise timeout in [camera].",
 		    duration_format(settings->timeout).text);
@@ -154,12 +154,12 @@ int camera_grab(struct camera *camera, struct image *ret, struct error *error)
 {
 	CLEANUP(image_clear) struct image image = { 0 };
 
-	camera->source->last_words = (struct quote){ 0 };
+	camera->source->last_stderr = (struct quote){ 0 };
 	int r = grab_in_time(camera, &image, error);
 	if (r == -ECANCELED)
 		return r;
 	if (r == -ETIMEDOUT)
-		source_quote(camera->source, error);
+		source_append_stderr(camera->source, error);
 	TRY(error_about(error, r, "Camera %s", camera->source->name));
 
 	camera->size = image.size;

@@ -6,7 +6,7 @@
 
 /* An ESP32 answers with the frame that it took at the request before. After this long, that is too
  * old, and the first answer is thrown away. */
-#define IDLE (3 * SECOND)
+#define STALE_AFTER (3 * SECOND)
 
 /* How long to wait for more, once an answer may have ended: in general, and for a second frame. */
 #define LINGER 200
@@ -14,7 +14,7 @@
 
 /* For a fault that either passes in a moment or lasts: `ffmpeg -listen` and cameras that take one
  * client refuse connections for that long, and a proxy's copy may be about to expire. */
-#define SHORT_PATIENCE (3 * SECOND)
+#define BRIEF_RETRY_TIME (3 * SECOND)
 
 #define AGE_MAX (3 * SECOND)
 
@@ -22,7 +22,7 @@ struct http_camera {
 	struct source source;
 	struct session *session;
 	msec_t warm_until;     /* by clock_since_boot() */
-	bool understates;      /* its Content-Length may be too small */
+	bool length_is_short;  /* its Content-Length may be too small */
 	nsec_t refused_since;  /* 0 unless it refused the last connection */
 	nsec_t old_since;      /* 0 unless its last picture was old */
 	uint32_t old_checksum; /* of the last frame, if that said it was modified long ago */
@@ -36,7 +36,7 @@ struct answer {
 	struct source *source;
 	bool is_warming; /* its first frame is to be thrown away */
 	bool has_skipped;
-	msec_t stream_patience; /* for a second frame */
+	msec_t stream_linger; /* for a second frame */
 	bool has_frame;
 	struct task_deadline linger; /* for more bytes, once the answer may have ended */
 };
@@ -75,22 +75,22 @@ static bool is_enough(struct http_download *download, const struct http_response
 	if (answer->has_frame && (download->ignores_length || may_be_stream(response)))
 		return true;
 	if (!answer->has_frame && answer->has_skipped)
-		task_deadline_set(&answer->linger, task_now_ms() + answer->stream_patience);
+		task_deadline_set(&answer->linger, task_now_ms() + answer->stream_linger);
 	else if (answer->has_frame ? !had_frame : download->ignores_length && has_length)
 		task_deadline_set(&answer->linger, task_now_ms() + LINGER);
 	return false;
 }
 
 /* Returns -ENOTREADY while the fault is new. After that it is reported at once, until it ends. */
-static int bear_shortly(const struct http_camera *camera, nsec_t *since, int code)
+static int retry_briefly(const struct http_camera *camera, nsec_t *since, int code)
 {
-	msec_t patience = MIN(SHORT_PATIENCE, camera->source.settings->timeout / 2);
+	msec_t limit = MIN(BRIEF_RETRY_TIME, camera->source.settings->timeout / 2);
 
 	*since = *since ?: clock_monotonic();
-	return clock_monotonic() - *since < nsec_from_msec(patience) ? -ENOTREADY : code;
+	return clock_monotonic() - *since < nsec_from_msec(limit) ? -ENOTREADY : code;
 }
 
-static int judge_status(struct source *source, const struct http_response *response,
+static int check_status(struct source *source, const struct http_response *response,
 			struct error *error)
 {
 	long status = response->status;
@@ -104,9 +104,9 @@ static int judge_status(struct source *source, const struct http_response *respo
 	}
 	source->retry_after = response->retry_after;
 	int r = http_status_error(response, error);
-	bool may_pass = status == 408 || status == 409 || status == 423 || status == 425 ||
-			status == 429 || (status >= 500 && status != 501);
-	return may_pass ? -ENOTREADY : r;
+	bool is_transient = status == 408 || status == 409 || status == 423 || status == 425 ||
+			    status == 429 || (status >= 500 && status != 501);
+	return is_transient ? -ENOTREADY : r;
 }
 
 static int fetch(struct http_camera *camera, struct answer *answer, struct error *error)
@@ -118,7 +118,7 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 			    http_get(camera->session, settings->source, &settings->credentials,
 				     &answer->download, &answer->response, error));
 	if (r == -ECONNREFUSED)
-		return bear_shortly(camera, &camera->refused_since, r);
+		return retry_briefly(camera, &camera->refused_since, r);
 	if (r == -ECANCELED || r == -ENOMEM)
 		return r;
 	camera->refused_since = 0;
@@ -132,13 +132,13 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 		r = 0;
 	/* libcurl refuses a Content-Length that is no number. */
 	if (r == -EPROTO && response->status == 200 && !answer->download.ignores_length) {
-		camera->understates = true;
+		camera->length_is_short = true;
 		return -ENOTREADY;
 	}
 	if (r < 0)
 		return r == -ECONNRESET ? -ENOTREADY : r;
 	*error = (struct error){ 0 };
-	return judge_status(&camera->source, response, error);
+	return check_status(&camera->source, response, error);
 }
 
 /* Some cameras give one date for all their frames, so that counts only for a frame that repeats. */
@@ -176,7 +176,7 @@ static int check_freshness(struct http_camera *camera, const struct answer *answ
 			    "cable, and uStreamer's log.");
 	if (answer->response.age > AGE_MAX || answer->response.is_stale)
 		return FAIL(
-			error, bear_shortly(camera, &camera->old_since, -ESTALE),
+			error, retry_briefly(camera, &camera->old_since, -ESTALE),
 			"a cache answers with an old picture. Give the camera's own URL, or turn "
 			"caching off for this one.");
 	return 0;
@@ -192,7 +192,7 @@ static int accept_unless_old(struct http_camera *camera, const struct answer *an
 	int is_fresh = repeats ? source_is_flat(&camera->source, image.jpeg) : true;
 	TRY(is_fresh);
 	if (!is_fresh)
-		return FAIL(error, bear_shortly(camera, &camera->old_since, -ESTALE),
+		return FAIL(error, retry_briefly(camera, &camera->old_since, -ESTALE),
 			    "its picture is old: it has not changed for over an hour. Check the "
 			    "program that should renew it.");
 	camera->old_since = 0;
@@ -238,39 +238,40 @@ static int no_picture(const struct answer *answer, struct error *error)
 
 /* An answer that ends with its length but not with its frame may have more to it. The next request
  * finds that out. */
-static void judge_length(struct http_camera *camera, const struct answer *answer)
+static void note_short_length(struct http_camera *camera, const struct answer *answer)
 {
 	int64_t length = answer->response.length;
 	int64_t size = (int64_t)answer->download.body->size;
 
 	if (answer->download.ignores_length)
-		camera->understates = answer->has_frame && size > length;
+		camera->length_is_short = answer->has_frame && size > length;
 	else
-		camera->understates = !answer->has_frame && size == length;
+		camera->length_is_short = !answer->has_frame && size == length;
 }
 
 /* Returns 1 if it has thrown the frame away. */
-static int ask(struct http_camera *camera, bool is_warming, struct image *ret, struct error *error)
+static int request_frame(struct http_camera *camera, bool is_warming, struct image *ret,
+			 struct error *error)
 {
 	CLEANUP(blob_unrefp) struct blob *body = image_blob_new(0);
 	struct answer answer = {
-		.download = { body, IMAGE_MAX_BYTES, is_enough, camera->understates },
+		.download = { body, IMAGE_MAX_BYTES, is_enough, camera->length_is_short },
 		.source = &camera->source,
 		.is_warming = is_warming,
-		.stream_patience = MIN(LINGER_IN_STREAM, camera->source.settings->timeout / 4),
+		.stream_linger = MIN(LINGER_IN_STREAM, camera->source.settings->timeout / 4),
 	};
 
 	if (!body)
 		return -ENOMEM;
-	camera->understates = false;
+	camera->length_is_short = false;
 	TRY(fetch(camera, &answer, error));
-	judge_length(camera, &answer);
+	note_short_length(camera, &answer);
 	if (!answer.scan.has_begun && !answer.has_skipped)
 		return no_picture(&answer, error);
 	TRY(check_freshness(camera, &answer, error));
 
 	bool repeats = repeats_old_frame(camera, &answer);
-	camera->warm_until = clock_since_boot() + IDLE;
+	camera->warm_until = clock_since_boot() + STALE_AFTER;
 	if (is_warming &&
 	    !(has_second_frame(&answer) && camera->source.settings->warmup <= HTTP_WARMUP_IMPLIED))
 		return 1;
@@ -283,14 +284,15 @@ static int http_grab(struct source *source, struct image *ret, struct error *err
 	struct http_camera *camera = camera_of(source);
 	msec_t warmup = source->settings->warmup;
 
-	int r = ask(camera, warmup > 0 && clock_since_boot() >= camera->warm_until, ret, error);
+	int r = request_frame(camera, warmup > 0 && clock_since_boot() >= camera->warm_until, ret,
+			      error);
 	if (r <= 0)
 		return r;
 	source_restart_timeout(source);
 	source->timeout.restart_to = 0;
 	if (warmup > HTTP_WARMUP_IMPLIED)
 		TRY(task_sleep_ms(warmup - HTTP_WARMUP_IMPLIED, "the camera to warm up"));
-	return ask(camera, false, ret, error);
+	return request_frame(camera, false, ret, error);
 }
 
 static int http_open(struct source *source)

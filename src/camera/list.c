@@ -27,7 +27,8 @@ int camera_list(FILE *output)
 		const char *path = nodes.gl_pathv[i];
 		struct v4l2_choice choice = { 0 };
 		struct error why = { 0 };
-		CLEANUP(closep) int fd = v4l2_probe(path, (struct v4l2_wish){ 0 }, &choice, &why);
+		CLEANUP(closep)
+		int fd = v4l2_probe(path, (struct v4l2_preference){ 0 }, &choice, &why);
 
 		if (fd >= 0)
 			fprintf(output, "%-13s %s, %s up to %ux%u\n", path, choice.card,

@@ -41,12 +41,12 @@ static int read_listing(struct task_worker *worker, struct child_result *ret, st
  * that has no focus, and for many times a long exposure. */
 static int await_focus(struct source *source, struct rpicam_arguments *arguments)
 {
-	static const char *const own_choices[] = { "--autofocus-mode", "--lens-position",
-						   "--shutter", "--framerate", "--immediate" };
+	static const char *const focus_options[] = { "--autofocus-mode", "--lens-position",
+						     "--shutter", "--framerate", "--immediate" };
 	CLEANUP(child_result_clear) struct child_result result = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(own_choices); i++)
-		if (rpicam_arguments_have(arguments, own_choices[i], 0))
+	for (size_t i = 0; i < ARRAY_SIZE(focus_options); i++)
+		if (rpicam_arguments_have(arguments, focus_options[i], 0))
 			return 0;
 	if (source->settings->warmup == 0)
 		return 0;
@@ -93,13 +93,13 @@ int rpicam_grab(struct source *source, struct image *ret, struct error *error)
 		arguments.words[0] = programs[i];
 		error->text[0] = '\0';
 		int r = source_run_program(source, spec, ret, error);
-		if (r == -ECHILD && strstr(source->last_words.text, "no cameras available"))
+		if (r == -ECHILD && strstr(source->last_stderr.text, "no cameras available"))
 			return FAIL(
 				error, -ENODEV,
 				"%s finds no camera. Check the ribbon cable with the power off, "
 				"and that camd's user is in the group video.",
 				programs[i]);
-		if (r == -ECHILD && strstr(source->last_words.text, "failed to acquire camera"))
+		if (r == -ECHILD && strstr(source->last_stderr.text, "failed to acquire camera"))
 			return FAIL(error, -EBUSY,
 				    "it is busy. Stop the other program that uses it.");
 		if (r != -ENOENT)

@@ -68,7 +68,7 @@ int source_run_program(struct source *source, struct child_spec spec, struct ima
 
 	spec.output_limit = IMAGE_MAX_BYTES;
 	int r = child_run(source->worker, &spec, &result, error);
-	source->last_words = result.last_words;
+	source->last_stderr = result.last_words;
 	if (r == -EFBIG)
 		return FAIL(error, r,
 			    "%s printed more than 64 MiB. It must print one JPEG, and end.",
@@ -81,13 +81,13 @@ int source_run_program(struct source *source, struct child_spec spec, struct ima
 		return r;
 	FAIL(error, 0, "%s printed %s. It must write one JPEG to standard output.", spec.name,
 	     result.output->size > 0 ? "something that is not a JPEG picture" : "nothing");
-	source_quote(source, error);
+	source_append_stderr(source, error);
 	return r;
 }
 
-void source_quote(const struct source *source, struct error *error)
+void source_append_stderr(const struct source *source, struct error *error)
 {
-	if (source->last_words.text[0])
+	if (source->last_stderr.text[0])
 		text_append(error->text, sizeof(error->text), " It last said: \"%s\".",
-			    source->last_words.text);
+			    source->last_stderr.text);
 }

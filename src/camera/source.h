@@ -17,10 +17,10 @@ struct source {
 	const struct camera_settings *settings;
 	struct task_worker *worker;
 	char name[256];
-	nsec_t asked;		 /* for the picture under way, on the monotonic clock */
-	struct problem problem;	 /* one that does not stop its pictures */
-	struct quote last_words; /* of a program that the last grab ran */
-	msec_t retry_after;	 /* if the last grab was asked to wait */
+	nsec_t asked;		  /* for the picture under way, on the monotonic clock */
+	struct problem problem;	  /* one that does not stop its pictures */
+	struct quote last_stderr; /* of a program that the last grab ran */
+	msec_t retry_after;	  /* if the last grab was asked to wait */
 	struct {
 		struct task_deadline deadline;
 		msec_t restart_to; /* 0 once that has been done for this picture */
@@ -86,7 +86,7 @@ MUST_CHECK int source_run_program(struct source *source, struct child_spec spec,
 				  struct error *error);
 
 /* Adds that program's last line on standard error, if there was one, to the error. */
-void source_quote(const struct source *source, struct error *error);
+void source_append_stderr(const struct source *source, struct error *error);
 
 /* The grab of a Raspberry Pi's ribbon camera. It has no state of its own, so "auto" can use it. */
 MUST_CHECK int rpicam_grab(struct source *source, struct image *ret, struct error *error);

@@ -9,14 +9,14 @@
 /* A menu's range may be far larger than its items are many. */
 #define MENU_MAX 256
 
-struct spelling {
+struct control_name {
 	char text[CONTROL_TEXT_MAX + 1];
 };
 
 /* "White Balance, Automatic" is white_balance_automatic. */
-static struct spelling spell(const char *words)
+static struct control_name normalize(const char *words)
 {
-	struct spelling out = { "" };
+	struct control_name out = { "" };
 	bool gap = false;
 
 	for (const char *c = words; *c; c++) {
@@ -33,17 +33,17 @@ static struct spelling spell(const char *words)
 int controls_put(struct controls *controls, const char *name, const char *value,
 		 struct error *error)
 {
-	struct spelling spelling = spell(name);
+	struct control_name normalized = normalize(name);
 	struct control_setting *item = controls->items;
 	struct control_setting *end = item + controls->count;
 
-	if (!spelling.text[0])
+	if (!normalized.text[0])
 		return FAIL(error, -EINVAL, "name a control, as in control.brightness");
 	if (MAX(strlen(name), strlen(value)) > CONTROL_TEXT_MAX)
 		return FAIL(error, -EINVAL, "a name or value may have %d bytes at most",
 			    CONTROL_TEXT_MAX);
 
-	while (item < end && !text_equal(item->name, spelling.text))
+	while (item < end && !text_equal(item->name, normalized.text))
 		item++;
 	if (item < end) {
 		memmove(item, item + 1, (size_t)(end - item - 1) * sizeof(*item));
@@ -55,7 +55,7 @@ int controls_put(struct controls *controls, const char *name, const char *value,
 		return FAIL(error, -EINVAL, "there may be %d controls at most", CONTROLS_MAX);
 
 	item = &controls->items[controls->count++];
-	text_copy(item->name, sizeof(item->name), spelling.text);
+	text_copy(item->name, sizeof(item->name), normalized.text);
 	text_copy(item->value, sizeof(item->value), value);
 	return 0;
 }
@@ -63,19 +63,19 @@ int controls_put(struct controls *controls, const char *name, const char *value,
 static int find(int fd, const char *name, struct v4l2_query_ext_ctrl *ret, struct error *error)
 {
 	struct suggestion suggestion = { .typed = name };
-	struct spelling nearest = { "" };
+	struct control_name nearest = { "" };
 
 	*ret = (struct v4l2_query_ext_ctrl){ .id = V4L2_CTRL_FLAG_NEXT_CTRL };
 	for (; ioctl(fd, VIDIOC_QUERY_EXT_CTRL, ret) == 0; ret->id |= V4L2_CTRL_FLAG_NEXT_CTRL) {
-		struct spelling spelling = spell(ret->name);
+		struct control_name normalized = normalize(ret->name);
 
 		if (ret->type == V4L2_CTRL_TYPE_CTRL_CLASS || ret->flags & V4L2_CTRL_FLAG_DISABLED)
 			continue;
-		if (text_equal(spelling.text, name))
+		if (text_equal(normalized.text, name))
 			return 0;
-		suggestion_offer(&suggestion, spelling.text);
-		if (suggestion.best == spelling.text) {
-			nearest = spelling;
+		suggestion_offer(&suggestion, normalized.text);
+		if (suggestion.best == normalized.text) {
+			nearest = normalized;
 			suggestion.best = nearest.text;
 		}
 	}
@@ -95,7 +95,7 @@ static bool read_integer(const char *text, int64_t *ret)
 	return errno == 0 && end != text && !*end;
 }
 
-static int read_switch(const char *text, int64_t *ret, struct error *error)
+static int read_boolean(const char *text, int64_t *ret, struct error *error)
 {
 	static const char *const words[] = { "0", "1", "no", "yes", "off", "on", "false", "true" };
 
@@ -116,15 +116,15 @@ static int read_item(int fd, const struct v4l2_query_ext_ctrl *control, const ch
 	FAIL(error, 0, "it must be one of");
 	for (int64_t i = control->minimum; i <= MIN(control->maximum, MENU_MAX); i++) {
 		struct v4l2_querymenu item = { .id = control->id, .index = (uint32_t)i };
-		struct spelling name;
+		struct control_name name;
 
 		if (ioctl(fd, VIDIOC_QUERYMENU, &item) < 0)
 			continue;
 		if (control->type == V4L2_CTRL_TYPE_MENU)
-			name = spell((const char *)item.name);
+			name = normalize((const char *)item.name);
 		else
 			text_format(name.text, sizeof(name.text), "%lld", item.value);
-		if (is_number ? *ret == i : text_equal(name.text, spell(text).text)) {
+		if (is_number ? *ret == i : text_equal(name.text, normalize(text).text)) {
 			*ret = i;
 			return 0;
 		}
@@ -143,7 +143,7 @@ static int read_value(int fd, const struct v4l2_query_ext_ctrl *control, const c
 		return FAIL(error, -EINVAL, "it can only be read.");
 	switch (control->flags & V4L2_CTRL_FLAG_HAS_PAYLOAD ? 0 : control->type) {
 	case V4L2_CTRL_TYPE_BOOLEAN:
-		return read_switch(text, ret, error);
+		return read_boolean(text, ret, error);
 	case V4L2_CTRL_TYPE_MENU:
 	case V4L2_CTRL_TYPE_INTEGER_MENU:
 		return read_item(fd, control, text, ret, error);
@@ -183,7 +183,7 @@ static int set(int fd, const struct v4l2_query_ext_ctrl *control, const char *te
 	return 0;
 }
 
-static void apply(const struct controls *controls, int fd, bool modes, struct error *complaint)
+static void apply(const struct controls *controls, int fd, bool modes, struct error *control_errors)
 {
 	for (size_t i = 0; i < controls->count; i++) {
 		const struct control_setting *item = &controls->items[i];
@@ -194,17 +194,17 @@ static void apply(const struct controls *controls, int fd, bool modes, struct er
 		bool is_mode = r >= 0 && (control.type == V4L2_CTRL_TYPE_BOOLEAN ||
 					  control.type == V4L2_CTRL_TYPE_MENU);
 		if (is_mode == modes && (r < 0 || set(fd, &control, item->value, &why) < 0))
-			text_append(complaint->text, sizeof(complaint->text),
-				    "%scontrol.%s = %s: %s", complaint->text[0] ? " " : "",
+			text_append(control_errors->text, sizeof(control_errors->text),
+				    "%scontrol.%s = %s: %s", control_errors->text[0] ? " " : "",
 				    item->name, item->value, why.text);
 	}
 }
 
-void controls_apply(const struct controls *controls, int fd, struct error *complaint)
+void controls_apply(const struct controls *controls, int fd, struct error *control_errors)
 {
-	complaint->text[0] = '\0';
+	control_errors->text[0] = '\0';
 	/* An exposure time counts only once the exposure is manual, whichever was written first. */
-	apply(controls, fd, true, complaint);
-	apply(controls, fd, false, complaint);
-	text_defuse(complaint->text);
+	apply(controls, fd, true, control_errors);
+	apply(controls, fd, false, control_errors);
+	text_defuse(control_errors->text);
 }

@@ -20,6 +20,6 @@ struct controls {
 MUST_CHECK int controls_put(struct controls *controls, const char *name, const char *value,
 			    struct error *error);
 
-/* Sets all that it can, and describes the others in `complaint`, which is otherwise left empty.
- * It blocks. */
-void controls_apply(const struct controls *controls, int fd, struct error *complaint);
+/* Sets all that it can, and describes the others in `control_errors`, which is otherwise left
+ * empty. It blocks. */
+void controls_apply(const struct controls *controls, int fd, struct error *control_errors);

@@ -88,27 +88,27 @@ static void consider_sizes(int fd, const struct pixel_format *format, struct res
 		consider(best, format, nearest_size(fd, best->type, format->code, wanted), wanted);
 }
 
-static int choose_format(int fd, struct v4l2_wish wish, struct v4l2_choice *best,
+static int choose_format(int fd, struct v4l2_preference preference, struct v4l2_choice *best,
 			 struct error *error)
 {
 	char offered[128] = "";
 
 	for (const struct pixel_format *format = pixel_formats; format->name; format++) {
 		/* No size is worth the loss of colour. */
-		bool is_poorer = format->layout == RAW_GREY && best->format;
+		bool loses_colour = format->layout == RAW_GREY && best->format;
 
-		if (is_poorer || !offers_format(fd, best->type, format->code))
+		if (loses_colour || !offers_format(fd, best->type, format->code))
 			continue;
 		text_append(offered, sizeof(offered), "%s%s", offered[0] ? ", " : "", format->name);
-		if (!wish.format || wish.format == format)
-			consider_sizes(fd, format, wish.size, best);
+		if (!preference.format || preference.format == format)
+			consider_sizes(fd, format, preference.size, best);
 	}
 	if (best->format)
 		return 0;
-	if (wish.format && offered[0])
+	if (preference.format && offered[0])
 		return FAIL(error, -EINVAL,
 			    "it does not offer %s, only %s. Change format in [camera].",
-			    wish.format->name, offered);
+			    preference.format->name, offered);
 
 	FAIL(error, 0, "it offers none of ");
 	pixel_formats_append(error->text, sizeof(error->text));
@@ -140,7 +140,7 @@ static int capture_type(const struct v4l2_capability *device, struct error *erro
 					     : V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE;
 }
 
-static int probe_path(const char *path, struct v4l2_wish wish, struct v4l2_choice *ret,
+static int probe_path(const char *path, struct v4l2_preference preference, struct v4l2_choice *ret,
 		      struct error *error)
 {
 	CLEANUP(closep) int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
@@ -158,7 +158,7 @@ static int probe_path(const char *path, struct v4l2_wish wish, struct v4l2_choic
 	text_copy(ret->path, sizeof(ret->path), path);
 	text_copy(ret->card, sizeof(ret->card), (const char *)device.card);
 	text_defuse(ret->card);
-	TRY(choose_format(fd, wish, ret, error));
+	TRY(choose_format(fd, preference, ret, error));
 	return take_fd(&fd);
 }
 
@@ -173,7 +173,8 @@ void v4l2_find_nodes(glob_t *nodes)
 		qsort(nodes->gl_pathv, nodes->gl_pathc, sizeof(*nodes->gl_pathv), compare_paths);
 }
 
-static int probe_all(struct v4l2_wish wish, struct v4l2_choice *ret, struct error *error)
+static int probe_all(struct v4l2_preference preference, struct v4l2_choice *ret,
+		     struct error *error)
 {
 	CLEANUP(globfree) glob_t nodes = { 0 };
 	int r = FAIL(error, -ENODEV,
@@ -182,7 +183,7 @@ static int probe_all(struct v4l2_wish wish, struct v4l2_choice *ret, struct erro
 	v4l2_find_nodes(&nodes);
 	for (size_t i = 0; i < nodes.gl_pathc; i++) {
 		struct error why = { 0 };
-		int fd = probe_path(nodes.gl_pathv[i], wish, ret, &why);
+		int fd = probe_path(nodes.gl_pathv[i], preference, ret, &why);
 
 		if (fd >= 0)
 			return fd;
@@ -193,10 +194,10 @@ static int probe_all(struct v4l2_wish wish, struct v4l2_choice *ret, struct erro
 	return r;
 }
 
-int v4l2_probe(const char *source, struct v4l2_wish wish, struct v4l2_choice *ret,
+int v4l2_probe(const char *source, struct v4l2_preference preference, struct v4l2_choice *ret,
 	       struct error *error)
 {
 	if (text_equal(source, "auto"))
-		return probe_all(wish, ret, error);
-	return probe_path(source, wish, ret, error);
+		return probe_all(preference, ret, error);
+	return probe_path(source, preference, ret, error);
 }

@@ -8,7 +8,7 @@
 /* The node only receives a Raspberry Pi ribbon camera's signal, and libcamera does the rest. */
 #define ERIBBON EMEDIUMTYPE
 
-struct v4l2_wish {
+struct v4l2_preference {
 	struct resolution size;		   /* 0x0 for the largest */
 	const struct pixel_format *format; /* NULL for any */
 };
@@ -24,8 +24,8 @@ struct v4l2_choice {
 /* Opens the device at `source`, or the first usable one for "auto", and chooses what comes
  * closest to the wish. Returns a non-blocking descriptor. -ENOTSUP if it is no usable camera,
  * and -ERIBBON. */
-MUST_CHECK int v4l2_probe(const char *source, struct v4l2_wish wish, struct v4l2_choice *ret,
-			  struct error *error);
+MUST_CHECK int v4l2_probe(const char *source, struct v4l2_preference preference,
+			  struct v4l2_choice *ret, struct error *error);
 
 /* All video nodes, in the order that "auto" tries them. The caller frees them with globfree(). */
 void v4l2_find_nodes(glob_t *nodes);

@@ -45,7 +45,7 @@ static int set_format(struct v4l2_stream *stream, struct error *error)
 	/* This comes first, since it fails if the camera is another program's. */
 	if (v4l2_format_ioctl(stream->fd, VIDIOC_S_FMT, choice->type, format) < 0)
 		return v4l2_error("set its format", error);
-	controls_apply(&stream->controls, stream->fd, &stream->complaint);
+	controls_apply(&stream->controls, stream->fd, &stream->control_errors);
 	/* A control may have changed the size or the colours. */
 	if (v4l2_format_ioctl(stream->fd, VIDIOC_G_FMT, choice->type, format) < 0)
 		return v4l2_error("read its format", error);
@@ -107,7 +107,7 @@ static int map_buffers(struct v4l2_stream *stream, struct error *error)
 	return 0;
 }
 
-static int switch_on(struct v4l2_stream *stream, struct error *error)
+static int start_streaming(struct v4l2_stream *stream, struct error *error)
 {
 	TRY(set_format(stream, error));
 	TRY(map_buffers(stream, error));
@@ -131,11 +131,11 @@ int v4l2_stream_start(struct v4l2_stream *stream, struct error *error)
 		v4l2_stream_stop(stream);
 	if (stream->is_on)
 		return 0;
-	stream->fd = v4l2_probe(stream->source, stream->wish, &stream->choice, error);
+	stream->fd = v4l2_probe(stream->source, stream->preference, &stream->choice, error);
 	TRY(stream->fd);
 	stream->is_on = true;
 
-	int r = switch_on(stream, error);
+	int r = start_streaming(stream, error);
 	if (r < 0)
 		v4l2_stream_stop(stream);
 	return r;
@@ -206,33 +206,34 @@ static int discard_queued(struct v4l2_stream *stream, struct error *error)
 
 /* The driver's stamp, or 0 if that is not on our clock. The flag alone does not tell, since
  * uvcvideo sets it even with clock=realtime. */
-static nsec_t stamp_of(const struct v4l2_buffer *buffer)
+static nsec_t timestamp_of(const struct v4l2_buffer *buffer)
 {
-	nsec_t stamp =
+	nsec_t timestamp =
 		buffer->timestamp.tv_sec * NSEC_PER_SEC + (nsec_t)buffer->timestamp.tv_usec * 1000;
 	bool monotonic =
 		(buffer->flags & V4L2_BUF_FLAG_TIMESTAMP_MASK) == V4L2_BUF_FLAG_TIMESTAMP_MONOTONIC;
 
-	return monotonic && stamp <= clock_monotonic() ? stamp : 0;
+	return monotonic && timestamp <= clock_monotonic() ? timestamp : 0;
 }
 
 /* A frame is exposed while the one before it is read out. So it is fresh only if the one before
  * began after `since`: one frame must pass if stamps mark beginnings, and two if they mark ends.
  * A frame without a stamp has only just ended. */
-static int pass_stale_frames(struct v4l2_stream *stream, nsec_t since, int abort_fd,
+static int skip_stale_frames(struct v4l2_stream *stream, nsec_t since, int abort_fd,
 			     struct error *error)
 {
 	TRY(discard_queued(stream, error));
-	for (unsigned passed = 0;;) {
+	for (unsigned skipped = 0;;) {
 		struct buffer buffer = { 0 };
 
 		TRY(await_frame(stream, abort_fd, &buffer, error));
 		TRY(queue_buffer(stream, buffer.head.index, error));
 
-		nsec_t stamp = stamp_of(&buffer.head);
-		bool marks_beginning = stamp && buffer.head.flags & V4L2_BUF_FLAG_TSTAMP_SRC_SOE;
-		passed += (stamp ?: clock_monotonic()) >= since;
-		if (passed >= (marks_beginning ? 1 : 2))
+		nsec_t timestamp = timestamp_of(&buffer.head);
+		bool marks_beginning =
+			timestamp && buffer.head.flags & V4L2_BUF_FLAG_TSTAMP_SRC_SOE;
+		skipped += (timestamp ?: clock_monotonic()) >= since;
+		if (skipped >= (marks_beginning ? 1 : 2))
 			return 0;
 	}
 }
@@ -261,7 +262,7 @@ static int grab(struct v4l2_stream *stream, nsec_t asked, int abort_fd, struct i
 	struct buffer buffer = { 0 };
 
 	if (stream->fresh_for != asked)
-		TRY(pass_stale_frames(stream, MAX(asked, stream->warm_at), abort_fd, error));
+		TRY(skip_stale_frames(stream, MAX(asked, stream->warm_at), abort_fd, error));
 	stream->fresh_for = asked;
 
 	TRY(await_frame(stream, abort_fd, &buffer, error));

@@ -11,7 +11,7 @@
 /* Zero it and fill in the first group. */
 struct v4l2_stream {
 	char *source;
-	struct v4l2_wish wish;
+	struct v4l2_preference preference;
 	struct controls controls;
 	int quality;
 	msec_t warmup;
@@ -20,7 +20,7 @@ struct v4l2_stream {
 	bool is_on;
 	int fd;
 	struct v4l2_choice choice;
-	struct error complaint; /* about the controls, when they were last set */
+	struct error control_errors; /* about the controls, when they were last set */
 	struct v4l2_pix_format_mplane format;
 	struct mapping {
 		uint8_t *data;

@@ -30,14 +30,14 @@ struct grab_call {
 	nsec_t asked;
 	int abort_fd;
 	struct v4l2_choice choice;
-	struct error complaint;
+	struct error control_errors;
 };
 
 struct v4l2_camera {
 	struct source source;
 	struct device *device;
 	struct task_timer idle;
-	struct problem glitch; /* what the last picture got over */
+	struct problem retry_cause; /* what the last picture got over */
 };
 
 static struct v4l2_camera *camera_of(struct source *source)
@@ -48,10 +48,10 @@ static struct v4l2_camera *camera_of(struct source *source)
 static int switch_run(void *arg)
 {
 	struct device *device = arg;
-	struct error left_to_the_grab;
+	struct error ignored;
 
 	if (device->is_wanted)
-		return v4l2_stream_start(&device->stream, &left_to_the_grab);
+		return v4l2_stream_start(&device->stream, &ignored);
 	v4l2_stream_stop(&device->stream);
 	return 0;
 }
@@ -102,7 +102,7 @@ static int grab_run(void *arg)
 				 &call->base.error);
 
 	call->choice = call->stream->choice;
-	call->complaint = call->stream->complaint;
+	call->control_errors = call->stream->control_errors;
 	return r;
 }
 
@@ -122,14 +122,14 @@ static void grab_clear(void *arg)
 }
 
 /* A wrong control is no reason to go without pictures. */
-static void note_controls(struct source *source, struct error *complaint)
+static void report_controls(struct source *source, struct error *control_errors)
 {
-	if (!complaint->text[0]) {
+	if (!control_errors->text[0]) {
 		problem_resolve(&source->problem, "Camera %s takes its controls.", source->name);
 		return;
 	}
-	error_about(complaint, -EINVAL, "Camera %s", source->name);
-	problem_raise(&source->problem, complaint);
+	error_about(control_errors, -EINVAL, "Camera %s", source->name);
+	problem_raise(&source->problem, control_errors);
 }
 
 static int grab_once(struct source *source, struct image *ret, struct error *error)
@@ -153,43 +153,43 @@ static int grab_once(struct source *source, struct image *ret, struct error *err
 	if (r >= 0) {
 		text_format(source->name, sizeof(source->name), "%s (%s)", call.choice.path,
 			    call.choice.card);
-		note_controls(source, &call.complaint);
+		report_controls(source, &call.control_errors);
 	} else if (r == -ENODEV) {
 		text_copy(source->name, sizeof(source->name), source->settings->source);
 	}
 	return r;
 }
 
-static void note_glitch(struct source *source, struct error *glitch)
+static void report_retry(struct source *source, struct error *retry_cause)
 {
-	struct problem *problem = &camera_of(source)->glitch;
+	struct problem *problem = &camera_of(source)->retry_cause;
 
-	if (!glitch->text[0]) {
+	if (!retry_cause->text[0]) {
 		*problem = (struct problem){ 0 };
 		return;
 	}
-	error_about(glitch, -EIO, "Camera %s needed another try", source->name);
-	problem_raise(problem, glitch);
+	error_about(retry_cause, -EIO, "Camera %s needed another try", source->name);
+	problem_raise(problem, retry_cause);
 }
 
 /* The tries end in time for the last one to succeed, or to name its failure, by the deadline. */
 static int grab_with_retries(struct source *source, struct image *ret, struct error *error)
 {
 	msec_t give_up_at = task_now_ms() + source->settings->timeout / 2;
-	struct error glitch = { 0 };
+	struct error retry_cause = { 0 };
 
 	int r = grab_once(source, ret, error);
 	for (msec_t pause = FIRST_PAUSE; (r == -ENODEV || r == -EBUSY || r == -EIO) &&
 					 pause <= LAST_PAUSE && task_now_ms() + pause < give_up_at;
 	     pause *= 2) {
-		if (!glitch.text[0])
-			glitch = *error;
+		if (!retry_cause.text[0])
+			retry_cause = *error;
 		error->text[0] = '\0';
 		TRY(task_sleep_ms(pause, "another try at the camera"));
 		r = grab_once(source, ret, error);
 	}
 	if (r >= 0)
-		note_glitch(source, &glitch);
+		report_retry(source, &retry_cause);
 	return r;
 }
 
@@ -226,7 +226,7 @@ static int v4l2_open(struct source *source)
 		return -ENOMEM;
 	device->stream = (struct v4l2_stream){
 		.source = strdup(settings->source),
-		.wish = { settings->resolution, settings->format },
+		.preference = { settings->resolution, settings->format },
 		.controls = settings->controls,
 		.quality = settings->quality,
 		.warmup = settings->warmup,

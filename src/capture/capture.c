@@ -12,31 +12,31 @@ struct capture {
 	struct capture_settings settings;
 	const struct wall_clock *clock;
 	struct task_event changed;
-	struct configured_camera present;
+	struct configured_camera current;
 	struct configured_camera next; /* takes over once the grab under way has ended */
 	bool is_grabbing;
 	struct editor editor;
 	/* Held from before a grab until the frame is edited, so that frames cannot pile up in
 	 * memory where the camera is the quicker of the two. */
-	struct task_lock turn;
+	struct task_lock lock;
 	unsigned requests; /* that have or await the turn, and are no previews */
 	msec_t next_due;
 	struct task_timer warm_up;
 
-	struct task_lock preview_turn;
-	struct frame *preview;	     /* of the task that holds preview_turn, to be filled in */
+	struct task_lock preview_lock;
+	struct frame *preview;	     /* of the task that holds preview_lock, to be filled in */
 	struct task_event requested; /* ends a preview */
 	msec_t preview_took;
 };
 
 static void on_warm_up(struct task_timer *timer)
 {
-	camera_prepare(CONTAINER_OF(timer, struct capture, warm_up)->present.camera);
+	camera_prepare(CONTAINER_OF(timer, struct capture, warm_up)->current.camera);
 }
 
 static void plan_warm_up(struct capture *capture)
 {
-	msec_t lead = capture->next_due ? camera_lead_time(capture->present.camera) : 0;
+	msec_t lead = capture->next_due ? camera_lead_time(capture->current.camera) : 0;
 
 	task_timer_set(&capture->warm_up,
 		       lead > 0 ? MAX(capture->next_due - lead - clock_wall(), 0) : FOREVER);
@@ -66,17 +66,17 @@ void capture_free(struct capture *capture)
 		return;
 	task_timer_set(&capture->warm_up, FOREVER);
 	task_worker_free(capture->editor.worker);
-	drop_camera(&capture->present);
+	drop_camera(&capture->current);
 	drop_camera(&capture->next);
 	free(capture);
 }
 
-static void change_cameras(struct capture *capture)
+static void switch_camera(struct capture *capture)
 {
 	if (capture->is_grabbing || !capture->next.camera)
 		return;
-	drop_camera(&capture->present);
-	capture->present = capture->next;
+	drop_camera(&capture->current);
+	capture->current = capture->next;
 	capture->next = (struct configured_camera){ 0 };
 	plan_warm_up(capture);
 }
@@ -90,12 +90,12 @@ void capture_set_camera(struct capture *capture, struct camera *camera, struct r
 {
 	drop_camera(&capture->next);
 	capture->next = (struct configured_camera){ camera, refcount_ref(config) };
-	change_cameras(capture);
+	switch_camera(capture);
 }
 
 struct camera_status capture_status(const struct capture *capture)
 {
-	struct camera_status status = camera_status(capture->present.camera);
+	struct camera_status status = camera_status(capture->current.camera);
 
 	status.size = capture->editor.size;
 	return status;
@@ -117,14 +117,14 @@ static const struct frame_request preview_request = { .trigger = "schedule" };
 static int grab_and_edit(struct capture *capture, const struct frame_request *request,
 			 struct frame *ret, struct error *error)
 {
-	TRY(camera_grab(capture->present.camera, &ret->image, error));
+	TRY(camera_grab(capture->current.camera, &ret->image, error));
 
 	bool is_time_wrong = wall_clock_is_wrong(capture->clock);
 	ret->exposed = date_from_unix(clock_wall());
 	ret->uptime = is_time_wrong || !clock_is_synchronized() ? clock_since_boot() : 0;
 	/* The live view may well ask more often than the camera has new frames. */
 	if (request != &preview_request)
-		TRY(camera_compare(capture->present.camera, &ret->image));
+		TRY(camera_compare(capture->current.camera, &ret->image));
 
 	struct label label = {
 		ret->exposed,
@@ -139,29 +139,29 @@ static int grab_and_edit(struct capture *capture, const struct frame_request *re
 }
 
 /* Turning a frame or giving it a caption can show damage that its segments do not. */
-static int take_sound_frame(struct capture *capture, const struct frame_request *request,
-			    struct frame *ret, struct error *error)
+static int take_undamaged_frame(struct capture *capture, const struct frame_request *request,
+				struct frame *ret, struct error *error)
 {
 	msec_t began = task_now_ms();
 	int r;
 
 	while ((r = grab_and_edit(capture, request, ret, error)) == -EBADMSG)
-		TRY(camera_discard(capture->present.camera, task_now_ms() - began, error));
+		TRY(camera_discard(capture->current.camera, task_now_ms() - began, error));
 	return r;
 }
 
-static int take_in_turn(struct capture *capture, const struct frame_request *request,
-			struct frame *ret, struct error *error)
+static int take_with_lock(struct capture *capture, const struct frame_request *request,
+			  struct frame *ret, struct error *error)
 {
-	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *held = NULL;
 
-	TRY(task_lock_acquire(&capture->turn, "its turn at the camera", &turn));
+	TRY(task_lock_acquire(&capture->lock, "its turn at the camera", &held));
 	if (request->await_room)
 		TRY(request->await_room(request->arg));
 	capture->is_grabbing = true;
-	int r = take_sound_frame(capture, request, ret, error);
+	int r = take_undamaged_frame(capture, request, ret, error);
 	capture->is_grabbing = false;
-	change_cameras(capture);
+	switch_camera(capture);
 	if (r < 0)
 		frame_clear(ret);
 	TRY(r);
@@ -179,7 +179,7 @@ int capture_frame(struct capture *capture, const struct frame_request *request, 
 {
 	capture->requests++;
 	task_event_pulse(&capture->requested);
-	int r = take_in_turn(capture, request, ret, error);
+	int r = take_with_lock(capture, request, ret, error);
 	capture->requests--;
 	task_event_pulse(&capture->changed);
 	return r;
@@ -210,8 +210,8 @@ static int try_preview(struct capture *capture, struct error *error)
 
 	/* With no time at all, the camera is not started only to be stopped. */
 	int r = WAIT_UNLESS(&capture->requested,
-			    WAIT_FOR_MS(limit, limit > 0 ? take_in_turn(capture, &preview_request,
-									&frame, error)
+			    WAIT_FOR_MS(limit, limit > 0 ? take_with_lock(capture, &preview_request,
+									  &frame, error)
 							 : task_yield()));
 	capture->preview_took = r >= 0 ? task_now_ms() - began : 0;
 	return r == -ETIME || r == -EINTR ? 0 : r;
@@ -230,10 +230,10 @@ static int await_preview(struct capture *capture, struct error *error)
 
 int capture_preview(struct capture *capture, struct frame *ret, struct error *error)
 {
-	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
+	CLEANUP(task_lock_releasep) struct task_lock *held = NULL;
 	CLEANUP(frame_clear) struct frame frame = { 0 };
 
-	TRY(task_lock_acquire(&capture->preview_turn, "another preview", &turn));
+	TRY(task_lock_acquire(&capture->preview_lock, "another preview", &held));
 	capture->preview = &frame;
 	int r = await_preview(capture, error);
 	capture->preview = NULL;

@@ -11,12 +11,12 @@ struct compressor {
 	struct jpeg_error_mgr errors;
 	struct jpeg_destination_mgr destination;
 	struct blob *output;
-	jmp_buf escape;
+	jmp_buf on_failure;
 };
 
-static void escape(j_common_ptr jpeg)
+static void fail(j_common_ptr jpeg)
 {
-	longjmp(((struct compressor *)jpeg->client_data)->escape, 1);
+	longjmp(((struct compressor *)jpeg->client_data)->on_failure, 1);
 }
 
 /* libjpeg would go on, and put grey where the data is missing. */
@@ -31,10 +31,10 @@ static bool means_lost_data(int message)
 static void on_message(j_common_ptr jpeg, int level)
 {
 	if (level < 0 && means_lost_data(jpeg->err->msg_code))
-		escape(jpeg);
+		fail(jpeg);
 }
 
-static void offer_room(j_compress_ptr jpeg)
+static void grow_output(j_compress_ptr jpeg)
 {
 	struct blob *output = ((struct compressor *)jpeg->client_data)->output;
 
@@ -49,7 +49,7 @@ static boolean on_full(j_compress_ptr jpeg)
 	struct blob *output = ((struct compressor *)jpeg->client_data)->output;
 
 	output->size = output->capacity;
-	offer_room(jpeg);
+	grow_output(jpeg);
 	return TRUE;
 }
 
@@ -76,7 +76,7 @@ static int describe_failure(struct compressor *compressor, struct error *error)
 static int attempt(struct compressor *compressor, int (*work)(j_compress_ptr, void *), void *arg,
 		   struct error *error)
 {
-	if (setjmp(compressor->escape))
+	if (setjmp(compressor->on_failure))
 		return describe_failure(compressor, error);
 	jpeg_create_compress(&compressor->jpeg);
 	compressor->jpeg.dest = &compressor->destination;
@@ -92,7 +92,7 @@ int compressor_run(int (*work)(j_compress_ptr jpeg, void *arg), void *arg, struc
 		   struct error *error)
 {
 	struct compressor compressor = {
-		.destination.init_destination = offer_room,
+		.destination.init_destination = grow_output,
 		.destination.empty_output_buffer = on_full,
 		.destination.term_destination = on_finished,
 		.output = output,
@@ -100,7 +100,7 @@ int compressor_run(int (*work)(j_compress_ptr jpeg, void *arg), void *arg, struc
 
 	compressor.jpeg.client_data = &compressor;
 	compressor.jpeg.err = jpeg_std_error(&compressor.errors);
-	compressor.errors.error_exit = escape;
+	compressor.errors.error_exit = fail;
 	compressor.errors.emit_message = on_message;
 
 	int r = attempt(&compressor, work, arg, error);

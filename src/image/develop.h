@@ -24,10 +24,10 @@ struct develop_settings {
 	struct overlay_settings overlay;
 };
 
-struct development {
+struct edit_request {
 	struct develop_settings settings;
 	struct label label;
-	struct allowance allowance;
+	struct edit_limits limits;
 };
 
 /* Turns a picture from image_accept() or image_encode(), and adds its caption and EXIF data. It
@@ -36,8 +36,8 @@ struct development {
  * A picture is worth more than its looks: where the turn or the caption cannot be done, the picture
  * goes without, and `flaw` says why. -EBADMSG if it proves to have lost data, -EFBIG past 64 MiB,
  * -ECANCELED. */
-MUST_CHECK int image_develop(struct image *image, const struct development *development,
-			     struct error *flaw, struct error *error);
+MUST_CHECK int image_edit(struct image *image, const struct edit_request *request,
+			  struct error *flaw, struct error *error);
 
-/* Whether image_develop() would touch only a small head, so that the loop may call it. */
+/* Whether image_edit() would touch only a small head, so that the loop may call it. */
 bool image_edit_is_quick(const struct image *image, const struct develop_settings *settings);

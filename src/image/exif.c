@@ -291,7 +291,8 @@ static int put_size(ExifData *data, struct resolution size)
 	return put_short(data->ifd[EXIF_IFD_EXIF], EXIF_TAG_PIXEL_Y_DIMENSION, size.height);
 }
 
-static int put_label(ExifData *data, const struct label *label, struct resolution size, bool turned)
+static int put_label(ExifData *data, const struct label *label, struct resolution size,
+		     bool is_transformed)
 {
 	struct text_tag times[TIME_TAGS];
 
@@ -301,7 +302,7 @@ static int put_label(ExifData *data, const struct label *label, struct resolutio
 	TRY(put_text(data->ifd[EXIF_IFD_0], EXIF_TAG_IMAGE_DESCRIPTION, label->camera));
 	if (label->note[0])
 		TRY(put_note(data, label->note));
-	if (turned)
+	if (is_transformed)
 		TRY(put_short(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION, 1));
 	return put_size(data, size);
 }
@@ -403,7 +404,7 @@ static int complete_theirs(ExifData *data, const struct tiff *theirs, const stru
 
 /* Appends a segment with our tags: alone, or added to theirs. After -ENOSPC, nothing is appended.
  */
-static int append_segment(ExifData *data, const struct tiff *theirs, bool turned,
+static int append_segment(ExifData *data, const struct tiff *theirs, bool is_transformed,
 			  struct blob *output)
 {
 	CLEANUP(freep) unsigned char *saved = NULL;
@@ -416,12 +417,12 @@ static int append_segment(ExifData *data, const struct tiff *theirs, bool turned
 		return -ENOMEM;
 	TRY(blob_append(body, saved, theirs ? SIGNATURE_SIZE : size));
 	if (theirs)
-		TRY(tiff_graft(theirs, &ours, !turned, SEGMENT_MAX - SIGNATURE_SIZE, body));
+		TRY(tiff_merge(theirs, &ours, !is_transformed, SEGMENT_MAX - SIGNATURE_SIZE, body));
 	return segment_append(output, APP1, body->data, body->size);
 }
 
 static int append_label(const struct layout *picture, struct segment old, const struct label *label,
-			bool turned, struct blob *output)
+			bool is_transformed, struct blob *output)
 {
 	CLEANUP(exif_data_unrefp) ExifData *data = exif_data_new();
 	struct tiff theirs;
@@ -431,10 +432,11 @@ static int append_label(const struct layout *picture, struct segment old, const 
 		return -ENOMEM;
 	if (has_theirs)
 		exif_data_set_byte_order(data, theirs.order);
-	TRY(put_label(data, label, picture->size, turned));
+	TRY(put_label(data, label, picture->size, is_transformed));
 	if (has_theirs) {
 		TRY(complete_theirs(data, &theirs, picture));
-		int r = put_history(data, label) ?: append_segment(data, &theirs, turned, output);
+		int r = put_history(data, label)
+				?: append_segment(data, &theirs, is_transformed, output);
 
 		if (r != -ENOSPC)
 			return r;
@@ -445,7 +447,7 @@ static int append_label(const struct layout *picture, struct segment old, const 
 		fix_copied_tags(data);
 	/* The history comes last, because the standard does not list its tag. */
 	TRY(put_history(data, label));
-	return append_segment(data, NULL, turned, output);
+	return append_segment(data, NULL, is_transformed, output);
 }
 
 /* JFIF and EXIF both want to be first. Readers are used to finding them in this order. */
@@ -459,7 +461,7 @@ static const uint8_t *place_for_segment(const struct layout *picture)
 	return place;
 }
 
-int exif_write(struct blob *jpeg, const struct label *label, bool turned)
+int exif_write(struct blob *jpeg, const struct label *label, bool is_transformed)
 {
 	CLEANUP(blob_unrefp) struct blob *head = blob_new(IMAGE_SMALL_HEAD);
 	struct layout picture;
@@ -471,7 +473,7 @@ int exif_write(struct blob *jpeg, const struct label *label, bool turned)
 	const uint8_t *rest = old.size ? old.body + old.size : place;
 
 	TRY(blob_append(head, picture.start, (size_t)(place - picture.start)));
-	TRY(append_label(&picture, old, label, turned, head));
+	TRY(append_label(&picture, old, label, is_transformed, head));
 	if (old.size)
 		exif_set_time(head, label->taken);
 	return blob_replace_head(jpeg, (size_t)(rest - picture.start), head);

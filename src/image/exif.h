@@ -23,8 +23,8 @@ struct label {
 unsigned exif_orientation(const struct layout *picture);
 
 /* Adds the label to any EXIF data that the picture has, in place. All else stays byte for byte. A
- * picture that has been `turned` is now upright, and unlike its thumbnail. */
-MUST_CHECK int exif_write(struct blob *jpeg, const struct label *label, bool turned);
+ * picture that has been `is_transformed` is now upright, and unlike its thumbnail. */
+MUST_CHECK int exif_write(struct blob *jpeg, const struct label *label, bool is_transformed);
 
 /* Appends a segment with only those of the picture's tags that anybody may see: its time, size,
  * orientation and colour space, and the camera's name. Without EXIF data, it appends nothing. */

@@ -2,7 +2,7 @@
  * enough: a thumbnail has its own, and a frame that lost a stretch of its middle keeps it. */
 #include "image/layout.h"
 
-struct walk {
+struct parser {
 	const uint8_t *at;
 	const uint8_t *end;
 	struct layout *layout;
@@ -16,9 +16,9 @@ struct walk {
 	bool has_quantization;
 };
 
-static int damaged(struct walk *walk, const char *how)
+static int damaged(struct parser *parser, const char *how)
 {
-	return FAIL(walk->error, -EBADMSG, "the picture %s.", how);
+	return FAIL(parser->error, -EBADMSG, "the picture %s.", how);
 }
 
 const uint8_t *marker_find(const uint8_t *at, const uint8_t *end)
@@ -30,72 +30,74 @@ const uint8_t *marker_find(const uint8_t *at, const uint8_t *end)
 }
 
 /* Moves past the next marker and returns it. */
-static int next_marker(struct walk *walk)
+static int next_marker(struct parser *parser)
 {
-	const uint8_t *marker = marker_find(walk->at, walk->end);
+	const uint8_t *marker = marker_find(parser->at, parser->end);
 
 	if (!marker)
-		return damaged(walk, "is cut short");
-	walk->at = marker + MARKER_SIZE;
+		return damaged(parser, "is cut short");
+	parser->at = marker + MARKER_SIZE;
 	return marker[1];
 }
 
-static int read_frame_header(struct walk *walk, uint8_t marker, const uint8_t *body, size_t size)
+static int read_frame_header(struct parser *parser, uint8_t marker, const uint8_t *body,
+			     size_t size)
 {
-	struct layout *layout = walk->layout;
+	struct layout *layout = parser->layout;
 	unsigned unit_width = 1;
 	unsigned unit_height = 1;
 
 	if (layout->frame_marker || size < 6 || body[5] == 0 || size != 6 + 3 * (size_t)body[5])
-		return damaged(walk, "has a broken header");
+		return damaged(parser, "has a broken header");
 	layout->frame_marker = marker;
 	layout->frame = body;
 	layout->size = (struct resolution){ read_u16(body + 3), read_u16(body + 1) };
-	walk->components = body[5];
+	parser->components = body[5];
 	if (layout->size.width == 0 || layout->size.height == 0)
-		return damaged(walk, "has no size");
+		return damaged(parser, "has no size");
 	if ((uint64_t)layout->size.width * layout->size.height > IMAGE_MAX_PIXELS)
-		return FAIL(walk->error, -EFBIG, "the picture has more than 128 megapixels.");
+		return FAIL(parser->error, -EFBIG, "the picture has more than 128 megapixels.");
 
-	for (size_t i = 0; walk->components > 1 && i < walk->components; i++) {
+	for (size_t i = 0; parser->components > 1 && i < parser->components; i++) {
 		unsigned sampling = body[7 + 3 * i];
 
 		unit_width = MAX(unit_width, sampling >> 4);
 		unit_height = MAX(unit_height, sampling & 15);
 	}
 	layout->unit = (struct resolution){ 8 * unit_width, 8 * unit_height };
-	walk->units = divide_up(layout->size.width, layout->unit.width) *
-		      divide_up(layout->size.height, layout->unit.height);
+	parser->units = divide_up(layout->size.width, layout->unit.width) *
+			divide_up(layout->size.height, layout->unit.height);
 	return 0;
 }
 
 /* Passes over a scan's coded data, and leaves the marker after it unread. */
-static int read_scan(struct walk *walk, unsigned components)
+static int read_scan(struct parser *parser, unsigned components)
 {
-	const uint8_t *start = walk->at;
+	const uint8_t *start = parser->at;
 	unsigned restarts = 0;
 	int marker;
 
-	if (walk->known.end && start == walk->layout->start + walk->known.start) {
-		walk->at = walk->layout->start + walk->known.end;
-		restarts = walk->known.restarts;
+	if (parser->known.end && start == parser->layout->start + parser->known.start) {
+		parser->at = parser->layout->start + parser->known.end;
+		restarts = parser->known.restarts;
 	}
-	while ((marker = next_marker(walk)) >= RST0 && marker <= RST7)
+	while ((marker = next_marker(parser)) >= RST0 && marker <= RST7)
 		if ((unsigned)marker != RST0 + restarts++ % 8)
-			return damaged(walk, "has a gap");
+			return damaged(parser, "has a gap");
 	TRY(marker);
-	walk->at -= MARKER_SIZE;
-	walk->layout->coded_end = walk->layout->coded_end ?: walk->at;
-	walk->layout->has_restarts |= restarts > 0;
+	parser->at -= MARKER_SIZE;
+	parser->layout->coded_end = parser->layout->coded_end ?: parser->at;
+	parser->layout->has_restarts |= restarts > 0;
 
-	if (components != walk->components)
+	if (components != parser->components)
 		return 0;
-	if (walk->restart_interval && restarts + 1 < divide_up(walk->units, walk->restart_interval))
-		return damaged(walk, "has a gap");
+	if (parser->restart_interval &&
+	    restarts + 1 < divide_up(parser->units, parser->restart_interval))
+		return damaged(parser, "has a gap");
 	/* A Huffman-coded block takes two bits at the very least. */
-	if (walk->layout->frame_marker < SOF2 &&
-	    (size_t)(walk->at - start) < (size_t)walk->units / 4 * components)
-		return damaged(walk, "has a gap");
+	if (parser->layout->frame_marker < SOF2 &&
+	    (size_t)(parser->at - start) < (size_t)parser->units / 4 * components)
+		return damaged(parser, "has a gap");
 	return 0;
 }
 
@@ -104,69 +106,69 @@ static bool is_frame_marker(int marker)
 	return marker >= SOF0 && marker <= SOF15 && marker != DHT && marker != JPG && marker != DAC;
 }
 
-static int read_segment(struct walk *walk, int marker)
+static int read_segment(struct parser *parser, int marker)
 {
-	const uint8_t *start = walk->at - MARKER_SIZE;
-	size_t left = (size_t)(walk->end - walk->at);
+	const uint8_t *start = parser->at - MARKER_SIZE;
+	size_t left = (size_t)(parser->end - parser->at);
 
-	if (left < 2 || read_u16(walk->at) > left)
-		return damaged(walk, "is cut short");
-	if (read_u16(walk->at) < 2)
-		return damaged(walk, "has a broken header");
-	const uint8_t *body = walk->at + 2;
-	size_t size = read_u16(walk->at) - 2;
-	walk->at = body + size;
+	if (left < 2 || read_u16(parser->at) > left)
+		return damaged(parser, "is cut short");
+	if (read_u16(parser->at) < 2)
+		return damaged(parser, "has a broken header");
+	const uint8_t *body = parser->at + 2;
+	size_t size = read_u16(parser->at) - 2;
+	parser->at = body + size;
 
 	if (is_frame_marker(marker))
-		return read_frame_header(walk, (uint8_t)marker, body, size);
+		return read_frame_header(parser, (uint8_t)marker, body, size);
 	if (marker == DQT)
-		walk->has_quantization = true;
-	if (marker == DHT && !walk->layout->first_scan)
-		walk->layout->has_huffman = true;
+		parser->has_quantization = true;
+	if (marker == DHT && !parser->layout->first_scan)
+		parser->layout->has_huffman = true;
 	if (marker == DRI && size == 2)
-		walk->restart_interval = read_u16(body);
+		parser->restart_interval = read_u16(body);
 	if (marker != SOS)
 		return 0;
 
-	if (!walk->layout->frame_marker || !walk->has_quantization || size == 0)
-		return damaged(walk, "has a broken header");
-	if (walk->layout->scans++ == 0) {
-		walk->layout->first_scan = start;
-		walk->layout->coded = walk->at;
-		walk->layout->restart_interval = walk->restart_interval;
+	if (!parser->layout->frame_marker || !parser->has_quantization || size == 0)
+		return damaged(parser, "has a broken header");
+	if (parser->layout->scans++ == 0) {
+		parser->layout->first_scan = start;
+		parser->layout->coded = parser->at;
+		parser->layout->restart_interval = parser->restart_interval;
 	}
-	return walk->wants_only_head ? 0 : read_scan(walk, body[0]);
+	return parser->wants_only_head ? 0 : read_scan(parser, body[0]);
 }
 
-static int read_segments(struct walk *walk)
+static int read_segments(struct parser *parser)
 {
-	if (walk->end - walk->at < MARKER_SIZE || walk->at[0] != 0xff || walk->at[1] != SOI)
-		return FAIL(walk->error, -ENOMSG, "what it sent is not a JPEG picture.");
-	*walk->layout = (struct layout){ .start = walk->at };
-	walk->at += MARKER_SIZE;
+	if (parser->end - parser->at < MARKER_SIZE || parser->at[0] != 0xff || parser->at[1] != SOI)
+		return FAIL(parser->error, -ENOMSG, "what it sent is not a JPEG picture.");
+	*parser->layout = (struct layout){ .start = parser->at };
+	parser->at += MARKER_SIZE;
 
-	while (!walk->wants_only_head || !walk->layout->first_scan) {
-		int marker = next_marker(walk);
+	while (!parser->wants_only_head || !parser->layout->first_scan) {
+		int marker = next_marker(parser);
 
 		TRY(marker);
 		if (marker == EOI)
 			break;
 		if (marker == SOI)
-			return damaged(walk, "runs into the next one");
+			return damaged(parser, "runs into the next one");
 		if (marker == TEM)
 			continue;
 		if (marker < SOF0 || (marker >= RST0 && marker <= RST7))
-			return damaged(walk, "is garbled");
-		TRY(read_segment(walk, marker));
+			return damaged(parser, "is garbled");
+		TRY(read_segment(parser, marker));
 	}
-	walk->layout->end = walk->at;
-	return walk->layout->first_scan ? 0 : damaged(walk, "is empty");
+	parser->layout->end = parser->at;
+	return parser->layout->first_scan ? 0 : damaged(parser, "is empty");
 }
 
 int layout_read_rest(const uint8_t *data, size_t size, struct known_scan known, struct layout *ret,
 		     struct error *error)
 {
-	return read_segments(&(struct walk){ data, data + size, ret, error, .known = known });
+	return read_segments(&(struct parser){ data, data + size, ret, error, .known = known });
 }
 
 int layout_read_head(const uint8_t *data, size_t size, struct layout *ret)
@@ -174,7 +176,7 @@ int layout_read_head(const uint8_t *data, size_t size, struct layout *ret)
 	struct error ignored;
 
 	return read_segments(
-		&(struct walk){ data, data + size, ret, &ignored, .wants_only_head = true });
+		&(struct parser){ data, data + size, ret, &ignored, .wants_only_head = true });
 }
 
 bool layout_next_segment(const struct layout *layout, struct segment *segment)

@@ -149,7 +149,7 @@ static struct resolution border(const struct typesetter *setter)
 	return (struct resolution){ setter->pixels / 3, setter->pixels / 8 };
 }
 
-static struct resolution plate_size(const struct typesetter *setter)
+static struct resolution box_size(const struct typesetter *setter)
 {
 	return (struct resolution){
 		(unsigned)((setter->width + 63) / 64) + 2 * border(setter).width,
@@ -164,7 +164,7 @@ static int shape_to_fit(struct typesetter *setter)
 
 	for (unsigned pixels = setter->lettering->pixels;;) {
 		TRY(shape(setter, pixels));
-		struct resolution size = plate_size(setter);
+		struct resolution size = box_size(setter);
 		if (pixels <= CAPTION_PIXELS_MIN ||
 		    (size.width <= room.width && size.height <= room.height))
 			return 0;
@@ -174,7 +174,7 @@ static int shape_to_fit(struct typesetter *setter)
 }
 
 /* The coverage adds up where glyphs meet, so that letters which are joined show no seam. */
-static void stamp(struct caption *caption, const FT_Bitmap *bitmap, int64_t left, int64_t top)
+static void draw_glyph(struct caption *caption, const FT_Bitmap *bitmap, int64_t left, int64_t top)
 {
 	for (int64_t y = MAX(top, 0); y < MIN(top + bitmap->rows, caption->size.height); y++)
 		for (int64_t x = MAX(left, 0); x < MIN(left + bitmap->width, caption->size.width);
@@ -203,8 +203,8 @@ static int draw_line(const struct typesetter *setter, size_t number, struct capt
 				 &(FT_Vector){ (FT_Pos)(x % 64), glyph->y_offset });
 		TRY(check(setter,
 			  FT_Load_Glyph(setter->face, glyph->index, LOAD_FLAGS | FT_LOAD_RENDER)));
-		stamp(caption, &slot->bitmap, x / 64 + slot->bitmap_left,
-		      baseline - slot->bitmap_top);
+		draw_glyph(caption, &slot->bitmap, x / 64 + slot->bitmap_left,
+			   baseline - slot->bitmap_top);
 		pen += glyph->x_advance;
 	}
 	return 0;
@@ -218,8 +218,8 @@ int lettering_draw(const struct lettering *lettering, struct caption *ret, struc
 
 	TRY(open_font(&setter));
 	TRY(shape_to_fit(&setter));
-	caption.size.width = MIN(plate_size(&setter).width, lettering->room.width);
-	caption.size.height = MIN(plate_size(&setter).height, lettering->room.height);
+	caption.size.width = MIN(box_size(&setter).width, lettering->room.width);
+	caption.size.height = MIN(box_size(&setter).height, lettering->room.height);
 	caption.ink = calloc(caption.size.height, caption.size.width);
 	if (!caption.ink)
 		return -ENOMEM;

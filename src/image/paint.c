@@ -1,7 +1,7 @@
 #include "image/paint.h"
 
 /* How much of the scene shows through the plate. On pure white, the text's contrast is 7 to 1. */
-#define PLATE_CLARITY 0.35F
+#define BOX_TRANSPARENCY 0.35F
 
 /* JPEG's samples are centred on zero, which in a colour difference is grey. */
 #define BLACK (-128.F)
@@ -18,7 +18,7 @@
 
 /* The waves of the discrete cosine transform, one to a row (ITU-T T.81, A.3.3). */
 /* clang-format off */
-static const float waves[DCTSIZE2] = {
+static const float dct_basis[DCTSIZE2] = {
 	C4,  C4,  C4,  C4,  C4,  C4,  C4,  C4,
 	C1,  C3,  C5,  C7, -C7, -C5, -C3, -C1,
 	C2,  C6, -C6, -C2, -C2, -C6,  C6,  C2,
@@ -31,13 +31,14 @@ static const float waves[DCTSIZE2] = {
 /* clang-format on */
 
 /* Transforms each column and leaves it as a row, so that two passes do a block. */
-static void transform_columns(const float *restrict in, float *restrict out, bool inverse)
+static void dct_columns(const float *restrict in, float *restrict out, bool inverse)
 {
 	for (size_t to = 0; to < DCTSIZE; to++) {
 		float sums[DCTSIZE] = { 0 };
 
 		for (size_t from = 0; from < DCTSIZE; from++) {
-			float weight = waves[inverse ? from * DCTSIZE + to : to * DCTSIZE + from];
+			float weight =
+				dct_basis[inverse ? from * DCTSIZE + to : to * DCTSIZE + from];
 
 			for (size_t column = 0; column < DCTSIZE; column++)
 				sums[column] += weight * in[from * DCTSIZE + column];
@@ -47,12 +48,12 @@ static void transform_columns(const float *restrict in, float *restrict out, boo
 	}
 }
 
-static void transform(float values[DCTSIZE2], bool inverse)
+static void dct(float values[DCTSIZE2], bool inverse)
 {
 	float half_done[DCTSIZE2];
 
-	transform_columns(values, half_done, inverse);
-	transform_columns(half_done, values, inverse);
+	dct_columns(values, half_done, inverse);
+	dct_columns(half_done, values, inverse);
 }
 
 /* Where one side of a block lies on the plate. */
@@ -75,13 +76,14 @@ static struct span span_of(unsigned block, int sampling, int max_sampling, int s
 }
 
 static void paint_block(const struct caption *caption, const struct span *across,
-			const struct span *down, bool is_colour, const UINT16 *steps, JCOEF *block)
+			const struct span *down, bool is_colour, const UINT16 *quantizers,
+			JCOEF *block)
 {
 	float values[DCTSIZE2];
 
 	for (size_t i = 0; i < DCTSIZE2; i++)
-		values[i] = (float)block[i] * (float)steps[i];
-	transform(values, true);
+		values[i] = (float)block[i] * (float)quantizers[i];
+	dct(values, true);
 
 	for (size_t i = 0; i < DCTSIZE2; i++) {
 		int x = across->at[i % DCTSIZE];
@@ -90,15 +92,15 @@ static void paint_block(const struct caption *caption, const struct span *across
 		if (x < 0 || y < 0)
 			continue;
 		float ink = (float)caption->ink[(size_t)y * caption->size.width + (size_t)x] / 255;
-		float plate =
-			values[i] * PLATE_CLARITY + (is_colour ? 0 : BLACK * (1 - PLATE_CLARITY));
+		float background = values[i] * BOX_TRANSPARENCY +
+				   (is_colour ? 0 : BLACK * (1 - BOX_TRANSPARENCY));
 
-		values[i] = plate * (1 - ink) + (is_colour ? 0 : WHITE * ink);
+		values[i] = background * (1 - ink) + (is_colour ? 0 : WHITE * ink);
 	}
 
-	transform(values, false);
+	dct(values, false);
 	for (size_t i = 0; i < DCTSIZE2; i++) {
-		float value = values[i] / (float)MAX(steps[i], 1);
+		float value = values[i] / (float)MAX(quantizers[i], 1);
 
 		value = MAX(-COEFFICIENT_MAX, MIN(value, COEFFICIENT_MAX));
 		block[i] = (JCOEF)(value + (value < 0 ? -0.5F : 0.5F));
@@ -109,7 +111,7 @@ void paint_row(const struct caption *caption, unsigned top, j_compress_ptr jpeg,
 	       const jpeg_component_info *component, unsigned row, JBLOCKROW blocks)
 {
 	bool is_colour = jpeg->jpeg_color_space == JCS_YCbCr && component->component_index > 0;
-	const UINT16 *steps = jpeg->quant_tbl_ptrs[component->quant_tbl_no]->quantval;
+	const UINT16 *quantizers = jpeg->quant_tbl_ptrs[component->quant_tbl_no]->quantval;
 	struct span down = span_of(row, component->v_samp_factor, jpeg->max_v_samp_factor,
 				   (int)caption->y - (int)top, caption->size.height);
 
@@ -118,6 +120,6 @@ void paint_row(const struct caption *caption, unsigned top, j_compress_ptr jpeg,
 					     (int)caption->x, caption->size.width);
 
 		if (across.touches)
-			paint_block(caption, &across, &down, is_colour, steps, blocks[i]);
+			paint_block(caption, &across, &down, is_colour, quantizers, blocks[i]);
 	}
 }

@@ -15,7 +15,7 @@ struct plane {
 
 struct recoding {
 	const struct layout *picture;
-	const struct edit *edit;
+	const struct recode_options *options;
 	const struct blob *output;
 	struct error *error;
 
@@ -35,7 +35,7 @@ static void on_progress(j_common_ptr jpeg)
 {
 	const struct recoding *recoding = recoding_of(jpeg);
 
-	if (*recoding->edit->allowance.withdrawn || recoding->output->size > IMAGE_MAX_BYTES)
+	if (*recoding->options->limits.withdrawn || recoding->output->size > IMAGE_MAX_BYTES)
 		jpeg->err->error_exit(jpeg);
 }
 
@@ -59,36 +59,36 @@ static void mirror_block(const JCOEF *restrict in, const JCOEF *restrict signs, 
 		out[0]--;
 }
 
-static void turn_row(const struct recoding *recoding, const struct plane *plane, unsigned row,
-		     JBLOCKROW out)
+static void transform_row(const struct recoding *recoding, const struct plane *plane, unsigned row,
+			  JBLOCKROW out)
 {
-	struct turn turn = recoding->edit->turn;
+	struct transform transform = recoding->options->transform;
 	unsigned width = plane->component->width_in_blocks;
-	unsigned y = turn.mirror_y ? plane->component->height_in_blocks - 1 - row : row;
+	unsigned y = transform.mirror_y ? plane->component->height_in_blocks - 1 - row : row;
 
 	for (unsigned i = 0; i < width; i++) {
-		unsigned x = turn.mirror_x ? width - 1 - i : i;
+		unsigned x = transform.mirror_x ? width - 1 - i : i;
 		JBLOCK transposed;
 
-		if (turn.transpose)
+		if (transform.transpose)
 			transpose_block(plane->source[x][y], transposed);
-		mirror_block(turn.transpose ? transposed : plane->source[y][x], recoding->signs,
-			     out[i]);
+		mirror_block(transform.transpose ? transposed : plane->source[y][x],
+			     recoding->signs, out[i]);
 	}
 }
 
 /* Stands in for the memory manager's access_virt_barray(). */
-static JBLOCKARRAY make_rows(j_common_ptr jpeg, jvirt_barray_ptr handle, JDIMENSION first,
-			     JDIMENSION count, boolean writable)
+static JBLOCKARRAY provide_rows(j_common_ptr jpeg, jvirt_barray_ptr handle, JDIMENSION first,
+				JDIMENSION count, boolean writable)
 {
 	const struct recoding *recoding = recoding_of(jpeg);
 	const struct plane *plane = (const struct plane *)handle;
 
 	(void)writable;
 	for (unsigned i = 0; i < count && first + i < plane->component->height_in_blocks; i++) {
-		turn_row(recoding, plane, first + i, plane->rows[i]);
-		if (recoding->edit->caption)
-			paint_row(recoding->edit->caption, recoding->edit->band_top,
+		transform_row(recoding, plane, first + i, plane->rows[i]);
+		if (recoding->options->caption)
+			paint_row(recoding->options->caption, recoding->options->band_top,
 				  (j_compress_ptr)jpeg, plane->component, first + i,
 				  plane->rows[i]);
 	}
@@ -98,12 +98,14 @@ static JBLOCKARRAY make_rows(j_common_ptr jpeg, jvirt_barray_ptr handle, JDIMENS
 static void open_planes(struct recoding *recoding, j_compress_ptr jpeg, jvirt_barray_ptr *arrays)
 {
 	j_common_ptr decoder = (j_common_ptr)recoding->decoder;
-	struct turn turn = recoding->edit->turn;
+	struct transform transform = recoding->options->transform;
 
 	/* A mirror changes the sign of each wave of odd frequency in its direction. */
 	for (size_t i = 0; i < DCTSIZE2; i++)
 		recoding->signs[i] =
-			(turn.mirror_x && i % 2) != (turn.mirror_y && i / DCTSIZE % 2) ? -1 : 1;
+			(transform.mirror_x && i % 2) != (transform.mirror_y && i / DCTSIZE % 2)
+				? -1
+				: 1;
 
 	for (int i = 0; i < jpeg->num_components; i++) {
 		struct plane *plane = &recoding->planes[i];
@@ -121,7 +123,7 @@ static void open_planes(struct recoding *recoding, j_compress_ptr jpeg, jvirt_ba
 				*decoder->mem->access_virt_barray(decoder, arrays[i], y, 1, FALSE);
 		recoding->handles[i] = (jvirt_barray_ptr)plane;
 	}
-	jpeg->mem->access_virt_barray = make_rows;
+	jpeg->mem->access_virt_barray = provide_rows;
 }
 
 #define SWAP(a, b)                      \
@@ -162,12 +164,12 @@ static void set_size(j_compress_ptr jpeg, struct resolution size)
 static void set_parameters(struct recoding *recoding, j_compress_ptr jpeg)
 {
 	jpeg_copy_critical_parameters(recoding->decoder, jpeg);
-	set_size(jpeg, turn_size(recoding->edit->turn, recoding->picture));
+	set_size(jpeg, transform_size(recoding->options->transform, recoding->picture));
 	jpeg->restart_interval = recoding->decoder->restart_interval;
 	jpeg->write_Adobe_marker = FALSE; /* the camera's own is copied */
 	if (jpeg->num_components == 1)
 		jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
-	if (recoding->edit->turn.transpose)
+	if (recoding->options->transform.transpose)
 		transpose_parameters(jpeg);
 }
 
@@ -178,7 +180,7 @@ static bool same_table(const JHUFF_TBL *a, const JHUFF_TBL *b)
 }
 
 /* Tables that were made for one picture may lack codes that the caption needs. */
-static bool codes_alike(j_decompress_ptr decoder, j_compress_ptr jpeg)
+static bool has_same_tables(j_decompress_ptr decoder, j_compress_ptr jpeg)
 {
 	for (int i = 0; i < jpeg->num_components; i++) {
 		const jpeg_component_info *from = &decoder->comp_info[i];
@@ -198,10 +200,10 @@ static int check_picture(const struct recoding *recoding)
 {
 	const struct jpeg_decompress_struct *decoder = recoding->decoder;
 	J_COLOR_SPACE space = decoder->jpeg_color_space;
-	size_t allowed = recoding->edit->allowance.memory;
+	size_t allowed = recoding->options->limits.memory;
 	uint64_t needed = 0;
 
-	if (recoding->edit->caption && space != JCS_YCbCr && space != JCS_GRAYSCALE &&
+	if (recoding->options->caption && space != JCS_YCbCr && space != JCS_GRAYSCALE &&
 	    space != JCS_RGB)
 		return FAIL(recoding->error, -ENOTSUP, "its colours are not those of a screen.");
 	for (int i = 0; i < decoder->num_components; i++)
@@ -237,7 +239,7 @@ static int transcode(j_compress_ptr jpeg, void *arg)
 	jvirt_barray_ptr *arrays = jpeg_read_coefficients(decoder);
 
 	set_parameters(recoding, jpeg);
-	if (recoding->edit->is_band && !codes_alike(decoder, jpeg))
+	if (recoding->options->is_band && !has_same_tables(decoder, jpeg))
 		return -EAGAIN;
 	jpeg_write_coefficients(jpeg, recoding->handles);
 	open_planes(recoding, jpeg, arrays);
@@ -246,14 +248,14 @@ static int transcode(j_compress_ptr jpeg, void *arg)
 	return 0;
 }
 
-int recode(const struct layout *picture, const struct edit *edit, struct blob *output,
+int recode(const struct layout *picture, const struct recode_options *options, struct blob *output,
 	   struct error *error)
 {
-	struct recoding recoding = { picture, edit, output, error,
+	struct recoding recoding = { picture, options, output, error,
 				     .progress.progress_monitor = on_progress };
 
 	int r = compressor_run(transcode, &recoding, output, error);
 	if (output->size > IMAGE_MAX_BYTES)
 		r = FAIL(error, -EFBIG, "it would be larger than 64 MiB.");
-	return *edit->allowance.withdrawn ? -ECANCELED : r;
+	return *options->limits.withdrawn ? -ECANCELED : r;
 }

@@ -3,18 +3,18 @@
 #pragma once
 
 #include "image/caption.h"
-#include "image/turn.h"
+#include "image/transform.h"
 
 /* What the work may take. */
-struct allowance {
+struct edit_limits {
 	size_t memory;		      /* for coefficients, of which a pixel has 2 to 6 bytes */
 	const atomic_bool *withdrawn; /* once set, the work soon ends with -ECANCELED */
 };
 
-struct edit {
-	struct turn turn;
+struct recode_options {
+	struct transform transform;
 	const struct caption *caption; /* may be NULL; it is placed on the turned picture */
-	struct allowance allowance;
+	struct edit_limits limits;
 	/* The picture is a band that was cut from another at the row `band_top`, and its coded data
 	 * is to go back there. -EAGAIN if that data would not fit the other's tables. */
 	bool is_band;
@@ -23,10 +23,10 @@ struct edit {
 
 /* Appends the edited picture to `output`, as a sequential JPEG with the same metadata. After a
  * failure, a part of it may be there. -EBADMSG if the picture has lost data. */
-MUST_CHECK int recode(const struct layout *picture, const struct edit *edit, struct blob *output,
-		      struct error *error);
+MUST_CHECK int recode(const struct layout *picture, const struct recode_options *options,
+		      struct blob *output, struct error *error);
 
 /* Does the same at the cost of only the caption's rows. -EAGAIN, with nothing appended, if this
  * picture or these options need recode(). */
-MUST_CHECK int splice_caption(const struct layout *picture, const struct edit *edit,
+MUST_CHECK int splice_caption(const struct layout *picture, const struct recode_options *options,
 			      struct blob *output, struct error *error);

@@ -9,7 +9,7 @@
 
 #define SHRUNK_QUALITY 85
 
-struct work {
+struct scaler {
 	const struct blob *input;
 	struct scaling scaling;
 	const struct blob *metadata; /* whole segments */
@@ -28,28 +28,28 @@ static void write_segments(j_compress_ptr jpeg, const struct blob *segments)
 
 static int copy_rows(j_compress_ptr jpeg, void *arg)
 {
-	struct work *work = arg;
-	j_decompress_ptr decoder = decoder_open(jpeg, work->input->data, work->input->size);
+	struct scaler *scaler = arg;
+	j_decompress_ptr decoder = decoder_open(jpeg, scaler->input->data, scaler->input->size);
 
-	decoder->scale_num = work->scaling.eighths;
+	decoder->scale_num = scaler->scaling.eighths;
 	decoder->scale_denom = 8;
 	if (decoder->jpeg_color_space == JCS_YCbCr)
 		decoder->out_color_space = JCS_YCbCr;
 	jpeg_start_decompress(decoder);
 
-	jpeg->image_width = work->size.width = decoder->output_width;
-	jpeg->image_height = work->size.height = decoder->output_height;
+	jpeg->image_width = scaler->size.width = decoder->output_width;
+	jpeg->image_height = scaler->size.height = decoder->output_height;
 	jpeg->input_components = decoder->output_components;
 	jpeg->in_color_space = decoder->out_color_space;
 	jpeg_set_defaults(jpeg);
-	jpeg_set_quality(jpeg, work->scaling.quality, TRUE);
+	jpeg_set_quality(jpeg, scaler->scaling.quality, TRUE);
 	jpeg_start_compress(jpeg, TRUE);
-	write_segments(jpeg, work->metadata);
+	write_segments(jpeg, scaler->metadata);
 
 	JSAMPARRAY row =
-		rows_new(jpeg, (size_t)work->size.width * (size_t)jpeg->input_components, 1);
+		rows_new(jpeg, (size_t)scaler->size.width * (size_t)jpeg->input_components, 1);
 	while (decoder->output_scanline < decoder->output_height) {
-		if (*work->scaling.withdrawn)
+		if (*scaler->scaling.withdrawn)
 			return -ECANCELED;
 		jpeg_write_scanlines(jpeg, row, jpeg_read_scanlines(decoder, row, 1));
 	}
@@ -57,15 +57,15 @@ static int copy_rows(j_compress_ptr jpeg, void *arg)
 	return 0;
 }
 
-static int scale(struct work *work, struct image *ret, struct error *error)
+static int scale(struct scaler *scaler, struct image *ret, struct error *error)
 {
 	CLEANUP(blob_unrefp) struct blob *output = blob_new(0);
 
 	if (!output)
 		return -ENOMEM;
-	TRY(compressor_run(copy_rows, work, output, error));
-	exif_set_size(output, work->size);
-	*ret = (struct image){ TAKE(output), work->size };
+	TRY(compressor_run(copy_rows, scaler, output, error));
+	exif_set_size(output, scaler->size);
+	*ret = (struct image){ TAKE(output), scaler->size };
 	return 0;
 }
 
@@ -86,8 +86,8 @@ static int append_if_room(const struct layout *picture, enum marker marker, cons
 }
 
 /* The caller owns *ret, even after a failure. */
-static int gather_metadata(const struct blob *jpeg, size_t exif_room, size_t room,
-			   struct blob **ret, struct error *error)
+static int collect_metadata(const struct blob *jpeg, size_t exif_room, size_t room,
+			    struct blob **ret, struct error *error)
 {
 	struct layout picture;
 
@@ -109,8 +109,8 @@ int image_scale(const struct blob *jpeg, struct scaling scaling, struct image *r
 {
 	CLEANUP(blob_unrefp) struct blob *metadata = NULL;
 
-	TRY(gather_metadata(jpeg, 0, SEGMENT_MAX, &metadata, error));
-	return scale(&(struct work){ jpeg, scaling, .metadata = metadata }, ret, error);
+	TRY(collect_metadata(jpeg, 0, SEGMENT_MAX, &metadata, error));
+	return scale(&(struct scaler){ jpeg, scaling, .metadata = metadata }, ret, error);
 }
 
 /* The next scale to try, where `eighths` gave `size`. Bytes go roughly by area. */
@@ -122,37 +122,37 @@ static unsigned guess_eighths(unsigned eighths, size_t size, size_t limit)
 }
 
 /* Gives the first copy that fits, or else the one at an eighth. */
-static int scale_to_fit(struct work *work, size_t limit, struct image *ret, struct error *error)
+static int scale_to_fit(struct scaler *scaler, size_t limit, struct image *ret, struct error *error)
 {
-	size_t size = work->input->size;
+	size_t size = scaler->input->size;
 
-	work->scaling.eighths = 8;
+	scaler->scaling.eighths = 8;
 	do {
-		work->scaling.eighths = guess_eighths(work->scaling.eighths, size, limit);
+		scaler->scaling.eighths = guess_eighths(scaler->scaling.eighths, size, limit);
 		image_clear(ret);
-		TRY(scale(work, ret, error));
+		TRY(scale(scaler, ret, error));
 		size = ret->jpeg->size;
-	} while (size > limit && work->scaling.eighths > 1);
+	} while (size > limit && scaler->scaling.eighths > 1);
 	return 0;
 }
 
 int image_shrink(const struct blob *jpeg, size_t limit, const atomic_bool *withdrawn,
 		 struct image *ret, struct error *error)
 {
-	struct work work = { jpeg, .scaling = { 8, SHRUNK_QUALITY, withdrawn } };
+	struct scaler scaler = { jpeg, .scaling = { 8, SHRUNK_QUALITY, withdrawn } };
 	CLEANUP(image_clear) struct image copy = { 0 };
 	CLEANUP(blob_unrefp) struct blob *metadata = NULL;
 
-	TRY(gather_metadata(jpeg, limit / 4, limit - limit / 8, &metadata, error));
-	work.metadata = metadata;
-	TRY(scale_to_fit(&work, limit, &copy, error));
+	TRY(collect_metadata(jpeg, limit / 4, limit - limit / 8, &metadata, error));
+	scaler.metadata = metadata;
+	TRY(scale_to_fit(&scaler, limit, &copy, error));
 	while (copy.jpeg->size > limit) {
 		CLEANUP(blob_unrefp) struct blob *larger = TAKE(copy.jpeg);
 
 		if (MAX(copy.size.width, copy.size.height) <= DCTSIZE)
 			return FAIL(error, -EFBIG, "no picture is as small as %zu bytes.", limit);
-		work.input = larger;
-		TRY(scale_to_fit(&work, limit, &copy, error));
+		scaler.input = larger;
+		TRY(scale_to_fit(&scaler, limit, &copy, error));
 	}
 	*ret = image_take(&copy);
 	return 0;

@@ -67,7 +67,7 @@ static int append_coded(struct blob *output, const uint8_t *start, const uint8_t
 }
 
 /* Makes the band a JPEG of its own. */
-static int cut_out(const struct layout *picture, const struct band *band, struct blob *output)
+static int extract_band(const struct layout *picture, const struct band *band, struct blob *output)
 {
 	TRY(append_part(output, picture->start, picture->coded));
 
@@ -78,27 +78,27 @@ static int cut_out(const struct layout *picture, const struct band *band, struct
 	return blob_append(output, (uint8_t[]){ 0xff, EOI }, MARKER_SIZE);
 }
 
-int splice_caption(const struct layout *picture, const struct edit *edit, struct blob *output,
-		   struct error *error)
+int splice_caption(const struct layout *picture, const struct recode_options *options,
+		   struct blob *output, struct error *error)
 {
 	struct band band;
 	struct layout layout;
-	struct edit of_band = *edit;
+	struct recode_options band_options = *options;
 
-	if (!turn_is_none(edit->turn) || picture->frame_marker >= SOF2 || picture->scans > 1 ||
-	    picture->restart_interval == 0)
+	if (!transform_is_identity(options->transform) || picture->frame_marker >= SOF2 ||
+	    picture->scans > 1 || picture->restart_interval == 0)
 		return -EAGAIN;
-	TRY(find_band(picture, edit->caption, &band));
+	TRY(find_band(picture, options->caption, &band));
 
 	CLEANUP(blob_unrefp) struct blob *plain = blob_new(0);
 	CLEANUP(blob_unrefp) struct blob *painted = blob_new(0);
 	if (!plain || !painted)
 		return -ENOMEM;
-	TRY(cut_out(picture, &band, plain));
+	TRY(extract_band(picture, &band, plain));
 	TRY(layout_read(plain->data, plain->size, &layout, error));
-	of_band.is_band = true;
-	of_band.band_top = band.top;
-	TRY(recode(&layout, &of_band, painted, error));
+	band_options.is_band = true;
+	band_options.band_top = band.top;
+	TRY(recode(&layout, &band_options, painted, error));
 	TRY(layout_read(painted->data, painted->size, &layout, error));
 
 	TRY(append_part(output, picture->start, band.coded));

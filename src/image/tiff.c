@@ -124,18 +124,18 @@ static size_t end_of_tags(const struct tiff *tiff)
 }
 
 /* Whether the stock can be cut to `room` bytes. Some cameras pad it to the segment's limit. */
-static bool can_cut(const struct tiff *stock, size_t room, bool *keep_thumbnail)
+static bool can_cut(const struct tiff *base, size_t room, bool *keep_thumbnail)
 {
-	size_t start = tiff_number(stock, EXIF_IFD_1, EXIF_TAG_JPEG_INTERCHANGE_FORMAT);
-	size_t size = tiff_number(stock, EXIF_IFD_1, EXIF_TAG_JPEG_INTERCHANGE_FORMAT_LENGTH);
-	size_t end = end_of(stock, part(stock, start, size), size);
+	size_t start = tiff_number(base, EXIF_IFD_1, EXIF_TAG_JPEG_INTERCHANGE_FORMAT);
+	size_t size = tiff_number(base, EXIF_IFD_1, EXIF_TAG_JPEG_INTERCHANGE_FORMAT_LENGTH);
+	size_t end = end_of(base, part(base, start, size), size);
 
 	if (end > room)
 		*keep_thumbnail = false;
-	for (size_t i = room; i < stock->size; i++)
-		if (stock->data[i] != 0x00 && stock->data[i] != 0xff && (i < start || i >= end))
+	for (size_t i = room; i < base->size; i++)
+		if (base->data[i] != 0x00 && base->data[i] != 0xff && (i < start || i >= end))
 			return false;
-	return end_of_tags(stock) <= room;
+	return end_of_tags(base) <= room;
 }
 
 static int by_tag(const void *a, const void *b, void *order)
@@ -144,49 +144,49 @@ static int by_tag(const void *a, const void *b, void *order)
 	       exif_get_short(b, *(ExifByteOrder *)order);
 }
 
-struct graft {
-	const struct tiff *stock;
-	const struct tiff *scion;
+struct merge {
+	const struct tiff *base;
+	const struct tiff *extra;
 	uint8_t *data;
-	uint32_t scion_at;
+	uint32_t extra_at;
 	uint32_t exif_at;
 };
 
 /* Writes a directory with the entries of both, and returns where its link to the next belongs. */
-static uint8_t *merge(const struct graft *graft, ExifIfd ifd, uint32_t offset)
+static uint8_t *merge_directory(const struct merge *merge, ExifIfd ifd, uint32_t offset)
 {
-	ExifByteOrder order = graft->stock->order;
-	uint8_t *entries = graft->data + offset + COUNT_SIZE;
+	ExifByteOrder order = merge->base->order;
+	uint8_t *entries = merge->data + offset + COUNT_SIZE;
 	size_t count = 0;
 
-	for (size_t i = 0; i < graft->scion->directories[ifd].count; i++) {
-		struct field field = tiff_field(graft->scion, ifd, i);
+	for (size_t i = 0; i < merge->extra->directories[ifd].count; i++) {
+		struct field field = tiff_field(merge->extra, ifd, i);
 		uint8_t *entry = entries + count++ * ENTRY_SIZE;
 
-		memcpy(entry, entry_at(graft->scion, ifd, i), ENTRY_SIZE);
+		memcpy(entry, entry_at(merge->extra, ifd, i), ENTRY_SIZE);
 		if (field.tag == EXIF_TAG_EXIF_IFD_POINTER)
-			exif_set_long(entry + ENTRY_VALUE, order, graft->exif_at);
+			exif_set_long(entry + ENTRY_VALUE, order, merge->exif_at);
 		else if (field.size > LINK_SIZE)
 			exif_set_long(entry + ENTRY_VALUE, order,
-				      graft->scion_at + exif_get_long(entry + ENTRY_VALUE, order));
+				      merge->extra_at + exif_get_long(entry + ENTRY_VALUE, order));
 	}
-	for (size_t i = 0; i < graft->stock->directories[ifd].count; i++) {
-		struct field field = tiff_field(graft->stock, ifd, i);
+	for (size_t i = 0; i < merge->base->directories[ifd].count; i++) {
+		struct field field = tiff_field(merge->base, ifd, i);
 
 		/* A tag that the camera has put into the wrong directory is replaced too. */
-		if (field.value && !tiff_find(graft->scion, EXIF_IFD_0, field.tag).value &&
-		    !tiff_find(graft->scion, EXIF_IFD_EXIF, field.tag).value)
-			memcpy(entries + count++ * ENTRY_SIZE, entry_at(graft->stock, ifd, i),
+		if (field.value && !tiff_find(merge->extra, EXIF_IFD_0, field.tag).value &&
+		    !tiff_find(merge->extra, EXIF_IFD_EXIF, field.tag).value)
+			memcpy(entries + count++ * ENTRY_SIZE, entry_at(merge->base, ifd, i),
 			       ENTRY_SIZE);
 	}
 	qsort_r(entries, count, ENTRY_SIZE, by_tag, &order);
-	exif_set_short(graft->data + offset, order, (ExifShort)count);
+	exif_set_short(merge->data + offset, order, (ExifShort)count);
 	return entries + count * ENTRY_SIZE;
 }
 
-static size_t merged_size(const struct tiff *stock, const struct tiff *scion, ExifIfd ifd)
+static size_t merged_size(const struct tiff *base, const struct tiff *extra, ExifIfd ifd)
 {
-	return directory_size(stock->directories[ifd].count + scion->directories[ifd].count);
+	return directory_size(base->directories[ifd].count + extra->directories[ifd].count);
 }
 
 /* TIFF wants each part at an even offset. */
@@ -195,37 +195,37 @@ static size_t even(size_t size)
 	return size + size % 2;
 }
 
-int tiff_graft(const struct tiff *stock, const struct tiff *scion, bool keep_thumbnail,
-	       size_t limit, struct blob *output)
+int tiff_merge(const struct tiff *base, const struct tiff *extra, bool keep_thumbnail, size_t limit,
+	       struct blob *output)
 {
-	const uint8_t *thumbnail = stock->directories[EXIF_IFD_1].entries;
-	size_t first_size = merged_size(stock, scion, EXIF_IFD_0);
-	size_t added = even(scion->size) + merged_size(stock, scion, EXIF_IFD_EXIF) + first_size;
+	const uint8_t *thumbnail = base->directories[EXIF_IFD_1].entries;
+	size_t first_size = merged_size(base, extra, EXIF_IFD_0);
+	size_t added = even(extra->size) + merged_size(base, extra, EXIF_IFD_EXIF) + first_size;
 
 	if (added > limit)
 		return -ENOSPC;
-	size_t kept = MIN(stock->size, (limit - added) / 2 * 2);
-	if (kept < stock->size && !can_cut(stock, kept, &keep_thumbnail))
+	size_t kept = MIN(base->size, (limit - added) / 2 * 2);
+	if (kept < base->size && !can_cut(base, kept, &keep_thumbnail))
 		return -ENOSPC;
 
 	size_t size = even(kept) + added;
 	TRY(blob_reserve(output, size));
-	struct graft graft = {
-		.stock = stock,
-		.scion = scion,
+	struct merge merge = {
+		.base = base,
+		.extra = extra,
 		.data = memset(output->data + output->size, 0, size),
-		.scion_at = (uint32_t)even(kept),
-		.exif_at = (uint32_t)(even(kept) + even(scion->size)),
+		.extra_at = (uint32_t)even(kept),
+		.exif_at = (uint32_t)(even(kept) + even(extra->size)),
 	};
-	memcpy(graft.data, stock->data, kept);
-	memcpy(graft.data + graft.scion_at, scion->data, scion->size);
-	merge(&graft, EXIF_IFD_EXIF, graft.exif_at);
+	memcpy(merge.data, base->data, kept);
+	memcpy(merge.data + merge.extra_at, extra->data, extra->size);
+	merge_directory(&merge, EXIF_IFD_EXIF, merge.exif_at);
 
 	uint32_t first_at = (uint32_t)(size - first_size);
-	uint8_t *link = merge(&graft, EXIF_IFD_0, first_at);
+	uint8_t *link = merge_directory(&merge, EXIF_IFD_0, first_at);
 	if (thumbnail && keep_thumbnail)
-		exif_set_long(link, stock->order, (uint32_t)(thumbnail - COUNT_SIZE - stock->data));
-	exif_set_long(graft.data + HEADER_LINK, stock->order, first_at);
+		exif_set_long(link, base->order, (uint32_t)(thumbnail - COUNT_SIZE - base->data));
+	exif_set_long(merge.data + HEADER_LINK, base->order, first_at);
 	output->size += size;
 	return 0;
 }

@@ -40,8 +40,8 @@ struct field tiff_find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
 /* A tag's one whole number, or 0. */
 uint32_t tiff_number(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
 
-/* Appends to `output` all of `stock`, with the tags of `scion` in place of its own. Both have
+/* Appends to `output` all of `base`, with the tags of `extra` in place of its own. Both have
  * the same byte order. To stay within `limit` bytes it gives up padding, then the thumbnail.
  * -ENOSPC if that is not enough, and then nothing was appended. */
-MUST_CHECK int tiff_graft(const struct tiff *stock, const struct tiff *scion, bool keep_thumbnail,
+MUST_CHECK int tiff_merge(const struct tiff *base, const struct tiff *extra, bool keep_thumbnail,
 			  size_t limit, struct blob *output);

@@ -33,26 +33,26 @@ static void require_label(const struct image *image, const struct label *label)
 	exif_set_time(copy.jpeg, label->taken);
 }
 
-static void develop(const struct image *image, struct develop_settings settings, bool is_plain)
+static void edit(const struct image *image, struct develop_settings settings, bool is_plain)
 {
 	static const atomic_bool never;
-	struct development development = {
+	struct edit_request request = {
 		.settings = settings,
 		.label = { { 1798199463042, 3600 }, "roof", "Snow \u2744", .trigger = "button" },
-		.allowance = { (size_t)256 * 1024, &never },
+		.limits = { (size_t)256 * 1024, &never },
 	};
 	CLEANUP(image_clear) struct image result = { 0 };
 	struct error flaw = { 0 };
 	struct error error = { 0 };
 
 	REQUIRE(image_accept(image->jpeg->data, image->jpeg->size, &result, &error) == 0);
-	int r = image_develop(&result, &development, &flaw, &error);
+	int r = image_edit(&result, &request, &flaw, &error);
 	REQUIRE(r == 0 || (r == -EBADMSG && !is_plain));
 	if (r < 0)
 		return;
 	struct layout before = require_sound(image);
 	struct layout after = require_sound(&result);
-	require_label(&result, &development.label);
+	require_label(&result, &request.label);
 	if (is_plain || flaw.text[0]) {
 		size_t size = (size_t)(before.end - before.first_scan);
 
@@ -82,6 +82,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.flip = turn / 4 % 3,
 		.overlay = { caption ? text : NULL, caption % 6, { .pixels = caption / 6 } },
 	};
-	develop(&image, settings, turn % 12 == 0 && !caption);
+	edit(&image, settings, turn % 12 == 0 && !caption);
 	return 0;
 }

@@ -73,7 +73,8 @@ static void assert_only_exif_differs(struct blob *jpeg)
 TEST(a_picture_gains_a_label_and_nothing_else)
 {
 	CLEANUP(blob_unrefp) struct blob *frame = plain_picture();
-	CLEANUP(blob_unrefp) struct blob *jpeg = developed(frame, development_of(as_it_is), NULL);
+	CLEANUP(blob_unrefp)
+	struct blob *jpeg = edited_copy(frame, edit_request_of(as_it_is), NULL);
 	CLEANUP(exif_data_unrefp) ExifData *data = load(jpeg);
 
 	assert_labelled(data);
@@ -84,11 +85,11 @@ TEST(a_picture_gains_a_label_and_nothing_else)
 
 TEST(an_offset_west_of_greenwich_has_one_sign)
 {
-	struct development development = development_of(as_it_is);
+	struct edit_request request = edit_request_of(as_it_is);
 	CLEANUP(blob_unrefp) struct blob *frame = plain_picture();
 
-	development.label.taken.utc_offset = -12600;
-	CLEANUP(blob_unrefp) struct blob *jpeg = developed(frame, development, NULL);
+	request.label.taken.utc_offset = -12600;
+	CLEANUP(blob_unrefp) struct blob *jpeg = edited_copy(frame, request, NULL);
 	CLEANUP(exif_data_unrefp) ExifData *data = load(jpeg);
 	assert_string_equal((const char *)entry_of(data, EXIF_TAG_OFFSET_TIME)->data, "-03:30");
 }
@@ -107,12 +108,12 @@ TEST(a_note_is_ascii_or_utf16_in_the_order_of_its_surroundings)
 	};
 
 	FOR_EACH_CASE (c, cases) {
-		struct development development = development_of(as_it_is);
+		struct edit_request request = edit_request_of(as_it_is);
 		CLEANUP(blob_unrefp)
 		struct blob *frame = picture_with((struct exif_recipe){ .intel = c->intel });
 
-		development.label.note = c->note;
-		CLEANUP(blob_unrefp) struct blob *jpeg = developed(frame, development, NULL);
+		request.label.note = c->note;
+		CLEANUP(blob_unrefp) struct blob *jpeg = edited_copy(frame, request, NULL);
 		CLEANUP(exif_data_unrefp) ExifData *data = load(jpeg);
 		assert_int_equal(entry_of(data, EXIF_TAG_USER_COMMENT)->size, c->size);
 		assert_memory_equal(entry_of(data, EXIF_TAG_USER_COMMENT)->data, c->comment,
@@ -137,7 +138,7 @@ TEST(a_cameras_data_stays_in_place_and_gives_way_only_as_the_segment_fills)
 	FOR_EACH_CASE (c, cases) {
 		CLEANUP(blob_unrefp) struct blob *frame = picture_with(c->recipe);
 		CLEANUP(blob_unrefp)
-		struct blob *jpeg = developed(frame, development_of(as_it_is), NULL);
+		struct blob *jpeg = edited_copy(frame, edit_request_of(as_it_is), NULL);
 		CLEANUP(exif_data_unrefp) ExifData *data = load(jpeg);
 
 		assert_labelled(data);
@@ -158,7 +159,7 @@ TEST(no_size_near_the_limit_overflows_the_segment)
 		CLEANUP(blob_unrefp)
 		struct blob *frame = picture_with((struct exif_recipe){ .maker_note = size });
 		CLEANUP(blob_unrefp)
-		struct blob *jpeg = developed(frame, development_of(as_it_is), NULL);
+		struct blob *jpeg = edited_copy(frame, edit_request_of(as_it_is), NULL);
 
 		assert_only_exif_differs(jpeg);
 	}
@@ -172,7 +173,7 @@ TEST(a_picture_with_any_byte_of_its_exif_broken_is_labelled)
 
 		frame->data[at] ^= 0xf5;
 		CLEANUP(blob_unrefp)
-		struct blob *jpeg = developed(frame, development_of(as_it_is), NULL);
+		struct blob *jpeg = edited_copy(frame, edit_request_of(as_it_is), NULL);
 		CLEANUP(exif_data_unrefp) ExifData *data = load(jpeg);
 		assert_labelled(data);
 		assert_only_exif_differs(jpeg);
@@ -184,8 +185,8 @@ TEST(a_turned_picture_is_upright_and_has_no_thumbnail)
 	CLEANUP(blob_unrefp)
 	struct blob *frame = picture_with((struct exif_recipe){ true, 3, 300, 500, 0 });
 	CLEANUP(blob_unrefp)
-	struct blob *jpeg = developed(
-		frame, development_of((struct develop_settings){ .rotate = ROTATE_90 }), NULL);
+	struct blob *jpeg = edited_copy(
+		frame, edit_request_of((struct develop_settings){ .rotate = ROTATE_90 }), NULL);
 	CLEANUP(exif_data_unrefp) ExifData *data = load(jpeg);
 
 	assert_labelled(data);
@@ -201,14 +202,14 @@ TEST(a_file_tells_its_history_however_much_stands_before_it)
 	CLEANUP(blob_unrefp)
 	struct blob *frame = picture_with((struct exif_recipe){ .maker_note = 9000 });
 	static const char *const notes[] = { "", "plain", "é 日本 🌧" };
-	struct development development = development_of(as_it_is);
+	struct edit_request request = edit_request_of(as_it_is);
 	struct history history;
 
-	development.label.trigger = "button";
-	development.label.is_commit = true;
+	request.label.trigger = "button";
+	request.label.is_commit = true;
 	FOR_EACH_CASE (note, notes) {
-		development.label.note = *note;
-		CLEANUP(blob_unrefp) struct blob *jpeg = developed(frame, development, NULL);
+		request.label.note = *note;
+		CLEANUP(blob_unrefp) struct blob *jpeg = edited_copy(frame, request, NULL);
 
 		assert_false(exif_read_history(jpeg->data, 4096, &history));
 		assert_true(exif_read_history(jpeg->data, jpeg->size, &history));
@@ -222,19 +223,20 @@ TEST(a_new_time_gives_the_file_that_it_would_have_given_at_first)
 {
 	CLEANUP(blob_unrefp)
 	struct blob *frame = plain_picture();
-	struct development early = development_of(as_it_is);
+	struct edit_request early = edit_request_of(as_it_is);
 	struct date truth = early.label.taken;
 
 	early.label.taken = (struct date){ 61000, -3600 };
-	CLEANUP(blob_unrefp) struct blob *jpeg = developed(frame, early, NULL);
-	CLEANUP(blob_unrefp) struct blob *right = developed(frame, development_of(as_it_is), NULL);
+	CLEANUP(blob_unrefp) struct blob *jpeg = edited_copy(frame, early, NULL);
+	CLEANUP(blob_unrefp)
+	struct blob *right = edited_copy(frame, edit_request_of(as_it_is), NULL);
 
 	exif_set_time(jpeg, truth);
 	assert_int_equal(jpeg->size, right->size);
 	assert_memory_equal(jpeg->data, right->data, right->size);
 
 	exif_insert(frame, (struct exif_recipe){ .intel = true });
-	CLEANUP(blob_unrefp) struct blob *grafted = developed(frame, early, NULL);
+	CLEANUP(blob_unrefp) struct blob *grafted = edited_copy(frame, early, NULL);
 	exif_set_time(grafted, truth);
 	CLEANUP(exif_data_unrefp) ExifData *data = load(grafted);
 	assert_labelled(data);
@@ -260,7 +262,7 @@ TEST(a_stripped_copy_keeps_pixels_profile_time_and_orientation_and_nothing_else)
 		exif_insert(frame, (struct exif_recipe){
 					   .orientation = 6, .maker_note = 900, .thumbnail = 900 });
 		CLEANUP(blob_unrefp)
-		struct blob *jpeg = developed(frame, development_of(as_it_is), NULL);
+		struct blob *jpeg = edited_copy(frame, edit_request_of(as_it_is), NULL);
 		assert_ok(image_strip(jpeg, &copy, &(struct error){ 0 }));
 
 		CLEANUP(exif_data_unrefp) ExifData *data = load(copy);
@@ -283,18 +285,18 @@ TEST(the_longest_label_leaves_the_coded_data_where_it_is)
 {
 	CLEANUP(blob_unrefp)
 	struct blob *frame = jpeg_make((struct recipe){ .size = { 70, 50 }, .omit_tables = true });
-	struct development development = development_of((struct develop_settings){ 0 });
+	struct edit_request request = edit_request_of((struct develop_settings){ 0 });
 	CLEANUP(image_clear) struct image image = { 0 };
 	char note[LABEL_NOTE_MAX + 1] = "\u00e9";
 	struct error error;
 
 	memset(note + 2, 'a', LABEL_NOTE_MAX - 2);
-	development.label.note = note;
+	request.label.note = note;
 	assert_ok(image_accept(frame->data, frame->size, &image, &error));
 	const uint8_t *end = image.jpeg->data + image.jpeg->size;
 	size_t size = image.jpeg->size;
 
-	assert_ok(image_develop(&image, &development, &error, &error));
+	assert_ok(image_edit(&image, &request, &error, &error));
 	assert_true(image.jpeg->size > size + (size_t)2 * LABEL_NOTE_MAX);
 	assert_ptr_equal(image.jpeg->data + image.jpeg->size, end);
 }

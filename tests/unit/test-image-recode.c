@@ -33,7 +33,7 @@ static struct blob *turned(struct blob *jpeg, enum rotation rotate, enum flip fl
 {
 	struct develop_settings settings = { .rotate = rotate, .flip = flip };
 
-	return developed(jpeg, development_of(settings), NULL);
+	return edited_copy(jpeg, edit_request_of(settings), NULL);
 }
 
 static void assert_same_pixels(const struct blob *a, const struct blob *b)
@@ -153,37 +153,37 @@ TEST(the_settings_apply_to_the_picture_as_its_orientation_shows_it)
 
 TEST(a_picture_that_cannot_be_turned_is_kept_as_it_is)
 {
-	struct development development =
-		development_of((struct develop_settings){ .rotate = ROTATE_180 });
+	struct edit_request request =
+		edit_request_of((struct develop_settings){ .rotate = ROTATE_180 });
 	CLEANUP(blob_unrefp) struct blob *tiny = accepted((struct recipe){ .size = { 40, 15 } });
-	CLEANUP(blob_unrefp) struct blob *tiny_result = developed(tiny, development, "too small");
+	CLEANUP(blob_unrefp) struct blob *tiny_result = edited_copy(tiny, request, "too small");
 	assert_same_pixels(tiny_result, tiny);
 
 	CLEANUP(blob_unrefp) struct blob *jpeg = accepted(recipes[0]);
-	development.allowance.memory = 64 * 48 * 3 - 1;
-	CLEANUP(blob_unrefp) struct blob *result = developed(jpeg, development, "MiB of memory");
+	request.limits.memory = 64 * 48 * 3 - 1;
+	CLEANUP(blob_unrefp) struct blob *result = edited_copy(jpeg, request, "MiB of memory");
 	assert_same_pixels(result, jpeg);
-	development.allowance.memory++;
-	blob_unref(developed(jpeg, development, NULL));
+	request.limits.memory++;
+	blob_unref(edited_copy(jpeg, request, NULL));
 
 	jpeg->data[jpeg_find(jpeg, MARKER_SOF0) + 4] = 13;
-	blob_unref(developed(jpeg, development, "precision"));
+	blob_unref(edited_copy(jpeg, request, "precision"));
 }
 
 TEST(work_that_is_withdrawn_ends)
 {
-	struct development development =
-		development_of((struct develop_settings){ .rotate = ROTATE_180 });
+	struct edit_request request =
+		edit_request_of((struct develop_settings){ .rotate = ROTATE_180 });
 	CLEANUP(image_clear) struct image image = { .jpeg = accepted(recipes[0]) };
 	struct error flaw, error;
 	atomic_bool withdrawn = true;
 
-	development.allowance.withdrawn = &withdrawn;
-	assert_fails(image_develop(&image, &development, &flaw, &error), ECANCELED);
+	request.limits.withdrawn = &withdrawn;
+	assert_fails(image_edit(&image, &request, &flaw, &error), ECANCELED);
 }
 
 /* A plate of 24 by 10 pixels, whose right half is ink. */
-static struct caption plate_at(unsigned x, unsigned y)
+static struct caption box_at(unsigned x, unsigned y)
 {
 	struct caption caption = { x, y, { 24, 10 }, malloc(240) };
 
@@ -192,22 +192,22 @@ static struct caption plate_at(unsigned x, unsigned y)
 	return caption;
 }
 
-static int paint(int (*how)(const struct layout *, const struct edit *, struct blob *,
+static int paint(int (*how)(const struct layout *, const struct recode_options *, struct blob *,
 			    struct error *),
 		 const struct blob *jpeg, const struct caption *caption, struct blob *output)
 {
-	struct development development = development_of((struct develop_settings){ 0 });
-	struct edit edit = { .caption = caption, .allowance = development.allowance };
+	struct edit_request request = edit_request_of((struct develop_settings){ 0 });
+	struct recode_options options = { .caption = caption, .limits = request.limits };
 	struct layout layout;
 	struct error error;
 
 	assert_ok(layout_read(jpeg->data, jpeg->size, &layout, &error));
-	return how(&layout, &edit, output, &error);
+	return how(&layout, &options, output, &error);
 }
 
 TEST(a_caption_changes_only_the_units_under_it)
 {
-	CLEANUP(caption_clear) struct caption caption = plate_at(35, 19);
+	CLEANUP(caption_clear) struct caption caption = box_at(35, 19);
 
 	FOR_EACH_CASE (recipe, recipes) {
 		CLEANUP(blob_unrefp) struct blob *jpeg = accepted(*recipe);
@@ -227,7 +227,7 @@ TEST(a_caption_changes_only_the_units_under_it)
 
 TEST(ink_stands_out_on_any_scene)
 {
-	CLEANUP(caption_clear) struct caption caption = plate_at(5, 3);
+	CLEANUP(caption_clear) struct caption caption = box_at(5, 3);
 
 	for (unsigned shade = 0; shade <= 255; shade += 51) {
 		struct recipe recipe = { .size = { 48, 32 },
@@ -249,7 +249,7 @@ TEST(a_splice_gives_the_same_picture_wherever_it_is_possible)
 {
 	FOR_EACH_CASE (recipe, recipes)
 		for (unsigned y = 0; y + 10 <= recipe->size.height; y++) {
-			CLEANUP(caption_clear) struct caption caption = plate_at(y % 30, y);
+			CLEANUP(caption_clear) struct caption caption = box_at(y % 30, y);
 			CLEANUP(blob_unrefp) struct blob *jpeg = accepted(*recipe);
 			CLEANUP(blob_unrefp) struct blob *spliced = blob_new(0);
 			CLEANUP(blob_unrefp) struct blob *whole = blob_new(0);
@@ -269,7 +269,7 @@ TEST(a_splice_gives_the_same_picture_wherever_it_is_possible)
 
 TEST(camds_own_pictures_can_be_spliced)
 {
-	CLEANUP(caption_clear) struct caption caption = plate_at(5, 3);
+	CLEANUP(caption_clear) struct caption caption = box_at(5, 3);
 	CLEANUP(blob_unrefp) struct blob *spliced = blob_new(0);
 	CLEANUP(image_clear) struct image image = { 0 };
 	static const uint8_t pixels[2 * 48 * 32];

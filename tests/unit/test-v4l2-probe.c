@@ -12,7 +12,7 @@ static struct v4l2_choice choose(struct resolution wanted)
 	struct v4l2_choice choice;
 	struct error error = { 0 };
 	CLEANUP(closep)
-	int fd = v4l2_probe("auto", (struct v4l2_wish){ .size = wanted }, &choice, &error);
+	int fd = v4l2_probe("auto", (struct v4l2_preference){ .size = wanted }, &choice, &error);
 
 	assert_that(fd >= 0, "%s", error.text);
 	return choice;
@@ -32,7 +32,7 @@ static void assert_refused(const char *source, int code, const char *words)
 	struct v4l2_choice choice;
 	struct error error;
 
-	assert_fails(v4l2_probe(source, (struct v4l2_wish){ 0 }, &choice, &error), code);
+	assert_fails(v4l2_probe(source, (struct v4l2_preference){ 0 }, &choice, &error), code);
 	assert_contains(error.text, words);
 }
 
@@ -129,18 +129,18 @@ TEST(grey_is_the_last_resort_whatever_its_size)
 TEST(a_format_that_is_asked_for_is_taken_or_missed)
 {
 	const struct fake_mode grey = { V4L2_PIX_FMT_GREY, { 320, 240 } };
-	struct v4l2_wish wish = { .format = pixel_format_find("grey") };
+	struct v4l2_preference preference = { .format = pixel_format_find("grey") };
 	struct v4l2_choice choice;
 	struct error error;
 
 	fake_camera_plug(0, WEBCAM(MJPEG(1280, 720), YUYV(640, 480), grey));
-	CLEANUP(closep) int fd = v4l2_probe("auto", wish, &choice, &error);
+	CLEANUP(closep) int fd = v4l2_probe("auto", preference, &choice, &error);
 	assert_ok(fd);
 	assert_int_equal(choice.size.width, 320);
 	closep(&fd);
 
-	wish.format = pixel_format_find("rgb3");
-	assert_fails(v4l2_probe("auto", wish, &choice, &error), EINVAL);
+	preference.format = pixel_format_find("rgb3");
+	assert_fails(v4l2_probe("auto", preference, &choice, &error), EINVAL);
 	assert_contains(error.text, "does not offer RGB24, only MJPEG, YUYV, GREY.");
 }
 

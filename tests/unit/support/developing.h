@@ -1,31 +1,31 @@
-/* image_develop(), for tests. */
+/* image_edit(), for tests. */
 #pragma once
 
 #include "check.h"
 #include "image/develop.h"
 
 /* 2026-12-25 17:21:03.042 at +05:30, on a board with memory to spare. */
-static inline struct development development_of(struct develop_settings settings)
+static inline struct edit_request edit_request_of(struct develop_settings settings)
 {
 	static const atomic_bool never;
 
-	return (struct development){
+	return (struct edit_request){
 		.settings = settings,
 		.label = { { 1798199463042, 19800 }, "roof", .note = "" },
-		.allowance = { SIZE_MAX, &never },
+		.limits = { SIZE_MAX, &never },
 	};
 }
 
 /* The caller owns the picture. Its flaw must hold those words; NULL if it is to have none. */
-static inline struct blob *developed(struct blob *jpeg, struct development development,
-				     const char *words)
+static inline struct blob *edited_copy(struct blob *jpeg, struct edit_request request,
+				       const char *words)
 {
 	struct error flaw = { 0 };
 	struct error error = { 0 };
 	struct image image = { .jpeg = blob_new(0) };
 
 	assert_ok(blob_append(image.jpeg, jpeg->data, jpeg->size));
-	assert_ok(image_develop(&image, &development, &flaw, &error));
+	assert_ok(image_edit(&image, &request, &flaw, &error));
 	if (words)
 		assert_contains(flaw.text, words);
 	else

@@ -4,9 +4,10 @@
 #define EXIF_ROOM 4096
 
 /* The settings apply to the picture as a viewer shows it, which is after its Orientation tag. */
-static struct turn whole_turn(const struct develop_settings *settings, unsigned orientation)
+static struct transform total_transform(const struct develop_settings *settings,
+					unsigned orientation)
 {
-	static const struct turn orientations[] = {
+	static const struct transform orientations[] = {
 		[2] = { .mirror_x = true },
 		[3] = { .mirror_x = true, .mirror_y = true },
 		[4] = { .mirror_y = true },
@@ -18,25 +19,25 @@ static struct turn whole_turn(const struct develop_settings *settings, unsigned 
 	static const unsigned rotations[] = { [ROTATE_90] = 6, [ROTATE_180] = 3, [ROTATE_270] = 8 };
 	static const unsigned flips[] = { [FLIP_HORIZONTAL] = 2, [FLIP_VERTICAL] = 4 };
 
-	struct turn turn =
-		turn_then(orientations[orientation], orientations[rotations[settings->rotate]]);
-	return turn_then(turn, orientations[flips[settings->flip]]);
+	struct transform transform = transform_compose(orientations[orientation],
+						       orientations[rotations[settings->rotate]]);
+	return transform_compose(transform, orientations[flips[settings->flip]]);
 }
 
 /* Leaves `image` as it was if it fails. */
-static int apply_edit(struct image *image, const struct layout *picture, const struct edit *edit,
-		      struct error *error)
+static int replace_pixels(struct image *image, const struct layout *picture,
+			  const struct recode_options *options, struct error *error)
 {
 	struct layout edited;
 
-	if (!edit->caption && turn_is_none(edit->turn))
+	if (!options->caption && transform_is_identity(options->transform))
 		return 0;
 	CLEANUP(blob_unrefp) struct blob *output = image_blob_new(layout_size(picture) / 8 * 9);
 	if (!output)
 		return -ENOMEM;
 
-	int r = splice_caption(picture, edit, output, error);
-	TRY(r == -EAGAIN ? recode(picture, edit, output, error) : r);
+	int r = splice_caption(picture, options, output, error);
+	TRY(r == -EAGAIN ? recode(picture, options, output, error) : r);
 	if (output->size > IMAGE_MAX_BYTES - EXIF_ROOM)
 		return FAIL(error, -EFBIG, "it would be larger than 64 MiB.");
 	TRY(layout_read(output->data, output->size, &edited, error));
@@ -45,12 +46,13 @@ static int apply_edit(struct image *image, const struct layout *picture, const s
 	return 0;
 }
 
-static int retouch(struct image *image, const struct layout *picture,
-		   const struct development *development, struct turn turn, struct error *flaw)
+static int transform_and_caption(struct image *image, const struct layout *picture,
+				 const struct edit_request *request, struct transform transform,
+				 struct error *flaw)
 {
-	const struct overlay_settings *overlay = &development->settings.overlay;
-	struct edit edit = { .turn = turn, .allowance = development->allowance };
-	struct resolution size = turn_size(turn, picture);
+	const struct overlay_settings *overlay = &request->settings.overlay;
+	struct recode_options options = { .transform = transform, .limits = request->limits };
+	struct resolution size = transform_size(transform, picture);
 	CLEANUP(caption_clear) struct caption caption = { 0 };
 	struct error cause = { 0 };
 	int r;
@@ -59,19 +61,19 @@ static int retouch(struct image *image, const struct layout *picture,
 		return FAIL(flaw, -EINVAL, "Pictures of %ux%u are too small to be turned.",
 			    picture->size.width, picture->size.height);
 	if (overlay->text) {
-		r = caption_make(overlay, &development->label, size, &caption, &cause);
+		r = caption_make(overlay, &request->label, size, &caption, &cause);
 		if (r < 0)
 			FAIL(flaw, r, "Pictures lack their caption: %s.", error_text(&cause, r));
 		else
-			edit.caption = &caption;
+			options.caption = &caption;
 	}
 
 	cause = (struct error){ 0 };
-	r = apply_edit(image, picture, &edit, &cause);
+	r = replace_pixels(image, picture, &options, &cause);
 	if (error_about(&cause, r, "Pictures are stored without %s",
-			turn_is_none(turn) ? "their caption"
-			: overlay->text	   ? "their caption, and unturned"
-					   : "being turned") < 0)
+			transform_is_identity(transform) ? "their caption"
+			: overlay->text			 ? "their caption, and unturned"
+							 : "being turned") < 0)
 		*flaw = cause;
 	return r;
 }
@@ -91,25 +93,25 @@ bool image_edit_is_quick(const struct image *image, const struct develop_setting
 				&head) == 0;
 }
 
-int image_develop(struct image *image, const struct development *development, struct error *flaw,
-		  struct error *error)
+int image_edit(struct image *image, const struct edit_request *request, struct error *flaw,
+	       struct error *error)
 {
-	bool turned = false;
+	bool is_transformed = false;
 
-	if (changes_pixels(&development->settings)) {
+	if (changes_pixels(&request->settings)) {
 		struct layout picture;
 
 		TRY(layout_read(image->jpeg->data, image->jpeg->size, &picture, error));
 		unsigned orientation = exif_orientation(&picture);
-		struct turn turn = whole_turn(&development->settings, orientation);
+		struct transform transform = total_transform(&request->settings, orientation);
 
-		int r = retouch(image, &picture, development, turn, flaw);
+		int r = transform_and_caption(image, &picture, request, transform, flaw);
 		if (r == -EBADMSG)
 			return FAIL(error, r, "the picture has lost a part of its data.");
 		if (r == -ECANCELED)
 			return r;
-		turned = r >= 0 && (orientation != 1 || !turn_is_none(turn));
+		is_transformed = r >= 0 && (orientation != 1 || !transform_is_identity(transform));
 	}
-	TRY(exif_write(image->jpeg, &development->label, turned));
+	TRY(exif_write(image->jpeg, &request->label, is_transformed));
 	return image_check_size(image->jpeg, error);
 }
