@@ -1,5 +1,4 @@
-/* Bytes that are counted by references, such as a picture. A blob is only read once it is shared.
- */
+/* Reference-counted bytes, such as a picture. Once a blob is shared, it is only read. */
 #pragma once
 
 #include <stdatomic.h>
@@ -27,9 +26,8 @@ DEFINE_CLEANUP(struct blob *, blob_unref)
 MUST_CHECK int blob_reserve(struct blob *blob, size_t extra);
 MUST_CHECK int blob_append(struct blob *blob, const void *data, size_t size);
 
-/* Makes room for `extra` bytes before the data. That is cheap while the blob is empty. -ENOMEM. */
+/* Makes room for `extra` bytes before the data, which moves unless the blob is empty. -ENOMEM. */
 MUST_CHECK int blob_reserve_headroom(struct blob *blob, size_t extra);
 
-/* Puts `head` in place of the first `size` bytes. The rest moves only if the headroom is too small.
- */
+/* Replaces the first `size` bytes with `head`. The rest moves only for lack of headroom. */
 MUST_CHECK int blob_replace_head(struct blob *blob, size_t size, const struct blob *head);

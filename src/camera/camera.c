@@ -9,14 +9,15 @@
 /* Opening a USB camera and starting its stream takes up to about this long. */
 #define START_TIME 500
 
-/* Between two tries for one picture. */
+/* The pause between two attempts at one picture. */
 #define FIRST_PAUSE 20
 #define LONGEST_PAUSE SECOND
 
-/* So many identical frames in a row mean a camera that has hung, or that is behind a cache. */
+/* This many identical frames in a row mean a camera that has hung, or that is behind a cache. */
 #define FROZEN_FRAMES 10
 
-/* The loop has no time to read all of a frame. Any change moves the coded data that follows it. */
+/* A frame's checksum covers only samples, since the loop has no time to read all of it. That is
+ * enough because any change moves the coded data that follows. */
 #define SAMPLES 256
 #define SAMPLE_SIZE 16
 
@@ -72,11 +73,11 @@ void camera_free(struct camera *camera)
 	free(camera);
 }
 
-/* The tries for one picture. */
+/* The attempts at one picture. */
 struct attempts {
-	struct error cause; /* of the last that failed, or empty */
+	struct error cause; /* of the last attempt that failed, or empty */
 	bool was_damaged;
-	nsec_t began; /* the one under way, or 0 */
+	nsec_t began; /* the attempt under way, or 0 */
 };
 
 static int grab_whole_frame(struct camera *camera, struct attempts *attempts, struct image *ret,
@@ -138,7 +139,7 @@ static int grab_in_time(struct camera *camera, struct image *ret, struct error *
 	if (r != -ETIME)
 		return r;
 
-	/* Where the last try took most of the time, its silence is the cause. */
+	/* If the last attempt took most of the time, the cause is the camera's silence. */
 	bool has_hung = attempts.began &&
 			clock_monotonic() - attempts.began > nsec_from_msec(limit) / 4 * 3;
 	if (attempts.was_damaged && !has_hung)
@@ -193,7 +194,7 @@ int camera_compare(struct camera *camera, const struct image *image)
 		return 0;
 
 	int r = source_is_flat(camera->source, image->jpeg);
-	/* The next frame gets the check that this one could not. */
+	/* If the check has failed, the next frame is checked. */
 	camera->repeats -= r < 0;
 	if (r != 0)
 		return r == -ECANCELED ? r : 0;

@@ -1,5 +1,5 @@
-/* The camera: one picture at a time, first come, first served. A missing camera is a state in
- * which grabs fail, so it can be made before the device is there. */
+/* The camera, for one task at a time. A missing camera is a state in which grabs fail, so the
+ * object can be made before the device is there. */
 #pragma once
 
 #include <stdio.h>
@@ -26,7 +26,7 @@ struct camera_status {
 	const char *name;	/* holds no secret; lasts until the caller next waits */
 	struct resolution size; /* of the last picture */
 	uint64_t damaged;	/* frames that were thrown away */
-	const char *problem;	/* one that does not stop pictures, or NULL; lasts as `name` */
+	const char *problem;	/* that does not stop pictures, or NULL; lasts as `name` */
 };
 
 struct camera;
@@ -37,27 +37,26 @@ MUST_CHECK int camera_new(const struct camera_settings *settings, struct camera 
 /* Does not wait, even for a device that hangs. No grab may be under way. */
 void camera_free(struct camera *camera);
 
-/* Waits for a whole picture that was exposed after this call. One task at a time may call it. The
- * caller owns *ret. -ETIMEDOUT after the camera's `timeout`, -ENODEV missing, -EBUSY in use
- * elsewhere. */
+/* Waits for an undamaged picture that was exposed after this call. The caller owns *ret. -ETIMEDOUT
+ * after the camera's `timeout`, -ENODEV missing, -EBUSY in use elsewhere. */
 MUST_CHECK int camera_grab(struct camera *camera, struct image *ret, struct error *error);
 
-/* For each frame that becomes a picture: many identical ones in a row are a problem in the status.
- * It may wait for the camera's thread, and fails only when cancelled. */
+/* Compares a frame with the one before: many identical frames in a row are a problem in the status.
+ * May wait for the camera's thread, and fails only when cancelled. */
 MUST_CHECK int camera_compare(struct camera *camera, const struct image *image);
 
-/* For a frame that has proved damaged later on, `spent` after the first grab for its picture began.
- * Waits until another may be grabbed, or fails with -ETIMEDOUT. */
+/* Counts a frame that proved damaged after its grab, `spent` after the first grab for its picture
+ * began. Waits until another frame may be grabbed, or fails with -ETIMEDOUT. */
 MUST_CHECK int camera_discard(struct camera *camera, msec_t spent, struct error *error);
 
 /* How long before a picture is due camera_prepare() should be called; 0 if it need not be. */
 msec_t camera_lead_time(const struct camera *camera);
 
-/* Starts the camera warming up. It does not wait, and leaves errors to the grab. */
+/* Starts the camera warming up. Does not wait, and leaves errors to the grab. */
 void camera_prepare(struct camera *camera);
 
 struct camera_status camera_status(const struct camera *camera);
 
-/* Prints a line for each camera that `auto` could use, and returns how many. It blocks, and is not
- * for a task. */
+/* Prints a line for each camera that `auto` could use, and returns how many. Blocks, so no task may
+ * call it. */
 int camera_list(FILE *output);

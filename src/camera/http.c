@@ -4,16 +4,16 @@
 #include "camera/source.h"
 #include "net/url.h"
 
-/* An ESP32 answers with the frame that it took at the request before. After this long, that is too
- * old, and the first answer is thrown away. */
+/* An ESP32 answers with the frame that it took at the request before. After this long without a
+ * request, that frame is too old, and the first answer is thrown away. */
 #define STALE_AFTER (3 * SECOND)
 
-/* How long to wait for more, once an answer may have ended: in general, and for a second frame. */
+/* How long to wait for more of an answer that may have ended, and for a stream's second frame. */
 #define LINGER 200
 #define LINGER_IN_STREAM (2 * SECOND)
 
-/* For a fault that either passes in a moment or lasts: `ffmpeg -listen` and cameras that take one
- * client refuse connections for that long, and a proxy's copy may be about to expire. */
+/* How long to retry a fault that either passes in a moment or lasts. `ffmpeg -listen` and cameras
+ * that take one client refuse connections this long, and a proxy's copy may be about to expire. */
 #define BRIEF_RETRY_TIME (3 * SECOND)
 
 #define AGE_MAX (3 * SECOND)
@@ -28,7 +28,7 @@ struct http_camera {
 	uint32_t old_checksum; /* of the last frame, if that said it was modified long ago */
 };
 
-/* One request. */
+/* The answer to one request, as it arrives. */
 struct answer {
 	struct http_download download;
 	struct http_response response;
@@ -70,8 +70,8 @@ static bool is_enough(struct http_download *download, const struct http_response
 		answer->has_frame = mjpeg_find_frame(&answer->scan, body->data, body->size);
 	}
 
-	/* An answer that is let end leaves its connection for the next. But Dahua and Lorex cameras
-	 * announce more bytes than they send. */
+	/* An answer that is read to its end leaves its connection for the next request. But Dahua
+	 * and Lorex cameras announce more bytes than they send, so that wait has a deadline. */
 	if (answer->has_frame && (download->ignores_length || may_be_stream(response)))
 		return true;
 	if (!answer->has_frame && answer->has_skipped)
@@ -81,7 +81,8 @@ static bool is_enough(struct http_download *download, const struct http_response
 	return false;
 }
 
-/* Returns -ENOTREADY while the fault is new. After that it is reported at once, until it ends. */
+/* Returns -ENOTREADY, which asks for a retry, while the fault is new. After that, returns `code` at
+ * once until the fault ends. */
 static int retry_briefly(const struct http_camera *camera, nsec_t *since, int code)
 {
 	msec_t limit = MIN(BRIEF_RETRY_TIME, camera->source.settings->timeout / 2);
@@ -127,7 +128,7 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 			error, r,
 			"it sent more than 64 MiB. Give the URL of a snapshot or an MJPEG stream.");
 
-	/* What has come is judged for itself, however the transfer ended. */
+	/* The bytes that have come are checked as they are, however the transfer ended. */
 	if (r == -ETIME || (response->status / 100 == 2 && answer->download.body->size > 0))
 		r = 0;
 	/* libcurl refuses a Content-Length that is no number. */
@@ -141,7 +142,8 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 	return check_status(&camera->source, response, error);
 }
 
-/* Some cameras give one date for all their frames, so that counts only for a frame that repeats. */
+/* Some cameras give one Last-Modified date for all their frames, so an old date counts only for a
+ * frame that repeats. */
 static bool repeats_old_frame(struct http_camera *camera, const struct answer *answer)
 {
 	size_t end = MIN(answer->scan.at, answer->download.body->size);
@@ -156,7 +158,7 @@ static bool repeats_old_frame(struct http_camera *camera, const struct answer *a
 	return camera->old_checksum == before;
 }
 
-/* In a stream, uStreamer says it in the header of each frame. */
+/* uStreamer says that it has no camera in the response's header, or in a stream in each frame's. */
 static bool says_offline(const struct answer *answer)
 {
 	static const char header[] = "X-UStreamer-Online: false";
@@ -182,7 +184,7 @@ static int check_freshness(struct http_camera *camera, const struct answer *answ
 	return 0;
 }
 
-/* A night's frames are flat, and may well repeat. */
+/* A frame that repeats is refused as old unless it is flat, as a night's frames are. */
 static int accept_unless_old(struct http_camera *camera, const struct answer *answer, bool repeats,
 			     struct image *ret, struct error *error)
 {
@@ -236,8 +238,8 @@ static int no_picture(const struct answer *answer, struct error *error)
 				    error);
 }
 
-/* An answer that ends with its length but not with its frame may have more to it. The next request
- * finds that out. */
+/* If an answer reaches its Content-Length before its frame ends, that length may be too small. The
+ * next request ignores the length, to find out. */
 static void note_short_length(struct http_camera *camera, const struct answer *answer)
 {
 	int64_t length = answer->response.length;
@@ -249,7 +251,7 @@ static void note_short_length(struct http_camera *camera, const struct answer *a
 		camera->length_is_short = !answer->has_frame && size == length;
 }
 
-/* Returns 1 if it has thrown the frame away. */
+/* Returns 1 if the frame was thrown away to warm the camera up. */
 static int request_frame(struct http_camera *camera, bool is_warming, struct image *ret,
 			 struct error *error)
 {

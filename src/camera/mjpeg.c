@@ -1,5 +1,5 @@
 /* Cameras misspell their boundaries, leave out a part's length or get it wrong, and send the next
- * boundary only with the next frame. So this goes by the JPEG's own markers. */
+ * boundary only with the next frame. So frames are found by the JPEG's own markers. */
 #include "camera/mjpeg.h"
 
 #include "image/layout.h"
@@ -21,7 +21,7 @@ static bool has_length(uint8_t marker)
 	return marker >= SOF0 && marker != PREFIX && (marker < RST0 || marker > RST7);
 }
 
-/* In a stream, one that follows no header is the thumbnail of a frame that we missed. */
+/* In a stream, a start marker that follows no header belongs to the thumbnail of a missed frame. */
 static bool may_begin(const struct mjpeg_scan *scan, const uint8_t *data)
 {
 	if (scan->at == scan->origin || data[scan->at - 1] == '\n')

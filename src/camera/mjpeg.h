@@ -3,9 +3,9 @@
 
 #include "image/image.h"
 
-/* Zero it first. */
+/* The state of the search. Zero it first. */
 struct mjpeg_scan {
-	bool is_single; /* no stream, which may have been joined in the middle of a frame */
+	bool is_single; /* not a stream, which may be joined in the middle of a frame */
 	size_t origin;	/* where the search begins */
 	bool has_begun;
 	size_t start; /* of the frame, once it has begun */
@@ -15,8 +15,8 @@ struct mjpeg_scan {
 
 bool mjpeg_is_stream(const char *content_type);
 
-/* Whether the frame, whole or damaged, has ended. Give it all of the answer so far: it goes on from
- * where it was. */
+/* Whether the frame, whole or damaged, has ended. Pass all of the answer so far: the search goes on
+ * from where it was. */
 bool mjpeg_find_frame(struct mjpeg_scan *scan, const uint8_t *data, size_t size);
 
 /* Moves on from a frame that has ended to the next. */

@@ -8,7 +8,7 @@
 
 #define RPICAM_USER_WORDS 100
 
-/* Zero it first. */
+/* The words of one command line. Zero it first. */
 struct rpicam_arguments {
 	const char *words[RPICAM_USER_WORDS + 20]; /* the first is left for the program's name */
 	size_t count;

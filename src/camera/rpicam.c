@@ -7,7 +7,7 @@
 
 #define LIST_LIMIT ((size_t)1024 * 1024)
 
-/* The second is its name on older systems. */
+/* Older systems call the program libcamera-still. */
 static const char *const programs[] = { "rpicam-still", "libcamera-still" };
 
 static int not_installed(struct error *error)
@@ -16,7 +16,7 @@ static int not_installed(struct error *error)
 		    "a ribbon camera needs rpicam-still. Install the package rpicam-apps-lite.");
 }
 
-/* The output is a string. */
+/* Runs rpicam-still --list-cameras. The output in *ret ends with a null byte. */
 static int read_listing(struct task_worker *worker, struct child_result *ret, struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {

@@ -8,17 +8,17 @@ struct check_call {
 	struct known_scan known;
 };
 
-int source_call(struct source *source, const struct task_job *job, struct image *ret,
+int source_call(struct source *source, const struct task_job *spec, struct image *ret,
 		struct error *error)
 {
-	struct image_call *call = job->arg;
+	struct image_call *call = spec->arg;
 
-	int r = task_call(source->worker, job);
+	int r = task_call(source->worker, spec);
 	if (r >= 0)
 		*ret = image_take(&call->image);
 	else if (r != -ECANCELED)
 		*error = call->error;
-	job->release(call);
+	spec->release(call);
 	return MIN(r, 0);
 }
 

@@ -11,19 +11,19 @@
 /* For an HTTP camera, throwing the first answer away stands for this much of `warmup`. */
 #define HTTP_WARMUP_IMPLIED SECOND
 
-/* The first member of each kind's own struct. */
+/* What all kinds of camera share: the first member of each kind's own struct. */
 struct source {
 	const struct source_type *type;
 	const struct camera_settings *settings;
 	struct task_worker *worker;
 	char name[256];
 	nsec_t asked;		  /* for the picture under way, on the monotonic clock */
-	struct problem problem;	  /* one that does not stop its pictures */
-	struct quote last_stderr; /* of a program that the last grab ran */
+	struct problem problem;	  /* that does not stop its pictures */
+	struct quote last_stderr; /* of the program that the last grab ran */
 	msec_t retry_after;	  /* if the last grab was asked to wait */
 	struct {
 		struct task_deadline deadline;
-		msec_t restart_to; /* 0 once that has been done for this picture */
+		msec_t restart_to; /* from now; 0 once this picture may restart it no more */
 	} timeout;
 	enum {
 		FOCUS_UNKNOWN,
@@ -37,8 +37,8 @@ struct source_type {
 	int (*open)(struct source *source);
 	void (*close)(struct source *source);
 	bool warms_up;
-	bool streams; /* so another try costs the camera nothing */
-	/* Only for a kind that can do so ahead of a grab. */
+	bool streams; /* so another attempt costs the camera nothing */
+	/* Starts warming up. NULL for a kind that cannot do so ahead of a grab. */
 	void (*prepare)(struct source *source);
 	/* Waits for a frame that was exposed after `asked`. After -EBADMSG or -ENOTREADY it is
 	 * called again with the same time. */
@@ -51,7 +51,7 @@ extern const struct source_type pattern_source;
 extern const struct source_type rpicam_source;
 extern const struct source_type v4l2_source; /* also for "auto" */
 
-/* The time for a frame that is thrown away does not count. */
+/* Starts `timeout` anew, since the time for a frame that is thrown away does not count. */
 static inline void source_restart_timeout(struct source *source)
 {
 	if (source->timeout.restart_to > 0)
@@ -65,12 +65,12 @@ struct image_call {
 	struct error error;
 };
 
-/* As task_call() on the source's worker. It hands over the image or the error, and calls `release`
- * in any case. */
-MUST_CHECK int source_call(struct source *source, const struct task_job *job, struct image *ret,
+/* As task_call() on the source's worker. Hands over the call's image or its error, and calls
+ * `release` in any case. */
+MUST_CHECK int source_call(struct source *source, const struct task_job *spec, struct image *ret,
 			   struct error *error);
 
-/* For that `release`, or to call from there. */
+/* Frees a call's image. It serves as that `release`, or is called from there. */
 void image_call_clear(void *call);
 
 /* Does image_accept_in_place(), and waits for the worker unless that is quick. The caller clears
@@ -81,7 +81,7 @@ MUST_CHECK int source_accept(struct source *source, struct image *image, size_t 
 /* Waits while the worker does inspect_is_flat(). */
 MUST_CHECK int source_is_flat(struct source *source, struct blob *jpeg);
 
-/* Runs a program that prints one JPEG. It fails as child_run() and image_accept() do. */
+/* Runs a program that prints one JPEG, and fails as child_run() and image_accept() do. */
 MUST_CHECK int source_run_program(struct source *source, struct child_spec spec, struct image *ret,
 				  struct error *error);
 

@@ -85,7 +85,7 @@ static int find(int fd, const char *name, struct v4l2_query_ext_ctrl *ret, struc
 	return FAIL(error, -ENOENT, "it has no such control; v4l2-ctl --list-ctrls shows them.");
 }
 
-/* Decimal even with a leading zero, or hexadecimal as v4l2-ctl shows a mask. */
+/* Reads decimal even after a leading zero, or hexadecimal, in which v4l2-ctl shows a mask. */
 static bool read_integer(const char *text, int64_t *ret)
 {
 	char *end;

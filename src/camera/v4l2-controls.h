@@ -6,7 +6,7 @@
 #define CONTROLS_MAX 32
 #define CONTROL_TEXT_MAX 63
 
-/* It holds no pointer, so that it can be copied to a worker. */
+/* The settings hold no pointer, so that they can be copied to a worker. */
 struct controls {
 	struct control_setting {
 		char name[CONTROL_TEXT_MAX + 1];
@@ -20,6 +20,6 @@ struct controls {
 MUST_CHECK int controls_put(struct controls *controls, const char *name, const char *value,
 			    struct error *error);
 
-/* Sets all that it can, and describes the others in `control_errors`, which is otherwise left
- * empty. It blocks. */
+/* Sets the controls that can be set, and describes the others in `control_errors`, which is
+ * otherwise left empty. Blocks. */
 void controls_apply(const struct controls *controls, int fd, struct error *control_errors);

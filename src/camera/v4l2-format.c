@@ -96,8 +96,8 @@ static bool is_full_range(const struct v4l2_pix_format_mplane *format, enum raw_
 	return format->quantization == V4L2_QUANTIZATION_FULL_RANGE;
 }
 
-/* A plane that shares the first one's buffer has no stride of its own, but padding in proportion.
- * One without any has no padding. */
+/* A plane that shares the first plane's buffer has no stride of its own, but padding in proportion.
+ * Where the driver gives no stride at all, there is no padding. */
 static size_t stride_of(const struct v4l2_pix_format_mplane *format, enum raw_layout layout,
 			size_t plane)
 {

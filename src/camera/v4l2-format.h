@@ -12,17 +12,17 @@ struct pixel_format {
 	enum raw_layout layout;
 };
 
-/* In order of preference. Ends with an entry that has no name. */
+/* The formats in order of preference. The last entry has no name. */
 extern const struct pixel_format pixel_formats[];
 
-/* By name or by its four-letter code, in any case. NULL if there is none. */
+/* Finds a format by its name or its four-letter code, in any case. NULL if there is none. */
 const struct pixel_format *pixel_format_find(const char *name);
 
-/* Their names, for a message. */
+/* Appends the formats' names, for a message. */
 void pixel_formats_append(char *buffer, size_t size);
 
-/* camd thinks in the multi-planar API, of which the other is the case with one plane. This makes
- * a request in either, and puts the driver's answer in *format. It fails as ioctl() does. */
+/* camd uses the multi-planar API's structs, with one plane for the single-planar API. Makes a
+ * request in either API, puts the driver's answer in *format, and fails as ioctl() does. */
 int v4l2_format_ioctl(int fd, unsigned long request, enum v4l2_buf_type type,
 		      struct v4l2_pix_format_mplane *format);
 
@@ -32,7 +32,7 @@ struct payload {
 	size_t size;
 };
 
-/* There is a payload for each plane of `format`. -EBADMSG for a damaged frame. */
+/* Makes a JPEG from one payload for each plane of `format`. -EBADMSG for a damaged frame. */
 MUST_CHECK int v4l2_convert(const struct pixel_format *pixel_format,
 			    const struct v4l2_pix_format_mplane *format,
 			    const struct payload *payloads, int quality, struct image *ret,

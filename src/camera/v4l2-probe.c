@@ -36,7 +36,7 @@ static bool offers_format(int fd, enum v4l2_buf_type type, uint32_t code)
 	return false;
 }
 
-/* Lower is better. */
+/* How far a size is from the one that is wanted, or else from the largest. Lower is better. */
 static int64_t mismatch(struct resolution size, struct resolution wanted)
 {
 	if (wanted.width == 0)
@@ -58,7 +58,7 @@ static void consider(struct v4l2_choice *best, const struct pixel_format *format
 	}
 }
 
-/* For a driver that lists no fixed sizes: it adjusts a request to what it can do. */
+/* A driver that lists no fixed sizes adjusts a request to what it can do. */
 static struct resolution nearest_size(int fd, enum v4l2_buf_type type, uint32_t code,
 				      struct resolution wanted)
 {

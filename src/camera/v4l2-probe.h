@@ -1,11 +1,11 @@
-/* Finding a V4L2 camera, and choosing its format. These block. */
+/* Finding a V4L2 camera, and choosing its format. These functions block. */
 #pragma once
 
 #include <glob.h>
 
 #include "camera/v4l2-format.h"
 
-/* The node only receives a Raspberry Pi ribbon camera's signal, and libcamera does the rest. */
+/* An errno: the node only receives a Raspberry Pi ribbon camera's signal, for libcamera. */
 #define ERIBBON EMEDIUMTYPE
 
 struct v4l2_preference {
@@ -21,9 +21,9 @@ struct v4l2_choice {
 	struct resolution size;
 };
 
-/* Opens the device at `source`, or the first usable one for "auto", and chooses what comes
- * closest to the wish. Returns a non-blocking descriptor. -ENOTSUP if it is no usable camera,
- * and -ERIBBON. */
+/* Opens the device at `source`, or the first usable one for "auto", and chooses the format that is
+ * closest to the preference. Returns a non-blocking descriptor. -ENOTSUP if the device is no usable
+ * camera, and -ERIBBON. */
 MUST_CHECK int v4l2_probe(const char *source, struct v4l2_preference preference,
 			  struct v4l2_choice *ret, struct error *error);
 

@@ -10,7 +10,7 @@ struct buffer {
 	struct v4l2_plane planes[RAW_MAX_PLANES];
 };
 
-/* Fails as ioctl() does. */
+/* Makes a request about one buffer in either API, and fails as ioctl() does. */
 static int buffer_ioctl(const struct v4l2_stream *stream, unsigned long request, unsigned index,
 			struct buffer *ret)
 {
@@ -42,7 +42,8 @@ static int set_format(struct v4l2_stream *stream, struct error *error)
 		.width = choice->size.width,
 		.height = choice->size.height,
 	};
-	/* This comes first, since it fails if the camera is another program's. */
+	/* The format is set before the controls, since that fails if another program has the
+	 * camera. */
 	if (v4l2_format_ioctl(stream->fd, VIDIOC_S_FMT, choice->type, format) < 0)
 		return v4l2_error("set its format", error);
 	controls_apply(&stream->controls, stream->fd, &stream->control_errors);
@@ -204,8 +205,8 @@ static int discard_queued(struct v4l2_stream *stream, struct error *error)
 	return 0;
 }
 
-/* The driver's stamp, or 0 if that is not on our clock. The flag alone does not tell, since
- * uvcvideo sets it even with clock=realtime. */
+/* The driver's timestamp, or 0 if that is not on the monotonic clock. The flag alone does not tell,
+ * since uvcvideo sets it even with clock=realtime. */
 static nsec_t timestamp_of(const struct v4l2_buffer *buffer)
 {
 	nsec_t timestamp =
@@ -216,9 +217,9 @@ static nsec_t timestamp_of(const struct v4l2_buffer *buffer)
 	return monotonic && timestamp <= clock_monotonic() ? timestamp : 0;
 }
 
-/* A frame is exposed while the one before it is read out. So it is fresh only if the one before
- * began after `since`: one frame must pass if stamps mark beginnings, and two if they mark ends.
- * A frame without a stamp has only just ended. */
+/* A frame is exposed while the one before it is read out, so it is fresh only if the one before
+ * began after `since`. One frame must be skipped if timestamps mark beginnings, and two if they
+ * mark ends. A frame without a timestamp has only just ended. */
 static int skip_stale_frames(struct v4l2_stream *stream, nsec_t since, int abort_fd,
 			     struct error *error)
 {

@@ -1,4 +1,4 @@
-/* A V4L2 device that streams into mapped buffers. These block, and belong to one thread. */
+/* A V4L2 device that streams into mapped buffers. The functions block, and belong to one thread. */
 #pragma once
 
 #include "base/clock.h"
@@ -8,7 +8,7 @@
 #define STREAM_BUFFERS 4
 #define STREAM_MAX_BUFFERS 32
 
-/* Zero it and fill in the first group. */
+/* Zero a stream, and fill in the first group of its fields. */
 struct v4l2_stream {
 	char *source;
 	struct v4l2_preference preference;
@@ -28,15 +28,15 @@ struct v4l2_stream {
 	} buffers[STREAM_MAX_BUFFERS][RAW_MAX_PLANES];
 	unsigned buffer_count;
 	nsec_t warm_at;
-	nsec_t silence;	  /* how long it has been waited for since its last frame */
-	nsec_t fresh_for; /* the request for which stale frames have been passed over */
+	nsec_t silence;	  /* the time spent waiting since the last frame */
+	nsec_t fresh_for; /* the request for which stale frames have been skipped */
 };
 
-/* Finds the device afresh each time, since it may have returned under another number, and sets
- * its controls. Does nothing if the stream is on and its device is still there. */
+/* Starts the stream and sets the controls. The device is found afresh, since it may have returned
+ * under another number. Does nothing if the stream is on and its device is still there. */
 MUST_CHECK int v4l2_stream_start(struct v4l2_stream *stream, struct error *error);
 
-/* Closes the device as well. Does nothing if the stream is off. */
+/* Stops the stream and closes the device. Does nothing if the stream is off. */
 void v4l2_stream_stop(struct v4l2_stream *stream);
 
 /* Takes a frame that was exposed after `asked` and after the warm-up, starting the stream if need

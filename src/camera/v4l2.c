@@ -1,5 +1,5 @@
-/* A V4L2 camera as tasks see it. Any ioctl may hang, so the stream lives on the worker. It runs
- * only around pictures, which spares power and the USB bus. */
+/* A V4L2 camera as tasks see it. Any ioctl may hang, so the stream lives on the worker. The stream
+ * runs only around pictures, which spares power and the USB bus. */
 #include <sys/eventfd.h>
 
 #include "camera/source.h"
@@ -8,14 +8,15 @@
 /* Beyond the warm-up, how long the stream stays on in case another picture is wanted. */
 #define LINGER (3 * SECOND)
 
-/* Longer than a frame takes, even at night. */
+/* A stream has stalled after this silence, which is longer than a frame takes even at night. */
 #define STALL (2 * SECOND)
 
-/* A USB camera that drops off is back within seconds. These pauses double, and make three. */
+/* A USB camera that drops off is back within seconds. The pauses between attempts double, and add
+ * up to three seconds. */
 #define FIRST_PAUSE ((msec_t)200)
 #define LAST_PAUSE ((msec_t)1600)
 
-/* What the worker uses. Its last job frees this, which therefore outlives all the others. */
+/* What the worker uses. The worker's last call frees it, so it outlives all other calls. */
 struct device {
 	struct v4l2_stream stream;
 	struct task_job switching;
@@ -37,7 +38,7 @@ struct v4l2_camera {
 	struct source source;
 	struct device *device;
 	struct task_timer idle;
-	struct problem retry_cause; /* what the last picture got over */
+	struct problem retry_cause; /* why the last picture needed another attempt */
 };
 
 static struct v4l2_camera *camera_of(struct source *source)
@@ -61,7 +62,8 @@ static void on_switched(void *arg)
 	((struct device *)arg)->is_switching = false;
 }
 
-/* Declines while the last such job is unfinished, so that none pile up behind a hung driver. */
+/* Posts a start or a stop of the stream. Returns false while the last one is unfinished, so that
+ * none pile up behind a hung driver. */
 static bool switch_stream(struct v4l2_camera *camera, bool on)
 {
 	struct device *device = camera->device;
@@ -111,7 +113,7 @@ static void grab_abort(void *arg)
 	eventfd_write(((struct grab_call *)arg)->abort_fd, 1);
 }
 
-/* A call that was left to the worker is zeroed. */
+/* A cancel zeroes a call that it leaves to the worker, and 0 is not that call's descriptor. */
 static void grab_clear(void *arg)
 {
 	struct grab_call *call = arg;
@@ -172,7 +174,7 @@ static void report_retry(struct source *source, struct error *retry_cause)
 	problem_raise(problem, retry_cause);
 }
 
-/* The tries end in time for the last one to succeed, or to name its failure, by the deadline. */
+/* The attempts end in time for the last to succeed, or to name its failure, by the deadline. */
 static int grab_with_retries(struct source *source, struct image *ret, struct error *error)
 {
 	msec_t give_up_at = task_now_ms() + source->settings->timeout / 2;

@@ -16,10 +16,10 @@ struct capture {
 	struct configured_camera next; /* takes over once the grab under way has ended */
 	bool is_grabbing;
 	struct editor editor;
-	/* Held from before a grab until the frame is edited, so that frames cannot pile up in
-	 * memory where the camera is the quicker of the two. */
+	/* Is held from before a grab until the frame is edited, so that frames cannot pile up in
+	 * memory where the camera is quicker than the editor. */
 	struct task_lock lock;
-	unsigned requests; /* that have or await the turn, and are no previews */
+	unsigned requests; /* that hold or await the lock, and are not previews */
 	msec_t next_due;
 	struct task_timer warm_up;
 
@@ -111,7 +111,7 @@ struct task_event *capture_changed(struct capture *capture)
 	return &capture->changed;
 }
 
-/* A preview is the one request that is this very object. */
+/* A request is a preview if it is this very object. */
 static const struct frame_request preview_request = { .trigger = "schedule" };
 
 static int grab_and_edit(struct capture *capture, const struct frame_request *request,
@@ -138,7 +138,7 @@ static int grab_and_edit(struct capture *capture, const struct frame_request *re
 			    error);
 }
 
-/* Turning a frame or giving it a caption can show damage that its segments do not. */
+/* Rotating a frame or giving it a caption can show damage that its segments do not. */
 static int take_undamaged_frame(struct capture *capture, const struct frame_request *request,
 				struct frame *ret, struct error *error)
 {
@@ -237,7 +237,7 @@ int capture_preview(struct capture *capture, struct frame *ret, struct error *er
 	capture->preview = &frame;
 	int r = await_preview(capture, error);
 	capture->preview = NULL;
-	/* So that one slow preview does not keep all later ones from being tried. */
+	/* The estimate decays, so that one slow preview does not rule out all later ones. */
 	capture->preview_took -= capture->preview_took / 8;
 	TRY(r);
 	*ret = frame;

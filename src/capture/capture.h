@@ -1,5 +1,5 @@
-/* The camera's only user. It gives out frames one at a time, each turned and captioned, and those
- * that will be stored go before those for the live view. */
+/* The camera's only user. It gives out frames one at a time, and only once they have been edited.
+ * Frames that will be stored go before those for the live view. */
 #pragma once
 
 #include "base/refcount.h"
@@ -8,7 +8,7 @@
 #include "camera/camera.h"
 #include "image/develop.h"
 
-/* Its bytes are counted by references, so several tasks can share one exposure. */
+/* A frame's bytes are counted by references, so several tasks can share one exposure. */
 struct frame {
 	struct image image;
 	struct date exposed;
@@ -31,7 +31,7 @@ struct capture;
 /* `clock` tells whether the wall clock is wrong, and must outlive the capture. */
 MUST_CHECK int capture_new(const struct wall_clock *clock, struct capture **ret);
 
-/* Does not wait. */
+/* Frees the cameras too. Does not wait. */
 void capture_free(struct capture *capture);
 
 /* What the settings point to must last until the next call. */
@@ -56,19 +56,20 @@ struct frame_request {
 MUST_CHECK int capture_frame(struct capture *capture, const struct frame_request *request,
 			     struct frame *ret, struct error *error);
 
-/* The same for the live view. It gives way to every other request, and so may wait long. */
+/* As capture_frame(), for the live view. A preview gives way to every other request, and so may
+ * wait long. */
 MUST_CHECK int capture_preview(struct capture *capture, struct frame *ret, struct error *error);
 
 /* Says when the next picture is due by the wall clock, or 0 for never. The camera is warmed up by
  * then, and previews keep out of its way. */
 void capture_expect(struct capture *capture, msec_t due);
 
-/* Its size is that of the last frame, as edited. */
+/* The size in the status is that of the last frame, as edited. */
 struct camera_status capture_status(const struct capture *capture);
 
-/* Why the last frame was not turned or has no caption, or NULL. */
+/* Why the last frame was not rotated or flipped, or has no caption; or NULL. */
 const char *capture_flaw(const struct capture *capture);
 
-/* Is pulsed after each capture_frame(), when those two may have changed, and by capture_expect().
- */
+/* An event that is pulsed after each capture_frame(), when the status or the flaw may have changed,
+ * and by capture_expect(). */
 struct task_event *capture_changed(struct capture *capture);

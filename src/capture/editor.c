@@ -2,10 +2,10 @@
 
 #include "base/units.h"
 
-/* Meant for a font on a disk that hangs. The work itself takes a fraction of it. */
+/* The timeout is meant for a font on a disk that hangs. The edits take a fraction of it. */
 #define EDIT_TIMEOUT (2 * MINUTE)
 
-/* It has its own copy of each text, since it may outlive the settings. */
+/* A call has its own copy of each text, since it may outlive the settings. */
 struct edit_call {
 	struct edit_request request;
 	char camera[LABEL_CAMERA_MAX + 1];
@@ -40,7 +40,7 @@ static void edit_call_clear(void *arg)
 	image_clear(&call->image);
 }
 
-/* Half of the board's. Asking for more would end with the kernel killing camd, each time anew. */
+/* Half of the board's memory. Using more would end with the kernel killing camd, each time anew. */
 static size_t spare_memory(void)
 {
 	uint64_t total = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);

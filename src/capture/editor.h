@@ -1,5 +1,5 @@
-/* Turns each frame and adds its caption and EXIF data: on the editor's own thread, unless that
- * would cost more than the work. */
+/* Rotates and flips each frame, and adds its caption and EXIF data. The editor has its own thread,
+ * which it uses unless the call would cost more than the work. */
 #pragma once
 
 #include "base/problem.h"
@@ -10,9 +10,9 @@ struct editor {
 	struct task_worker *worker;
 	size_t memory_limit;
 	struct resolution size; /* of the last frame */
-	struct problem flaw;	/* why that frame was not turned, or has no caption */
+	struct problem flaw;	/* why that frame lacks one of its edits */
 };
 
-/* Waits until `image` has been replaced by what is to be stored. -EBADMSG if it is damaged. */
+/* Edits `image` in place, and may wait. -EBADMSG if the image proves damaged. */
 MUST_CHECK int editor_apply(struct editor *editor, const struct develop_settings *settings,
 			    const struct label *label, struct image *image, struct error *error);

@@ -20,7 +20,7 @@ static int append_huffman_tables(struct blob *jpeg, struct error *error)
 	if (!tables)
 		return -ENOMEM;
 	TRY(compressor_run(write_huffman_tables, NULL, tables, error));
-	/* They come between a start and an end marker of their own. */
+	/* libjpeg writes the tables between a start and an end marker of their own. */
 	return blob_append(jpeg, tables->data + MARKER_SIZE,
 			   tables->size - (size_t)2 * MARKER_SIZE);
 }
@@ -59,7 +59,8 @@ static int append_head(const struct layout *layout, struct blob *jpeg)
 	return blob_append(jpeg, copied, (size_t)(layout->first_scan - copied));
 }
 
-/* The blob of `image` holds the picture that `layout` describes, or a copy of it, at `offset`. */
+/* Trims the picture and rewrites its head. The blob of `image` holds the picture that `layout`
+ * describes, or a copy of it, at `offset`. */
 static int repair(const struct layout *layout, size_t offset, struct image *image,
 		  struct error *error)
 {

@@ -41,7 +41,7 @@ static int append_time(char out[EXPANDED_SIZE], const char *codes, size_t length
 	char text[EXPANDED_SIZE];
 	struct tm local = { 0 };
 
-	/* Unlike date_local(), this knows the zone's name. */
+	/* Unlike date_local(), localtime_r() knows the zone's name. */
 	localtime_r(&(time_t){ (time_t)(taken.unix_ms / SECOND) }, &local);
 	/* The blank tells an empty result from one that does not fit. */
 	text_format(format, sizeof(format), " %.*s", (int)length, codes);

@@ -1,4 +1,4 @@
-/* The caption: white text on a darkened plate, which can be read on any scene. */
+/* The caption: white text in a darkened box, which can be read on any scene. */
 #pragma once
 
 #include "image/exif.h"
@@ -16,7 +16,7 @@ enum position {
 	POSITION_BOTTOM_RIGHT,
 };
 
-/* One of the two, or neither for a size that suits the picture. */
+/* Only one field is set, or neither for a size that suits the picture. */
 struct text_size {
 	unsigned pixels;
 	double share; /* of the picture's height */
@@ -29,7 +29,7 @@ struct overlay_settings {
 	char *font; /* NULL for the default */
 };
 
-/* The plate lies within the picture. */
+/* A caption's box, which lies within the picture. */
 struct caption {
 	unsigned x, y;
 	struct resolution size;
@@ -41,7 +41,7 @@ static inline void caption_clear(struct caption *caption)
 	free(TAKE(caption->ink));
 }
 
-/* Fills in the text and sets it for a picture of that size. It reads the font's file. The error is
- * the end of a sentence, without its full stop. */
+/* Expands the text and draws it for a picture of that size, which reads the font's file. The error
+ * is the end of a sentence, without its full stop. */
 MUST_CHECK int caption_make(const struct overlay_settings *overlay, const struct label *label,
 			    struct resolution picture, struct caption *ret, struct error *error);

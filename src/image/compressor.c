@@ -19,7 +19,7 @@ static void fail(j_common_ptr jpeg)
 	longjmp(((struct compressor *)jpeg->client_data)->on_failure, 1);
 }
 
-/* libjpeg would go on, and put grey where the data is missing. */
+/* After these warnings libjpeg would go on, and put grey where the data is missing. */
 static bool means_lost_data(int message)
 {
 	return message == JWRN_HIT_MARKER || message == JWRN_HUFF_BAD_CODE ||
@@ -83,7 +83,7 @@ static int attempt(struct compressor *compressor, int (*work)(j_compress_ptr, vo
 	compressor->jpeg.in_color_space = JCS_YCbCr;
 	compressor->jpeg.input_components = 3;
 	jpeg_set_defaults(&compressor->jpeg);
-	/* For two bytes a row, a caption need not touch the other rows: see splice.c. */
+	/* Restart markers cost two bytes a row, and let splice.c add a caption cheaply. */
 	compressor->jpeg.restart_in_rows = 1;
 	return work(&compressor->jpeg, arg);
 }

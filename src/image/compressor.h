@@ -17,13 +17,13 @@
 MUST_CHECK int compressor_run(int (*work)(j_compress_ptr jpeg, void *arg), void *arg,
 			      struct blob *output, struct error *error);
 
-/* For `work`: rows of samples, which last as long as the compressor. */
+/* Allocates rows of samples within `work`. They last as long as the compressor. */
 static inline JSAMPARRAY rows_new(j_compress_ptr jpeg, size_t width, size_t height)
 {
 	return jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, (JDIMENSION)width,
 				       (JDIMENSION)height);
 }
 
-/* For `work`, once: reads a JPEG's header. The decoder belongs to the compressor, and shares its
+/* Reads a JPEG's header, once within `work`. The decoder belongs to the compressor, and shares its
  * error handling. Data that it finds to be lost is an error, -EBADMSG. */
 j_decompress_ptr decoder_open(j_compress_ptr jpeg, const uint8_t *data, size_t size);

@@ -3,7 +3,7 @@
 
 #include "image/recode.h"
 
-/* Clockwise. */
+/* A rotation is clockwise. */
 enum rotation {
 	ROTATE_0,
 	ROTATE_90,
@@ -11,7 +11,7 @@ enum rotation {
 	ROTATE_270,
 };
 
-/* It follows the rotation. */
+/* The flip follows the rotation. */
 enum flip {
 	FLIP_NONE,
 	FLIP_HORIZONTAL,
@@ -30,12 +30,12 @@ struct edit_request {
 	struct edit_limits limits;
 };
 
-/* Turns a picture from image_accept() or image_encode(), and adds its caption and EXIF data. It
- * works in place, so the picture must not be shared.
+/* Rotates and flips a picture from image_accept() or image_encode(), and adds its caption and EXIF
+ * data. The picture changes in place, so it must not be shared.
  *
- * A picture is worth more than its looks: where the turn or the caption cannot be done, the picture
- * goes without, and `flaw` says why. -EBADMSG if it proves to have lost data, -EFBIG past 64 MiB,
- * -ECANCELED. */
+ * A picture is worth more than its looks: where the transform or the caption cannot be done, the
+ * picture goes without, and `flaw` says why. -EBADMSG if it proves to have lost data, -EFBIG past
+ * 64 MiB, -ECANCELED. */
 MUST_CHECK int image_edit(struct image *image, const struct edit_request *request,
 			  struct error *flaw, struct error *error);
 

@@ -24,7 +24,7 @@ static struct transform total_transform(const struct develop_settings *settings,
 	return transform_compose(transform, orientations[flips[settings->flip]]);
 }
 
-/* Leaves `image` as it was if it fails. */
+/* Puts a recoded picture into `image`, which stays as it was after a failure. */
 static int replace_pixels(struct image *image, const struct layout *picture,
 			  const struct recode_options *options, struct error *error)
 {

@@ -5,7 +5,7 @@
 
 #define BLOCK_WIDTH ((size_t)2 * DCTSIZE)
 
-/* The matrix is in fixed point. */
+/* The colour matrix is in fixed point, where this is 1. */
 #define ONE 65536
 
 /* Where one component's samples lie. */

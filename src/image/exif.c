@@ -10,12 +10,13 @@
 #define SIGNATURE "Exif\0"
 #define SIGNATURE_SIZE sizeof(SIGNATURE)
 
-/* Of a camera's data that cannot be kept whole, what is saved from each directory. */
+/* If a camera's EXIF data cannot be kept whole, this many tags of up to this size are saved from
+ * each directory. */
 #define SALVAGE_TAGS 64
 #define SALVAGE_SIZE 256
 
-/* The history reads "camd: trigger=button commit=no note=yes". The last tells a note from a comment
- * of the camera's own. It goes where cameras write nothing, and validators find no fault. */
+/* The history reads "camd: trigger=button commit=no note=yes". Its last part tells a note from a
+ * comment of the camera's own. Cameras write nothing into its tag, and validators find no fault. */
 #define TAG_HISTORY EXIF_TAG_DOCUMENT_NAME
 #define HISTORY_BEGINNING "camd: trigger="
 
@@ -119,7 +120,7 @@ struct text_tag {
 
 #define TIME_TAGS 9
 
-/* All three of EXIF's times, because programs differ in which they show. */
+/* Lists all three of EXIF's times, because programs differ in which they show. */
 static void list_times(struct date taken, struct text_tag ret[static TIME_TAGS])
 {
 	static const struct {
@@ -351,7 +352,7 @@ static int put_required(ExifData *data, const struct tiff *theirs)
 		  { [3] = 72, [7] = 1 } },
 		{ EXIF_IFD_0, EXIF_TAG_RESOLUTION_UNIT, EXIF_FORMAT_SHORT, 2, { 0, 2 } }, /* inch */
 		{ EXIF_IFD_0, EXIF_TAG_YCBCR_POSITIONING, EXIF_FORMAT_SHORT, 2, { 0, 1 } },
-		/* This version brought the offsets from UTC. */
+		/* Version 2.31 brought the offsets from UTC. */
 		{ EXIF_IFD_EXIF, EXIF_TAG_EXIF_VERSION, EXIF_FORMAT_UNDEFINED, 4, "0231" },
 		{ EXIF_IFD_EXIF, EXIF_TAG_COMPONENTS_CONFIGURATION, EXIF_FORMAT_UNDEFINED, 4,
 		  "\1\2\3" },

@@ -9,7 +9,7 @@ struct layout;
 #define LABEL_CAMERA_MAX 64
 #define LABEL_NOTE_MAX 1024
 
-/* What is to be said of a picture. The texts are UTF-8. */
+/* What the caption and the EXIF data say of a picture. The texts are UTF-8. */
 struct label {
 	struct date taken;
 	const char *camera;
@@ -23,15 +23,15 @@ struct label {
 unsigned exif_orientation(const struct layout *picture);
 
 /* Adds the label to any EXIF data that the picture has, in place. All else stays byte for byte. A
- * picture that has been `is_transformed` is now upright, and unlike its thumbnail. */
+ * picture that `is_transformed` is now upright, and unlike its thumbnail. */
 MUST_CHECK int exif_write(struct blob *jpeg, const struct label *label, bool is_transformed);
 
 /* Appends a segment with only those of the picture's tags that anybody may see: its time, size,
  * orientation and colour space, and the camera's name. Without EXIF data, it appends nothing. */
 MUST_CHECK int exif_write_minimal(const struct layout *picture, struct blob *output);
 
-/* These overwrite the times, or the width and height, that exif_write() gave a picture. Its bytes
- * stay as many. */
+/* Overwrite the times, or the width and height, that exif_write() gave a picture. The number of its
+ * bytes stays the same. */
 void exif_set_time(struct blob *jpeg, struct date taken);
 void exif_set_size(struct blob *jpeg, struct resolution size);
 

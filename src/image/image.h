@@ -11,12 +11,12 @@
 #define IMAGE_MAX_BYTES ((size_t)64 * 1024 * 1024)
 #define IMAGE_MAX_PIXELS 128000000
 
-/* A JPEG's head is all before its coded data. Work on no more than a head of this size takes
- * microseconds, which is less than a call to a thread, and so may be done on the loop. */
+/* A JPEG's head is all that precedes its coded data. Work on only a head of up to this size costs
+ * less than a call to a thread, and so may be done on the loop. */
 #define IMAGE_SMALL_HEAD 4096
 
-/* Lets a small head take camd's EXIF data, with the longest note, while the coded data stays put.
- */
+/* Room before a picture, so that a small head can take camd's EXIF data with the longest note while
+ * the coded data stays where it is. */
 #define IMAGE_HEADROOM 8192
 
 struct resolution {
@@ -69,5 +69,5 @@ struct known_scan {
 MUST_CHECK int image_accept_in_place(struct image *image, size_t offset, struct known_scan known,
 				     struct error *error);
 
-/* Whether that would touch only a small head, so that the loop may call it. */
+/* Whether image_accept_in_place() would touch only a small head, so that the loop may call it. */
 bool image_accept_is_quick(const struct image *image, size_t offset, struct known_scan known);

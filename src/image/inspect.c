@@ -5,7 +5,7 @@
 /* libjpeg holds all of a picture that has several scans, at up to 6 bytes a pixel. */
 #define MULTISCAN_PIXELS_MAX 16000000
 
-/* Each is a pass over the whole picture. Encoders write about ten. */
+/* Each scan is a pass over the whole picture. Encoders write about ten. */
 #define SCANS_MAX 64
 
 #define SHADES 256

@@ -3,8 +3,8 @@
 
 #include "image/layout.h"
 
-/* For a picture without restart markers, whose segments cannot show a gap: -EBADMSG if it has lost
- * data. Any other picture passes at no cost. */
+/* -EBADMSG if a picture without restart markers, whose segments cannot show a gap, has lost data. A
+ * picture with restart markers passes at no cost. */
 MUST_CHECK int inspect_coded_data(struct layout *picture, struct error *error);
 
 /* Returns 1 if the picture is dark, or nearly all of one shade, and otherwise 0. */

@@ -31,7 +31,7 @@ enum marker {
 #define SEGMENT_HEAD 4 /* a marker and a length */
 #define SEGMENT_MAX 65533
 
-/* It points into the picture. */
+/* The pointers point into the picture. */
 struct layout {
 	const uint8_t *start;
 	const uint8_t *frame; /* the body of the frame's header */
@@ -78,7 +78,7 @@ static inline unsigned read_u16(const uint8_t *at)
 	return (unsigned)at[0] << 8 | at[1];
 }
 
-/* The segment whose marker begins there. Its length must have been checked. */
+/* The segment whose marker begins at `at`. Its length must have been checked. */
 static inline struct segment segment_at(const uint8_t *at)
 {
 	return (struct segment){ at[1], at + SEGMENT_HEAD, read_u16(at + MARKER_SIZE) - 2 };

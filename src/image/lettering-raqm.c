@@ -1,6 +1,5 @@
 /* Raqm puts each line in order and chooses its glyphs, and FreeType draws them. Both measure in
- * 64ths of a pixel. Nothing is kept between pictures, so a job that is left behind shares nothing.
- */
+ * 64ths of a pixel. Nothing is kept between pictures, so an abandoned call shares nothing. */
 #undef HAVE_CONFIG_H /* or raqm.h includes a config.h, which is not installed with it */
 #include <raqm.h>
 
@@ -58,7 +57,7 @@ static int open_font(struct typesetter *setter)
 {
 	const char *path = setter->lettering->font;
 
-	/* FreeType does not say why. */
+	/* FreeType does not say why it cannot open a file. */
 	if (access(path, R_OK) < 0)
 		return FAIL(setter->error, -errno,
 			    "cannot read the font %s: %m; install it (Debian's default is in "
@@ -143,7 +142,7 @@ static int64_t line_height(const struct typesetter *setter)
 	return MAX((metrics->ascender - metrics->descender) / 64, 1);
 }
 
-/* The plate's border, beside the text and above it. */
+/* The border of the caption's box, beside the text and above it. */
 static struct resolution border(const struct typesetter *setter)
 {
 	return (struct resolution){ setter->pixels / 3, setter->pixels / 8 };

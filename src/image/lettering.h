@@ -1,9 +1,9 @@
-/* Turns text into pixels. Configure chooses the file that does it. */
+/* Draws text as pixels. Configure chooses the file that does it. */
 #pragma once
 
 #include "image/caption.h"
 
-/* Each counts the halves of the spare width that go to the left of a line. */
+/* The value is how many halves of the spare width go to the left of a line. */
 enum alignment {
 	ALIGN_LEFT,
 	ALIGN_CENTRE,

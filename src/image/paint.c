@@ -1,13 +1,13 @@
 #include "image/paint.h"
 
-/* How much of the scene shows through the plate. On pure white, the text's contrast is 7 to 1. */
+/* How much of the scene shows through the box. On pure white, the text's contrast is 7 to 1. */
 #define BOX_TRANSPARENCY 0.35F
 
 /* JPEG's samples are centred on zero, which in a colour difference is grey. */
 #define BLACK (-128.F)
 #define WHITE 127.F
 
-/* Half the cosine of so many sixteenths of pi. */
+/* Cn is half the cosine of n sixteenths of pi. */
 #define C1 0.49039264F
 #define C2 0.46193977F
 #define C3 0.41573481F
@@ -16,7 +16,7 @@
 #define C6 0.19134172F
 #define C7 0.09754516F
 
-/* The waves of the discrete cosine transform, one to a row (ITU-T T.81, A.3.3). */
+/* The basis functions of the discrete cosine transform, one to a row (ITU-T T.81, A.3.3). */
 /* clang-format off */
 static const float dct_basis[DCTSIZE2] = {
 	C4,  C4,  C4,  C4,  C4,  C4,  C4,  C4,
@@ -56,10 +56,10 @@ static void dct(float values[DCTSIZE2], bool inverse)
 	dct_columns(half_done, values, inverse);
 }
 
-/* Where one side of a block lies on the plate. */
+/* Where one side of a block lies in the caption's box. */
 struct span {
 	bool touches;
-	int at[DCTSIZE]; /* for each sample, or -1 if it is off the plate */
+	int at[DCTSIZE]; /* for each sample, or -1 if it is outside the box */
 };
 
 static struct span span_of(unsigned block, int sampling, int max_sampling, int start, unsigned size)

@@ -4,7 +4,7 @@
 #include "image/caption.h"
 #include "image/compressor.h"
 
-/* Changes those blocks in one row of a component that the plate touches, and no others. `top` is
- * the row of the whole picture with which the compressor's part begins. */
+/* Changes only those blocks in one row of a component that the caption's box touches. `top` is the
+ * row of the whole picture with which the compressor's part begins. */
 void paint_row(const struct caption *caption, unsigned top, j_compress_ptr jpeg,
 	       const jpeg_component_info *component, unsigned row, JBLOCKROW blocks);

@@ -1,4 +1,4 @@
-/* Pictures that are not compressed, and their way into JPEG. It belongs on a worker thread. */
+/* Pictures that are not compressed, and encoding them, which belongs on a worker thread. */
 #pragma once
 
 #include "image/image.h"

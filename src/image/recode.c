@@ -46,8 +46,8 @@ static void transpose_block(const JCOEF *restrict in, JCOEF *restrict out)
 			out[y * DCTSIZE + x] = in[x * DCTSIZE + y];
 }
 
-/* Damaged data can hold values for which there is no code. A mean can be one lower than the rest.
- */
+/* Mirrors a block, and clamps it because damaged data can hold values for which there is no code.
+ * The DC coefficient can be one lower than the others. */
 static void mirror_block(const JCOEF *restrict in, const JCOEF *restrict signs, JCOEF *restrict out)
 {
 	for (size_t i = 0; i < DCTSIZE2; i++) {
@@ -100,7 +100,7 @@ static void open_planes(struct recoding *recoding, j_compress_ptr jpeg, jvirt_ba
 	j_common_ptr decoder = (j_common_ptr)recoding->decoder;
 	struct transform transform = recoding->options->transform;
 
-	/* A mirror changes the sign of each wave of odd frequency in its direction. */
+	/* A mirror negates each coefficient of odd frequency in its direction. */
 	for (size_t i = 0; i < DCTSIZE2; i++)
 		recoding->signs[i] =
 			(transform.mirror_x && i % 2) != (transform.mirror_y && i / DCTSIZE % 2)

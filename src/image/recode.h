@@ -1,11 +1,11 @@
-/* Turns a JPEG and gives it a caption by editing its coefficients, so that nothing outside the
- * caption loses any quality. */
+/* Rotates or flips a JPEG and gives it a caption by editing its coefficients, so that nothing
+ * outside the caption loses any quality. */
 #pragma once
 
 #include "image/caption.h"
 #include "image/transform.h"
 
-/* What the work may take. */
+/* What an edit may use, and how it is stopped. */
 struct edit_limits {
 	size_t memory;		      /* for coefficients, of which a pixel has 2 to 6 bytes */
 	const atomic_bool *withdrawn; /* once set, the work soon ends with -ECANCELED */
@@ -13,7 +13,7 @@ struct edit_limits {
 
 struct recode_options {
 	struct transform transform;
-	const struct caption *caption; /* may be NULL; it is placed on the turned picture */
+	const struct caption *caption; /* may be NULL; is placed after the transform */
 	struct edit_limits limits;
 	/* The picture is a band that was cut from another at the row `band_top`, and its coded data
 	 * is to go back there. -EAGAIN if that data would not fit the other's tables. */
@@ -26,7 +26,7 @@ struct recode_options {
 MUST_CHECK int recode(const struct layout *picture, const struct recode_options *options,
 		      struct blob *output, struct error *error);
 
-/* Does the same at the cost of only the caption's rows. -EAGAIN, with nothing appended, if this
- * picture or these options need recode(). */
+/* Does what recode() does, at the cost of only the caption's rows. -EAGAIN, with nothing appended,
+ * if this picture or these options need recode(). */
 MUST_CHECK int splice_caption(const struct layout *picture, const struct recode_options *options,
 			      struct blob *output, struct error *error);

@@ -121,7 +121,7 @@ static unsigned guess_eighths(unsigned eighths, size_t size, size_t limit)
 	return MAX(MIN(guess, eighths - 1), 1);
 }
 
-/* Gives the first copy that fits, or else the one at an eighth. */
+/* Gives the first copy that fits, or else the copy at an eighth of the size. */
 static int scale_to_fit(struct scaler *scaler, size_t limit, struct image *ret, struct error *error)
 {
 	size_t size = scaler->input->size;

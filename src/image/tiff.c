@@ -123,7 +123,7 @@ static size_t end_of_tags(const struct tiff *tiff)
 	return end;
 }
 
-/* Whether the stock can be cut to `room` bytes. Some cameras pad it to the segment's limit. */
+/* Whether the base can be cut to `room` bytes. Some cameras pad it to the segment's limit. */
 static bool can_cut(const struct tiff *base, size_t room, bool *keep_thumbnail)
 {
 	size_t start = tiff_number(base, EXIF_IFD_1, EXIF_TAG_JPEG_INTERCHANGE_FORMAT);
@@ -152,7 +152,8 @@ struct merge {
 	uint32_t exif_at;
 };
 
-/* Writes a directory with the entries of both, and returns where its link to the next belongs. */
+/* Writes a directory with the entries of `base` and `extra`, and returns where its link to the next
+ * belongs. */
 static uint8_t *merge_directory(const struct merge *merge, ExifIfd ifd, uint32_t offset)
 {
 	ExifByteOrder order = merge->base->order;

@@ -29,19 +29,19 @@ struct field {
 	size_t size;
 };
 
-/* False unless its first directory can be read. */
+/* Returns false unless the first directory can be read. */
 bool tiff_open(const uint8_t *data, size_t size, struct tiff *ret);
 
 struct field tiff_field(const struct tiff *tiff, ExifIfd ifd, size_t index);
 
-/* Its value is NULL if there is no such tag. */
+/* The field's value is NULL if there is no such tag. */
 struct field tiff_find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
 
 /* A tag's one whole number, or 0. */
 uint32_t tiff_number(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
 
-/* Appends to `output` all of `base`, with the tags of `extra` in place of its own. Both have
- * the same byte order. To stay within `limit` bytes it gives up padding, then the thumbnail.
- * -ENOSPC if that is not enough, and then nothing was appended. */
+/* Appends to `output` all of `base`, with the tags of `extra` in place of its own. Both must have
+ * the same byte order. To stay within `limit` bytes, padding goes and then the thumbnail. -ENOSPC
+ * if that is not enough, and then nothing is appended. */
 MUST_CHECK int tiff_merge(const struct tiff *base, const struct tiff *extra, bool keep_thumbnail,
 			  size_t limit, struct blob *output);

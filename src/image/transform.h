@@ -1,4 +1,4 @@
-/* The eight ways to lay a picture down: rotations, and their mirror images. */
+/* The eight transforms of a picture: four rotations, and their mirror images. */
 #pragma once
 
 #include "image/layout.h"
@@ -24,8 +24,8 @@ static inline struct transform transform_compose(struct transform first, struct 
 	};
 }
 
-/* A JPEG's blocks begin at its top left corner. An edge that ends within a unit cannot move there,
- * and loses that part of a unit. */
+/* The size after the transform. A JPEG's blocks begin at its top left corner, so an edge that ends
+ * within a unit cannot move there, and loses that part of a unit. */
 static inline struct resolution transform_size(struct transform transform,
 					       const struct layout *picture)
 {

@@ -182,7 +182,7 @@ TEST(work_that_is_withdrawn_ends)
 	assert_fails(image_edit(&image, &request, &flaw, &error), ECANCELED);
 }
 
-/* A plate of 24 by 10 pixels, whose right half is ink. */
+/* A box of 24 by 10 pixels, whose right half is ink. */
 static struct caption box_at(unsigned x, unsigned y)
 {
 	struct caption caption = { x, y, { 24, 10 }, malloc(240) };
