@@ -78,7 +78,7 @@ static int append_if_room(const struct layout *picture, enum marker marker, cons
 
 	for (struct segment segment = { 0 }; layout_next_segment(picture, &segment);)
 		if (name ? segment_is(&segment, marker, name) : segment.marker == marker)
-			TRY(segment_append(output, marker, segment.body, segment.size));
+			TRY(segment_append(output, segment.marker, segment.body, segment.size));
 	if (output->size <= room)
 		return 1;
 	output->size = before;
