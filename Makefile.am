@@ -60,7 +60,6 @@ libbase_a_SOURCES = \
 	src/base/clock-watch.c src/base/clock-watch.h \
 	src/base/error.c src/base/error.h \
 	src/base/io.c src/base/io.h \
-	src/base/job.c src/base/job.h \
 	src/base/last-line.c src/base/last-line.h \
 	src/base/list.h \
 	src/base/log.c src/base/log.h \

@@ -11,7 +11,7 @@ static PRINTF_LIKE(2, 0) void write_line(FILE *output, const char *format, va_li
 	char line[PATH_MAX + 1024];
 
 	text_vformat(line, sizeof(line), format, arguments);
-	text_defuse(line);
+	text_sanitize(line);
 	size_t length = strlen(line);
 	while (length > 0 && line[length - 1] == ' ')
 		length--;
@@ -65,7 +65,7 @@ void begin_line(enum tone tone, const char *format, ...)
 	va_start(arguments, format);
 	text_vformat(words, sizeof(words), format, arguments);
 	va_end(arguments);
-	text_defuse(words);
+	text_sanitize(words);
 	if (tone == TONE_PLAIN || is_unwanted || !takes_escapes(STDOUT_FILENO))
 		fputs(words, stdout);
 	else

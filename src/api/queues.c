@@ -88,7 +88,7 @@ static int choose_uplinks(struct api_call *call, struct followed *ret)
 
 	TRY(store_await_ledger(call->api->store, &call->error));
 	/* A store that fails is reported later, or waited for. */
-	if (store_recall(call->api->store, &(struct error){ 0 }) == -ECANCELED)
+	if (store_find_missing(call->api->store, &(struct error){ 0 }) == -ECANCELED)
 		return -ECANCELED;
 	if (call->params.uplink)
 		TRY(find_configured_account(call, &named));

@@ -82,6 +82,6 @@ struct quote last_line_quote(const struct last_line *line, const char *secret)
 	}
 	shown[length] = '\0';
 	text_copy(quote.text, sizeof(quote.text), shown);
-	text_defuse(quote.text);
+	text_sanitize(quote.text);
 	return quote;
 }

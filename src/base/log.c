@@ -91,7 +91,7 @@ void log_line(enum log_level level, const char *format, ...)
 	unsigned missed = atomic_exchange(&dropped, 0);
 	if (missed > 0)
 		text_append(line, sizeof(line), " (%u earlier lines were dropped unread.)", missed);
-	text_defuse(line);
+	text_sanitize(line);
 
 	/* The fallback, standard error, has a longer queue, and needs no access to the journal's
 	 * socket. */

@@ -79,7 +79,7 @@ int tasks_drain(void)
 	return 0;
 }
 
-void tasks_cut_shielded(void)
+void tasks_cancel_shielded(void)
 {
 	FOR_EACH_TASK (task) {
 		struct task_info info = task_inspect(task);

@@ -32,7 +32,7 @@ MUST_CHECK int tasks_wait_any(struct task_event *const *events, const char *what
 MUST_CHECK int tasks_drain(void);
 
 /* Cancels and names each shielded task, as when the grace has run out. */
-void tasks_cut_shielded(void);
+void tasks_cancel_shielded(void);
 
 /* The longest that tasks and watchers have kept the loop of tasks_run() from polling. */
 nsec_t tasks_longest_stall(void);

@@ -82,7 +82,7 @@ char *text_new(const char *format, ...)
 	return text;
 }
 
-void text_defuse(char *text)
+void text_sanitize(char *text)
 {
 	while (*text) {
 		const char *next = text;

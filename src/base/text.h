@@ -40,7 +40,7 @@ char *text_vnew(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 /* Replaces control characters, so that outside text can neither forge a log line nor steer a
  * terminal. Also replaces invalid UTF-8, for which systemd would ignore a status and hide an
  * entry. */
-void text_defuse(char *text);
+void text_sanitize(char *text);
 
 /* FNV-1a. The checksum is part of names that users keep, so the algorithm can never change. */
 #define CHECKSUM_START 2166136261U

@@ -118,7 +118,7 @@ static int print_cameras(char *listing, FILE *output)
 		char model[32];
 		char size[16];
 
-		text_defuse(line);
+		text_sanitize(line);
 		if (sscanf(line, "%3[0-9] : %31s [%15[0-9x]", index, model, size) != 3)
 			continue;
 		fprintf(output, "%-13s %s, JPEG up to %s", "rpicam", model, size);

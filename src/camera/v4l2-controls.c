@@ -206,5 +206,5 @@ void controls_apply(const struct controls *controls, int fd, struct error *contr
 	/* An exposure time counts only once the exposure is manual, whichever was written first. */
 	apply(controls, fd, true, control_errors);
 	apply(controls, fd, false, control_errors);
-	text_defuse(control_errors->text);
+	text_sanitize(control_errors->text);
 }

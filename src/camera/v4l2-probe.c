@@ -157,7 +157,7 @@ static int probe_path(const char *path, struct v4l2_preference preference, struc
 	*ret = (struct v4l2_choice){ .type = (enum v4l2_buf_type)type };
 	text_copy(ret->path, sizeof(ret->path), path);
 	text_copy(ret->card, sizeof(ret->card), (const char *)device.card);
-	text_defuse(ret->card);
+	text_sanitize(ret->card);
 	TRY(choose_format(fd, preference, ret, error));
 	return take_fd(&fd);
 }

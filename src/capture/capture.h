@@ -6,7 +6,7 @@
 #include "base/tasks.h"
 #include "base/wall-clock.h"
 #include "camera/camera.h"
-#include "image/develop.h"
+#include "image/edit.h"
 
 /* A frame's bytes are counted by references, so several tasks can share one exposure. */
 struct frame {
@@ -22,7 +22,7 @@ static inline void frame_clear(struct frame *frame)
 
 struct capture_settings {
 	const char *camera_name;
-	const struct develop_settings *develop;
+	const struct edit_settings *edits;
 	msec_t interval; /* of the schedule */
 };
 

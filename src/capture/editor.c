@@ -48,7 +48,7 @@ static size_t spare_memory(void)
 	return (size_t)MIN(total / 2, SIZE_MAX);
 }
 
-static int copy_settings(struct edit_call *call, const struct develop_settings *settings,
+static int copy_settings(struct edit_call *call, const struct edit_settings *settings,
 			 const struct label *label)
 {
 	const struct overlay_settings *from = &settings->overlay;
@@ -63,7 +63,7 @@ static int copy_settings(struct edit_call *call, const struct develop_settings *
 	return (from->text && !to->text) || (from->font && !to->font) ? -ENOMEM : 0;
 }
 
-int editor_apply(struct editor *editor, const struct develop_settings *settings,
+int editor_apply(struct editor *editor, const struct edit_settings *settings,
 		 const struct label *label, struct image *image, struct error *error)
 {
 	CLEANUP(edit_call_clear) struct edit_call call = { 0 };
@@ -75,10 +75,10 @@ int editor_apply(struct editor *editor, const struct develop_settings *settings,
 
 	int r = image_edit_is_quick(&call.image, settings)
 			? edit_run(&call)
-			: WAIT_FOR_MS(EDIT_TIMEOUT, TASK_CALL(editor->worker, &call,
-							      .what = "the picture's development",
-							      .run = edit_run, .abort = edit_abort,
-							      .release = edit_call_clear));
+			: WAIT_FOR_MS(EDIT_TIMEOUT,
+				      TASK_CALL(editor->worker, &call,
+						.what = "the picture's edits", .run = edit_run,
+						.abort = edit_abort, .release = edit_call_clear));
 	if (r == -ECANCELED || r == -EBADMSG)
 		return r;
 	if (r == -ETIME)

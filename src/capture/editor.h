@@ -4,7 +4,7 @@
 
 #include "base/problem.h"
 #include "base/tasks.h"
-#include "image/develop.h"
+#include "image/edit.h"
 
 struct editor {
 	struct task_worker *worker;
@@ -14,5 +14,5 @@ struct editor {
 };
 
 /* Edits `image` in place, and may wait. -EBADMSG if the image proves damaged. */
-MUST_CHECK int editor_apply(struct editor *editor, const struct develop_settings *settings,
+MUST_CHECK int editor_apply(struct editor *editor, const struct edit_settings *settings,
 			    const struct label *label, struct image *image, struct error *error);

@@ -15,7 +15,7 @@ struct config {
 	char file_name[CAMERA_NAME_MAX + 1]; /* ascii_name, plus a checksum if it lost much */
 	msec_t grace;
 	struct camera_settings camera;
-	struct develop_settings develop;
+	struct edit_settings edits;
 	struct schedule_settings schedule;
 	struct store_settings store;
 	struct limit_origins limit_origins;

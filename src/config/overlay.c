@@ -33,13 +33,13 @@ int loader_check_overlay(struct loader *loader)
 	CLEANUP(caption_clear) struct caption caption = { 0 };
 	struct error error = { 0 };
 
-	if (!config->develop.overlay.text)
+	if (!config->edits.overlay.text)
 		return 0;
-	int r = caption_make(&config->develop.overlay, &label, (struct resolution){ 640, 480 },
+	int r = caption_make(&config->edits.overlay, &label, (struct resolution){ 640, 480 },
 			     &caption, &error);
 	if (r == -ENOMEM)
 		return r;
-	loader_point_at(loader, &config->develop.overlay.text);
+	loader_point_at(loader, &config->edits.overlay.text);
 	if (r < 0)
 		loader_mistake(loader, "text: %s", error.text);
 	return 0;

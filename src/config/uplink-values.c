@@ -10,17 +10,20 @@
 
 static int parse_triggers(const struct value *value, void *field, struct error *error)
 {
-	unsigned unwanted = (1U << (TRIGGER_REQUEST + 1)) - 1;
-	const char *rest =
-		names_match(value->text, "all") ? "schedule button request" : value->text;
+	unsigned unwanted = (1U << TRIGGER_UNKNOWN) - 1;
+	const char *rest = value->text;
 
+	if (names_match(rest, "all")) {
+		*(unsigned *)field = 0;
+		return 0;
+	}
 	do {
 		size_t length = strcspn(rest, SEPARATORS);
 		enum trigger trigger = 0;
 
 		while (length != strlen(trigger_name(trigger)) ||
 		       strncasecmp(rest, trigger_name(trigger), length) != 0)
-			if (trigger++ == TRIGGER_REQUEST)
+			if (++trigger == TRIGGER_UNKNOWN)
 				return FAIL(
 					error, -EINVAL,
 					"it must be all, or some of schedule, button and request, "

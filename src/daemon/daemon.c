@@ -57,7 +57,7 @@ int daemon_start(struct daemon *daemon)
 	/* A press must not go unseen while the disk is slow. */
 	TRY(supervisor_resume(daemon->supervisor, "button"));
 	uplinks_describe_accounts(daemon->config->uplinks, count, accounts);
-	int r = WAIT_UNLESS_STOPPING(&daemon->stop, DISK_PATIENCE, &daemon->error,
+	int r = WAIT_UNLESS_STOPPING(&daemon->stop, DISK_TIMEOUT, &daemon->error,
 				     store_open(daemon->store, accounts, count, &daemon->error));
 	if (r != -ETIME)
 		TRY(r);
@@ -134,7 +134,7 @@ static void cut_promised(struct daemon *daemon)
 		return;
 	daemon->stop.skips_grace = true;
 	daemon->stop.ending.picture_lost = daemon->pipeline.promises > 0;
-	tasks_cut_shielded();
+	tasks_cancel_shielded();
 }
 
 /* What the store is given to close in when no grace is left. */

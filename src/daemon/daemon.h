@@ -19,7 +19,7 @@ enum exit_status {
 };
 
 /* How long a start or a reload waits for a slow disk. camd has to answer even if it is stuck. */
-#define DISK_PATIENCE (2 * SECOND)
+#define DISK_TIMEOUT (2 * SECOND)
 
 struct daemon {
 	struct config *config; /* a reference to the present one */

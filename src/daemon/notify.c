@@ -75,7 +75,7 @@ void notifier_status(struct notifier *notifier, const char *line)
 	char message[1024];
 
 	text_format(message, sizeof(message), "STATUS=%s", line);
-	text_defuse(message);
+	text_sanitize(message);
 	notify(notifier, message);
 }
 

@@ -41,7 +41,7 @@ static int forecast_retention(struct daemon *daemon, const struct config *config
 	int r = store_is_stuck(daemon->store)
 			? 0
 			: WAIT_UNLESS_STOPPING(
-				  &daemon->stop, DISK_PATIENCE, &ignored,
+				  &daemon->stop, DISK_TIMEOUT, &ignored,
 				  store_forecast(daemon->store, proposal, &forecast, &ignored));
 	forecast_describe(&forecast, &config->store, &config->limit_origins, false, ret);
 	return r == -ECANCELED ? r : 0;
@@ -106,7 +106,7 @@ static int read_and_apply(struct daemon *daemon, struct reloaded *outcome, struc
 	events_post(&daemon->events, EVENT_RELOADED, 0, NULL, NULL);
 	/* The store names its own problems, and the new settings hold whatever it does. */
 	ignore_result(WAIT_UNLESS_STOPPING(
-		&daemon->stop, DISK_PATIENCE, &ignored,
+		&daemon->stop, DISK_TIMEOUT, &ignored,
 		store_refresh(daemon->store, &ignored)
 			?: uplinks_retry(daemon->uplinks, NULL, false, &ignored)));
 	return 0;

@@ -1,11 +1,10 @@
-#include "image/develop.h"
+#include "image/edit.h"
 
 /* Enough for camd's own EXIF data with the longest note. */
 #define EXIF_ROOM 4096
 
 /* The settings apply to the picture as a viewer shows it, which is after its Orientation tag. */
-static struct transform total_transform(const struct develop_settings *settings,
-					unsigned orientation)
+static struct transform total_transform(const struct edit_settings *settings, unsigned orientation)
 {
 	static const struct transform orientations[] = {
 		[2] = { .mirror_x = true },
@@ -78,13 +77,13 @@ static int transform_and_caption(struct image *image, const struct layout *pictu
 	return r;
 }
 
-static bool changes_pixels(const struct develop_settings *settings)
+static bool changes_pixels(const struct edit_settings *settings)
 {
 	return settings->rotate != ROTATE_0 || settings->flip != FLIP_NONE ||
 	       settings->overlay.text;
 }
 
-bool image_edit_is_quick(const struct image *image, const struct develop_settings *settings)
+bool image_edit_is_quick(const struct image *image, const struct edit_settings *settings)
 {
 	struct layout head;
 

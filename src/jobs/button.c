@@ -4,7 +4,7 @@
 #include "jobs/snap.h"
 
 /* Some actions wait for the disk, and a stuck one must not make the button deaf. */
-#define ACTION_PATIENCE (5 * SECOND)
+#define ACTION_TIMEOUT (5 * SECOND)
 
 static int take_line(struct job *job, struct button_handles *handles, struct error *error);
 static int release_line(struct button_handles *handles);
@@ -25,7 +25,7 @@ static int button_loop(const struct button_handles *handles, struct error *error
 		int gesture = button_wait(handles->button, error);
 
 		TRY(gesture);
-		int r = WAIT_FOR_MS(ACTION_PATIENCE, act(handles, (enum gesture)gesture, &refusal));
+		int r = WAIT_FOR_MS(ACTION_TIMEOUT, act(handles, (enum gesture)gesture, &refusal));
 		if (r == -ECANCELED)
 			return r;
 		if (r < 0)

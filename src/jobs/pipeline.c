@@ -25,9 +25,9 @@ static void offer_from_memory(struct new_picture *picture)
 	picture->was_offered = true;
 }
 
-static void on_disk_patience(struct task_timer *timer)
+static void on_disk_timeout(struct task_timer *timer)
 {
-	offer_from_memory(CONTAINER_OF(timer, struct new_picture, disk_patience));
+	offer_from_memory(CONTAINER_OF(timer, struct new_picture, disk_timeout));
 }
 
 int pipeline_begin(struct pipeline *pipeline, enum trigger trigger, const char *note,
@@ -44,7 +44,7 @@ int pipeline_begin(struct pipeline *pipeline, enum trigger trigger, const char *
 		.references = 1,
 		.pipeline = pipeline,
 		.item = { ITEM_PICTURE, .picture.trigger = trigger },
-		.disk_patience.fire = on_disk_patience,
+		.disk_timeout.fire = on_disk_timeout,
 	};
 	text_copy(picture->item.picture.note, sizeof(picture->item.picture.note), note ?: "");
 	list_append(&pipeline->unnumbered, &picture->unnumbered);
@@ -64,7 +64,7 @@ void new_picture_drop_content(struct new_picture *picture)
 {
 	struct pipeline *pipeline = picture->pipeline;
 
-	task_timer_set(&picture->disk_patience, FOREVER);
+	task_timer_set(&picture->disk_timeout, FOREVER);
 	list_remove(&picture->unnumbered);
 	if (!picture->item.content)
 		return;
@@ -179,7 +179,7 @@ int new_picture_grab(struct new_picture *picture)
 	picture->item.content = frame.image.jpeg;
 	pipeline->in_memory++;
 	pipeline->bytes_in_memory += bytes;
-	task_timer_set(&picture->disk_patience, is_stuck ? 0 : STORE_PATIENCE);
+	task_timer_set(&picture->disk_timeout, is_stuck ? 0 : STORE_STUCK_AFTER);
 	if (!is_stuck || has_room)
 		return 0;
 	return count_failure(picture,
@@ -205,11 +205,10 @@ int new_picture_store(struct new_picture *picture)
 	struct picture_figures *figures = pipeline->figures;
 	struct item *item = &picture->item;
 
-	uplinks_expect(pipeline->uplinks, item);
 	TRY(note_store_outcome(picture, store_put(pipeline->store, &item->picture, item->content,
 						  &picture->error)));
 	item->is_stored = true;
-	task_timer_set(&picture->disk_patience, FOREVER);
+	task_timer_set(&picture->disk_timeout, FOREVER);
 	new_picture_set_promised(picture, false);
 	uplinks_offer(pipeline->uplinks, item);
 

@@ -33,7 +33,7 @@ struct new_picture {
 	bool is_writing;
 	bool was_offered; /* to the uplinks, from memory */
 	struct list unnumbered;
-	struct task_timer disk_patience;
+	struct task_timer disk_timeout;
 };
 
 /* It does not wait. `note` may be NULL. The picture's id is 0 until the store knows its ids, as it

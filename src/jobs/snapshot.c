@@ -27,7 +27,7 @@ static int take_picture(struct pipeline *pipeline)
 	TRY(task_yield()); /* a request with an earlier id gets to the camera first */
 	TRY(new_picture_grab(picture));
 	TRY(new_picture_spawn_write(picture, &write));
-	return WAIT_FOR_MS(store_is_stuck(pipeline->store) ? 0 : STORE_PATIENCE,
+	return WAIT_FOR_MS(store_is_stuck(pipeline->store) ? 0 : STORE_STUCK_AFTER,
 			   task_shield(write));
 }
 

@@ -45,8 +45,9 @@ static int read_newest(struct publisher *publisher, struct blob **ret, struct er
 		return 0;
 	}
 	publisher->id = status.newest->id;
-	int r = WAIT_FOR_MS(STORE_PATIENCE, api_read_picture(publisher->connection->api,
-							     publisher->id, &picture, ret, error));
+	int r = WAIT_FOR_MS(
+		STORE_STUCK_AFTER,
+		api_read_picture(publisher->connection->api, publisher->id, &picture, ret, error));
 	if (r != -ETIME)
 		return r;
 	publisher->id = 0;

@@ -157,7 +157,7 @@ struct explanation explanation_of_line(const char *line, const struct secrets *s
 		follows_scheme = names_scheme(word);
 		line += word.length;
 	}
-	text_defuse(out.text);
+	text_sanitize(out.text);
 	return out;
 }
 

@@ -101,7 +101,7 @@ void http_read_head(CURL *curl, struct http_response *ret)
 	curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
 	text_copy(ret->type, sizeof(ret->type), type ?: "");
 	ret->type[strcspn(ret->type, "; ")] = '\0';
-	text_defuse(ret->type);
+	text_sanitize(ret->type);
 }
 
 void http_keep_body_start(struct http_response *response, const char *data, size_t size)

@@ -70,7 +70,7 @@ static void record_certificate(struct trust *trust, const X509 *certificate)
 	if (X509_NAME_get_text_by_NID(X509_get_subject_name(certificate), NID_commonName,
 				      trust->name, sizeof(trust->name)) < 0)
 		trust->name[0] = '\0';
-	text_defuse(trust->name);
+	text_sanitize(trust->name);
 	X509_digest(certificate, EVP_sha256(), hash, &size);
 	trust->fingerprint[0] = '\0';
 	for (unsigned i = 0; i < size; i++)

@@ -84,7 +84,7 @@ static void post(struct store_call *call)
 	struct store *store = call->store;
 
 	if (!worker_is_busy(store->worker))
-		task_timer_set(&store->stuck_timer, STORE_PATIENCE);
+		task_timer_set(&store->stuck_timer, STORE_STUCK_AFTER);
 	task_worker_post(store->worker, &call->job);
 }
 
@@ -111,7 +111,7 @@ int call_begin(struct store *store, const struct call_spec *spec, struct store_c
 	if (spec->in)
 		memcpy(call->args.in, spec->in, spec->in_size);
 	if (!spec->may_overtake)
-		store_hasten_marks(store);
+		store_flush_marks(store);
 	if (spec->is_deferred) {
 		store->deferred = call;
 		task_timer_set(&store->defer_timer, DEFER_MS);
@@ -130,7 +130,7 @@ void store_call_unref(struct store_call *call)
 	free(call);
 }
 
-void store_hasten_marks(struct store *store)
+void store_flush_marks(struct store *store)
 {
 	task_timer_set(&store->defer_timer, FOREVER);
 	if (store->deferred)
@@ -140,7 +140,7 @@ void store_hasten_marks(struct store *store)
 int call_wait(struct store_call *call, struct error *error)
 {
 	if (call == call->store->deferred)
-		store_hasten_marks(call->store);
+		store_flush_marks(call->store);
 	TRY(task_event_wait(&call->finished, call->job.what));
 	if (call->job.result < 0)
 		*error = call->args.error;
@@ -172,21 +172,21 @@ static void on_stuck_timer(struct task_timer *timer)
 	msec_t stuck = task_worker_stuck_for(store->worker);
 	struct error cause;
 
-	if (stuck >= STORE_PATIENCE) {
+	if (stuck >= STORE_STUCK_AFTER) {
 		FAIL(&cause, 0,
 		     "Store %s: the disk is stuck, with no answer for over %s. Check it.",
-		     store->settings.directory, duration_format(STORE_PATIENCE).text);
+		     store->settings.directory, duration_format(STORE_STUCK_AFTER).text);
 		problem_raise(&store->stuck, &cause);
 		task_event_pulse(&store->changed);
 	}
 	if (worker_is_busy(store->worker))
-		task_timer_set(timer,
-			       stuck < STORE_PATIENCE ? STORE_PATIENCE - stuck : STORE_PATIENCE);
+		task_timer_set(timer, stuck < STORE_STUCK_AFTER ? STORE_STUCK_AFTER - stuck
+								: STORE_STUCK_AFTER);
 }
 
 static void on_defer_timer(struct task_timer *timer)
 {
-	store_hasten_marks(CONTAINER_OF(timer, struct store, defer_timer));
+	store_flush_marks(CONTAINER_OF(timer, struct store, defer_timer));
 }
 
 static void on_maintenance_timer(struct task_timer *timer)
@@ -230,7 +230,7 @@ int calls_init(struct store *store)
 
 void calls_stop(struct store *store)
 {
-	store_hasten_marks(store);
+	store_flush_marks(store);
 	store->is_closing = true;
 	task_timer_set(&store->stuck_timer, FOREVER);
 	task_timer_set(&store->maintenance_timer, FOREVER);

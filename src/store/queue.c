@@ -178,7 +178,7 @@ static int change_in_batches(struct store *store, const char *uplink, struct deb
 	*count = 0;
 	text_copy(range.uplink, sizeof(range.uplink), uplink);
 	TRY(store_await_ledger(store, error));
-	TRY(store_recall(store, error));
+	TRY(store_find_missing(store, error));
 	range.last = store->ledger.totals.highest_id;
 
 	do {

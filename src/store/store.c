@@ -162,7 +162,7 @@ static int run_search_missing(struct disk *disk, struct disk_args *args)
 	return disk_search_missing(disk) ?: disk->missing.is_searching;
 }
 
-int store_recall(struct store *store, struct error *error)
+int store_find_missing(struct store *store, struct error *error)
 {
 	int r = store->ledger.has_missing;
 

@@ -14,7 +14,7 @@
 #include "store/settings.h"
 
 /* After this the disk counts as stuck. An SD card may well take a few seconds over one write. */
-#define STORE_PATIENCE (5 * SECOND)
+#define STORE_STUCK_AFTER (5 * SECOND)
 
 struct store;
 
@@ -41,7 +41,7 @@ MUST_CHECK int store_refresh(struct store *store, struct error *error);
 MUST_CHECK int store_probe(struct store *store, struct error *error);
 
 /* Waits until the missing pictures whose files are back are in the index again. */
-MUST_CHECK int store_recall(struct store *store, struct error *error);
+MUST_CHECK int store_find_missing(struct store *store, struct error *error);
 
 /* Waits for a count of what the proposed configuration would delete at present. */
 MUST_CHECK int store_forecast(struct store *store, const struct proposal *proposal,
@@ -93,7 +93,7 @@ MUST_CHECK int store_finish_read(struct store_call *call, struct picture *pictur
 MUST_CHECK int store_begin_mark(struct store *store, const char *uplink, int64_t id,
 				bool was_shrunk, struct store_call **ret, struct error *error);
 MUST_CHECK int store_finish_mark(struct store_call *call, struct error *error);
-void store_hasten_marks(struct store *store);
+void store_flush_marks(struct store *store);
 
 /* Where the pictures' paths start from. */
 const char *store_directory(const struct store *store);

@@ -138,10 +138,12 @@ static int send_one(struct uplink *uplink)
 	if (uplink->settings->expire)
 		TRY(drop_expired(uplink));
 
-	/* If all that is owed is the picture that was just stored, it is still in memory. */
-	CLEANUP(item_clear) struct item item = uplink->expected;
+	/* If all that is owed is the picture that was just stored, it is still in memory. The task
+	 * that stored it was woken together with this one, and has yet to offer it. */
+	TRY(task_yield());
+	CLEANUP(item_clear) struct item item = uplink->just_stored;
 	struct account owed = uplink_owed(uplink);
-	uplink->expected.content = NULL;
+	uplink->just_stored.content = NULL;
 	item.is_stored = true;
 	if (item.content && owed.pending == 1 && owed.oldest == item.picture.taken.unix_ms)
 		return send_item(uplink, &item, false);
@@ -185,6 +187,6 @@ int backlog_send(struct uplink *uplink)
 		return 0;
 
 	int r = drain(uplink);
-	store_hasten_marks(uplink->store); /* whoever learns that it has stopped wants the count */
+	store_flush_marks(uplink->store); /* whoever learns that it has stopped wants the count */
 	return r;
 }

@@ -59,13 +59,13 @@ static int turn_commit_away(const struct uplink *uplink, bool has_rested_in_time
 int gate_enter(struct attempt *attempt)
 {
 	struct uplink *uplink = attempt->uplink;
-	msec_t patience_ends = task_now_ms() + (uplink->settings->timeout ?: BASE_TIMEOUT) / 2;
+	msec_t wait_limit = task_now_ms() + (uplink->settings->timeout ?: BASE_TIMEOUT) / 2;
 
 	for (;;) {
 		msec_t until;
 		const char *obstacle =
 			gate_obstacle(uplink, attempt->delivery, attempt->item.is_stored, &until);
-		bool is_in_time = !obstacle || until == FOREVER || until <= patience_ends;
+		bool is_in_time = !obstacle || until == FOREVER || until <= wait_limit;
 		int r = attempt->delivery ? turn_commit_away(uplink, is_in_time, attempt->error)
 					  : 0;
 

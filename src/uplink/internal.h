@@ -73,8 +73,9 @@ struct uplink {
 	struct task_timer stall_watch; /* from a flush to the end of the transfer */
 	struct task_event stalled;
 
-	struct item expected; /* see uplinks_expect() */
-	struct item unstored; /* see uplinks_offer() */
+	/* See uplinks_offer(). */
+	struct item just_stored;
+	struct item unstored;
 	msec_t unstored_since;
 
 	struct pauses pauses;

@@ -147,14 +147,14 @@ static int upload_unless_stalled(struct attempt *attempt)
 
 /* What a flush takes for a stall. It doubles with each that is broken off, so that frequent flushes
  * cannot keep a slow server from ever answering. */
-#define FLUSH_PATIENCE (2 * SECOND)
+#define FLUSH_STALL_TIME (2 * SECOND)
 #define STALLS_COUNTED 8
 
 static void on_stall_watch(struct task_timer *timer)
 {
 	struct uplink *uplink = CONTAINER_OF(timer, struct uplink, stall_watch);
 	unsigned *stalls = &uplink->recent.stalls;
-	msec_t left = (FLUSH_PATIENCE << *stalls) - transport_quiet_for(&uplink->transport);
+	msec_t left = (FLUSH_STALL_TIME << *stalls) - transport_quiet_for(&uplink->transport);
 
 	if (left > 0) {
 		task_timer_set(timer, left);

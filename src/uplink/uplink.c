@@ -28,7 +28,7 @@ static void release(struct refcount *refcount)
 	transport_clear(&uplink->transport);
 	refcount_unref(uplink->transport_config);
 	refcount_unref(uplink->config);
-	item_clear(&uplink->expected);
+	item_clear(&uplink->just_stored);
 	item_clear(&uplink->unstored);
 	free(uplink);
 }
@@ -51,16 +51,6 @@ struct task_event *uplinks_changed(struct uplinks *uplinks)
 	return &uplinks->changed;
 }
 
-void uplinks_expect(struct uplinks *uplinks, const struct item *item)
-{
-	FOR_EACH_UPLINK (uplink, uplinks) {
-		item_clear(&uplink->expected);
-		if (uplink_wants(uplink, &item->picture) && !item->picture.committed &&
-		    uplink_owed(uplink).pending == 0)
-			uplink->expected = item_copy(item);
-	}
-}
-
 /* Puts an item that is not stored in *newest, and clears that for one that is. Returns false, and
  * does neither, for an item that is older than *newest. */
 static bool replace_unstored(struct item *newest, const struct item *item)
@@ -75,8 +65,14 @@ static bool replace_unstored(struct item *newest, const struct item *item)
 
 static void offer(struct uplink *uplink, const struct item *item)
 {
-	if (uplink->settings->mode != MODE_LATEST || !uplink_wants(uplink, &item->picture) ||
-	    !replace_unstored(&uplink->unstored, item) || item->is_stored)
+	if (!uplink_wants(uplink, &item->picture))
+		return;
+	item_clear(&uplink->just_stored);
+	if (item->is_stored && !item->picture.committed && uplink_owed(uplink).pending == 1)
+		uplink->just_stored = item_copy(item);
+
+	if (uplink->settings->mode != MODE_LATEST || !replace_unstored(&uplink->unstored, item) ||
+	    item->is_stored)
 		return;
 	uplink->unstored_since = task_now_ms();
 	/* Outside a transfer, the sender may be waiting for a disk that is stuck. */

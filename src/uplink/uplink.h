@@ -44,12 +44,9 @@ struct uplink *uplinks_find(const struct uplinks *uplinks, const char *name); /*
 /* Is pulsed when the status of any uplink may have changed, other than by the store's counts. */
 struct task_event *uplinks_changed(struct uplinks *uplinks);
 
-/* Call it before a new picture is written. Senders that are idle then need not read it back. */
-void uplinks_expect(struct uplinks *uplinks, const struct item *item);
-
-/* Call it when a new picture is stored, or when the store has refused it or keeps it waiting. A
- * `latest` uplink sends one that is not stored from memory. Its id is 0 if the store has never been
- * open. */
+/* Call it when a new picture is stored, so that senders which are idle need not read it back; and
+ * when the store has refused it or keeps it waiting, so that a `latest` uplink sends it all the
+ * same. Its id is then 0 if the store has never been open. */
 void uplinks_offer(struct uplinks *uplinks, const struct item *item);
 
 /* The newest picture, while the store has not taken it. */

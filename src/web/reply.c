@@ -85,7 +85,7 @@ int reply_failure(struct exchange *exchange, int code)
 	if (!exchange->status)
 		exchange->status = MHD_HTTP_SERVICE_UNAVAILABLE;
 	text_copy(line, sizeof(line), error_text(&exchange->error, code));
-	text_defuse(line);
+	text_sanitize(line);
 	text_append(line, sizeof(line), "\n");
 	return reply_copy(exchange, TYPE_TEXT, line, strlen(line));
 }

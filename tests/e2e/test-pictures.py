@@ -152,7 +152,7 @@ class Captions(Checked):
 
         client = self.begin("snap")
         harness.until(lambda: self.tasks().get("snap:1", {}).get("waiting_on")
-                      == "the picture's development")
+                      == "the picture's edits")
         self.camctl("cancel", "snap:1")
         self.finish(client, 5)
         with open(font, "r+b", buffering=0):

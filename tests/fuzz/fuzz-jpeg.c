@@ -1,6 +1,6 @@
 /* A libFuzzer target for all that reads a camera's JPEG. The last bytes, which camd takes for
  * padding, choose the settings. */
-#include "image/develop.h"
+#include "image/edit.h"
 #include "image/strip.h"
 #include "target.h"
 
@@ -33,7 +33,7 @@ static void require_label(const struct image *image, const struct label *label)
 	exif_set_time(copy.jpeg, label->taken);
 }
 
-static void edit(const struct image *image, struct develop_settings settings, bool is_plain)
+static void edit(const struct image *image, struct edit_settings settings, bool is_plain)
 {
 	static const atomic_bool never;
 	struct edit_request request = {
@@ -77,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	unsigned turn = data[size - 1];
 	unsigned caption = data[size - 2];
-	struct develop_settings settings = {
+	struct edit_settings settings = {
 		.rotate = turn % 4,
 		.flip = turn / 4 % 3,
 		.overlay = { caption ? text : NULL, caption % 6, { .pixels = caption / 6 } },

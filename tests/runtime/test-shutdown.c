@@ -147,9 +147,9 @@ static void a_drain_that_times_out_cancels_nothing_and_a_cut_cancels_once(void)
 	cast_shielded(&commit);
 	assert_result(WAIT_FOR_MS(10, tasks_drain()), -ETIME);
 	assert_story("");
-	tasks_cut_shielded();
+	tasks_cancel_shielded();
 	pass_ms(1);
-	tasks_cut_shielded();
+	tasks_cancel_shielded();
 	assert_ok(tasks_drain());
 	assert_story("The grace is over: cancelling commit, which waits on its work., "
 		     "commit cancelled, commit cleaned up");

@@ -3,7 +3,6 @@
 #include <sys/eventfd.h>
 
 #include "../unit/support/scratch.h"
-#include "base/job.h"
 #include "base/tasks.h"
 #include "caller.h"
 #include "memory.h"
@@ -29,16 +28,14 @@ static int set_event(void *event)
 	return 0;
 }
 
-static int run_job(struct job *job)
+static int run_job(void *arg)
 {
-	(void)job;
+	(void)arg;
 	return 0;
 }
 
 static int wait_in_every_way(void *arg)
 {
-	static const struct job_type job_type = { .what = "a job", .run = run_job };
-	CLEANUP(job_unrefp) struct job *job = job_new(&job_type, sizeof(*job));
 	CLEANUP(closep) int fd = eventfd(1, EFD_NONBLOCK);
 	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 	struct task_event event;
@@ -51,7 +48,9 @@ static int wait_in_every_way(void *arg)
 	REQUIRE_COUNTED(task_yield());
 	REQUIRE_COUNTED(task_sleep_ms(1, "time"));
 	REQUIRE_COUNTED(task_wait_fd(fd, TASK_READABLE, "a descriptor"));
-	REQUIRE_COUNTED(task_worker_new("test", &worker) ?: job_run(worker, job));
+	REQUIRE_COUNTED(
+		task_worker_new("test", &worker)
+			?: task_call(worker, &(struct task_job){ "a job", .run = run_job }));
 	REQUIRE_COUNTED(task_spawn(&setter, NULL) ?: task_event_wait(&event, "an event"));
 	REQUIRE_COUNTED(task_spawn(&setter, &first) ?: task_join(first));
 	REQUIRE_COUNTED(task_spawn(&setter, &second) ?: task_gather(&second, 1));

@@ -141,12 +141,12 @@ TEST(every_key_reaches_its_setting)
 	assert_int_equal(config->camera.quality, 70);
 	assert_int_equal(config->camera.timeout, 4 * SECOND);
 	assert_int_equal(config->camera.warmup, 500);
-	assert_int_equal(config->develop.rotate, ROTATE_270);
-	assert_int_equal(config->develop.flip, FLIP_VERTICAL);
-	assert_null(config->develop.overlay.text);
-	assert_int_equal(config->develop.overlay.position, POSITION_TOP_RIGHT);
-	assert_int_equal(config->develop.overlay.size.pixels, 24);
-	assert_string_equal(config->develop.overlay.font, scratch_path("etc/secret").text);
+	assert_int_equal(config->edits.rotate, ROTATE_270);
+	assert_int_equal(config->edits.flip, FLIP_VERTICAL);
+	assert_null(config->edits.overlay.text);
+	assert_int_equal(config->edits.overlay.position, POSITION_TOP_RIGHT);
+	assert_int_equal(config->edits.overlay.size.pixels, 24);
+	assert_string_equal(config->edits.overlay.font, scratch_path("etc/secret").text);
 	assert_string_equal(config->camera.credentials.user, "admin");
 	assert_string_equal(config->camera.credentials.password, "one");
 	assert_int_equal(config->schedule.interval, 90 * MINUTE);

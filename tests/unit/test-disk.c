@@ -162,7 +162,8 @@ TEST(a_picture_takes_one_transaction_and_the_next_settles_it)
 {
 	struct picture unsettled;
 
-	for (int64_t id = 1; id <= 2; id++) {
+	assert_ok(put(1)); /* which shows that the disk has links */
+	for (int64_t id = 2; id <= 3; id++) {
 		fake_disk_reset();
 		assert_ok(put(id));
 		assert_lacks(strstr(fake_disk_journal(), "sync " FOLDER "\n"), "index.db");
@@ -170,15 +171,16 @@ TEST(a_picture_takes_one_transaction_and_the_next_settles_it)
 		assert_int_equal(index_find_unsettled(sql, &unsettled), 1);
 		assert_int_equal(unsettled.id, id);
 	}
-	assert_ok(bare_mark_delivered(&bare, "nas", 2));
+	assert_ok(bare_mark_delivered(&bare, "nas", 3));
 	assert_int_equal(index_find_unsettled(sql, &unsettled), 0);
 }
 
 TEST(a_transaction_that_fails_leaves_the_settling_to_the_next)
 {
 	assert_ok(put(1));
+	assert_ok(put(2));
 	assert_fails(SQL_TRANSACTION(sql, SQL_LAZY, -EEXIST), EEXIST);
-	assert_int_equal(audit("store"), 1);
+	assert_int_equal(audit("store"), 2);
 }
 
 TEST(a_picture_in_a_known_folder_makes_no_folder_and_removes_nothing)

@@ -9,7 +9,7 @@ static int try_make(const char *text, struct overlay_settings overlay, const cha
 		    struct resolution picture, struct caption *ret, struct error *error)
 {
 	CLEANUP(freep) char *copy = overlay.text = strdup(text);
-	struct label label = edit_request_of((struct develop_settings){ 0 }).label;
+	struct label label = edit_request_of((struct edit_settings){ 0 }).label;
 
 	label.camera = camera;
 	return caption_make(&overlay, &label, picture, ret, error);
@@ -48,7 +48,7 @@ TEST(the_time_and_the_name_are_filled_in)
 
 TEST(a_time_that_is_known_to_be_wrong_is_not_shown)
 {
-	struct label label = edit_request_of((struct develop_settings){ 0 }).label;
+	struct label label = edit_request_of((struct edit_settings){ 0 }).label;
 	char text[] = "{camera} 5%% %F %-H:%M %b";
 	CLEANUP(caption_clear) struct caption shown = { 0 };
 	CLEANUP(caption_clear)
@@ -162,7 +162,7 @@ TEST(what_cannot_be_set_is_named)
 
 TEST(the_caption_is_placed_on_the_turned_picture)
 {
-	struct develop_settings settings = {
+	struct edit_settings settings = {
 		.rotate = ROTATE_90,
 		.overlay = { .text = (char[]){ "%T" }, .position = POSITION_BOTTOM_LEFT },
 	};

@@ -11,7 +11,7 @@
 
 DEFINE_CLEANUP(ExifData *, exif_data_unref)
 
-static const struct develop_settings as_it_is;
+static const struct edit_settings as_it_is;
 
 static struct blob *plain_picture(void)
 {
@@ -186,7 +186,7 @@ TEST(a_turned_picture_is_upright_and_has_no_thumbnail)
 	struct blob *frame = picture_with((struct exif_recipe){ true, 3, 300, 500, 0 });
 	CLEANUP(blob_unrefp)
 	struct blob *jpeg = edited_copy(
-		frame, edit_request_of((struct develop_settings){ .rotate = ROTATE_90 }), NULL);
+		frame, edit_request_of((struct edit_settings){ .rotate = ROTATE_90 }), NULL);
 	CLEANUP(exif_data_unrefp) ExifData *data = load(jpeg);
 
 	assert_labelled(data);
@@ -285,7 +285,7 @@ TEST(the_longest_label_leaves_the_coded_data_where_it_is)
 {
 	CLEANUP(blob_unrefp)
 	struct blob *frame = jpeg_make((struct recipe){ .size = { 70, 50 }, .omit_tables = true });
-	struct edit_request request = edit_request_of((struct develop_settings){ 0 });
+	struct edit_request request = edit_request_of((struct edit_settings){ 0 });
 	CLEANUP(image_clear) struct image image = { 0 };
 	char note[LABEL_NOTE_MAX + 1] = "\u00e9";
 	struct error error;
@@ -305,8 +305,8 @@ TEST(only_a_label_in_a_small_head_is_written_on_the_loop)
 {
 	static const uint8_t comment[2 + IMAGE_SMALL_HEAD] = { 0xff, COM, IMAGE_SMALL_HEAD >> 8 };
 	static char text[] = "%T";
-	static const struct develop_settings none;
-	static const struct develop_settings slow[] = {
+	static const struct edit_settings none;
+	static const struct edit_settings slow[] = {
 		{ .rotate = ROTATE_180 },
 		{ .flip = FLIP_VERTICAL },
 		{ .overlay.text = text },

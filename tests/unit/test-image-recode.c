@@ -31,7 +31,7 @@ static struct blob *accepted(struct recipe recipe)
 
 static struct blob *turned(struct blob *jpeg, enum rotation rotate, enum flip flip)
 {
-	struct develop_settings settings = { .rotate = rotate, .flip = flip };
+	struct edit_settings settings = { .rotate = rotate, .flip = flip };
 
 	return edited_copy(jpeg, edit_request_of(settings), NULL);
 }
@@ -154,7 +154,7 @@ TEST(the_settings_apply_to_the_picture_as_its_orientation_shows_it)
 TEST(a_picture_that_cannot_be_turned_is_kept_as_it_is)
 {
 	struct edit_request request =
-		edit_request_of((struct develop_settings){ .rotate = ROTATE_180 });
+		edit_request_of((struct edit_settings){ .rotate = ROTATE_180 });
 	CLEANUP(blob_unrefp) struct blob *tiny = accepted((struct recipe){ .size = { 40, 15 } });
 	CLEANUP(blob_unrefp) struct blob *tiny_result = edited_copy(tiny, request, "too small");
 	assert_same_pixels(tiny_result, tiny);
@@ -173,7 +173,7 @@ TEST(a_picture_that_cannot_be_turned_is_kept_as_it_is)
 TEST(work_that_is_withdrawn_ends)
 {
 	struct edit_request request =
-		edit_request_of((struct develop_settings){ .rotate = ROTATE_180 });
+		edit_request_of((struct edit_settings){ .rotate = ROTATE_180 });
 	CLEANUP(image_clear) struct image image = { .jpeg = accepted(recipes[0]) };
 	struct error flaw, error;
 	atomic_bool withdrawn = true;
@@ -196,7 +196,7 @@ static int paint(int (*how)(const struct layout *, const struct recode_options *
 			    struct error *),
 		 const struct blob *jpeg, const struct caption *caption, struct blob *output)
 {
-	struct edit_request request = edit_request_of((struct develop_settings){ 0 });
+	struct edit_request request = edit_request_of((struct edit_settings){ 0 });
 	struct recode_options options = { .caption = caption, .limits = request.limits };
 	struct layout layout;
 	struct error error;

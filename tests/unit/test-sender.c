@@ -48,7 +48,7 @@ TEST(a_picture_that_is_still_in_memory_is_not_read_back)
 	assert_int_equal(reads, 0);
 }
 
-TEST(a_picture_in_memory_is_not_taken_for_another_that_is_owed)
+TEST(a_picture_that_was_not_stored_is_not_sent_in_place_of_one_that_is_owed)
 {
 	world_start(UPLINK("nas"));
 	snap();
@@ -116,7 +116,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		world_test(a_picture_that_is_still_in_memory_is_not_read_back),
-		world_test(a_picture_in_memory_is_not_taken_for_another_that_is_owed),
+		world_test(a_picture_that_was_not_stored_is_not_sent_in_place_of_one_that_is_owed),
 		world_test(
 			commits_go_in_order_ahead_of_a_backlog_and_while_their_uplink_is_cancelled),
 		world_test(new_settings_free_a_commit_from_the_min_interval_of_its_broken_transfer),

@@ -224,10 +224,10 @@ TEST(a_file_that_is_still_being_copied_back_is_not_taken)
 	move(file.text, "away.jpg");
 	rig_pass(DAY);
 	scratch_write(file.text, "the first half");
-	assert_ok(store_recall(rig.store, &rig.error));
+	assert_ok(store_find_missing(rig.store, &rig.error));
 	assert_string_equal(rig_owed("nas"), "");
 	move("away.jpg", file.text);
-	assert_ok(store_recall(rig.store, &rig.error));
+	assert_ok(store_find_missing(rig.store, &rig.error));
 	assert_int_equal(store_account(rig.store, "nas").pending, 1);
 }
 
@@ -239,7 +239,7 @@ TEST(a_file_that_was_edited_while_it_was_away_is_taken)
 	move(file.text, "away.jpg");
 	rig_pass(DAY);
 	scratch_write(file.text, "edited\xff\xd9");
-	assert_ok(store_recall(rig.store, &rig.error));
+	assert_ok(store_find_missing(rig.store, &rig.error));
 	assert_string_equal(rig_owed("nas"), "1");
 	assert_int_equal(store_ledger(rig.store)->totals.bytes, 8);
 }
@@ -270,7 +270,7 @@ TEST(pictures_that_are_away_during_rebuilds_keep_their_debts)
 		}
 		scratch_walk("away", end_as_jpeg, NULL);
 		move("away", "store/pictures");
-		assert_ok(store_recall(rig.store, &rig.error));
+		assert_ok(store_find_missing(rig.store, &rig.error));
 		assert_string_equal(rig_owed("nas"), "2-3");
 		assert_string_equal(archived(), "1");
 
@@ -324,19 +324,32 @@ TEST(a_missing_picture_is_remembered_for_a_year_or_while_it_is_owed)
 	assert_int_equal(rig_number("SELECT sum(id) FROM missing"), 2);
 }
 
-TEST(the_newest_picture_stays_owed_if_its_file_is_moved_after_a_kill)
+static void assert_newest_stays_owed_if_moved_after_a_kill(void)
 {
-	rig_start();
 	struct picture newest = rig_take(2);
 
 	rig_kill();
 	assert_ok(rename(rig_file(&newest).text, "away.jpg"));
 	rig_start();
-	assert_int_equal(store_account(rig.store, "nas").missing, 1);
+	struct account away = store_account(rig.store, "nas");
+	assert_int_equal(away.pending + away.missing, 2);
 
 	assert_ok(rename("away.jpg", rig_file(&newest).text));
 	rig_start();
 	assert_string_equal(rig_owed("nas"), "1-2");
+}
+
+TEST(the_newest_picture_stays_owed_if_its_file_is_moved_after_a_kill)
+{
+	rig_start();
+	assert_newest_stays_owed_if_moved_after_a_kill();
+}
+
+TEST(the_same_holds_where_latest_jpg_cannot_be_a_link)
+{
+	rig_start();
+	scratch_write("store/latest.jpg", "the user's own");
+	assert_newest_stays_owed_if_moved_after_a_kill();
 }
 
 TEST(a_link_to_a_disk_that_is_away_is_a_missing_disk)
@@ -373,6 +386,7 @@ int main(void)
 		rig_test(pictures_that_are_away_during_rebuilds_keep_their_debts),
 		rig_test(a_rebuild_spares_the_debts_that_expire_had_spared),
 		rig_test(setting_the_clock_makes_no_debt_expire),
+		rig_test(the_same_holds_where_latest_jpg_cannot_be_a_link),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL);

@@ -77,7 +77,7 @@ TEST(each_mark_keeps_its_own_uplink_and_its_own_size)
 	mark("nas", 1, true);
 	mark("cloud", 2, false);
 	mark("nas", 3, true);
-	store_hasten_marks(rig.store);
+	store_flush_marks(rig.store);
 
 	assert_string_equal(rig_owed("nas"), "2");
 	assert_string_equal(rig_owed("cloud"), "1 3");

@@ -48,7 +48,7 @@ TEST(control_characters_are_defused)
 {
 	char text[] = "a\nb\r\x1b[2J\t\x7f \u00e9";
 
-	text_defuse(text);
+	text_sanitize(text);
 	assert_string_equal(text, "a?b??[2J?? \u00e9");
 }
 
@@ -72,7 +72,7 @@ TEST(what_is_not_utf8_is_defused_and_all_else_is_kept)
 		char text[32];
 
 		text_copy(text, sizeof(text), (*each)[0]);
-		text_defuse(text);
+		text_sanitize(text);
 		assert_string_equal(text, (*each)[1] ?: (*each)[0]);
 	}
 }

@@ -309,10 +309,12 @@ int files_read_history(int root, struct picture *picture)
 }
 
 /* Returns whether latest.jpg needs no further try. */
-static bool replace_link(int root, const struct picture *picture)
+static bool replace_link(struct files *files, const struct picture *picture)
 {
 	char target[PICTURE_PATH_SIZE] = "";
+	int root = files->root;
 
+	files->has_made_link = false;
 	if (readlinkat(root, LATEST, target, sizeof(target) - 1) < 0 && errno != ENOENT)
 		return errno == EINVAL;
 	if (text_equal(target, picture->path))
@@ -321,8 +323,8 @@ static bool replace_link(int root, const struct picture *picture)
 		return unlinkat(root, LATEST, 0) == 0;
 
 	bool is_made = symlinkat(picture->path, root, NEXT_LATEST) == 0;
-	if (is_made ? renameat(root, NEXT_LATEST, root, LATEST) == 0
-		    : errno == EPERM || errno == ENOTSUP)
+	files->has_made_link = is_made && renameat(root, NEXT_LATEST, root, LATEST) == 0;
+	if (files->has_made_link || (!is_made && (errno == EPERM || errno == ENOTSUP)))
 		return true;
 	unlinkat(root, NEXT_LATEST, 0);
 	return false;
@@ -332,6 +334,6 @@ void files_link_latest(struct files *files, const struct picture *picture)
 {
 	if (files->is_linked && text_equal(picture->path, files->linked_path))
 		return;
-	files->is_linked = replace_link(files->root, picture);
+	files->is_linked = replace_link(files, picture);
 	text_copy(files->linked_path, sizeof(files->linked_path), picture->path);
 }

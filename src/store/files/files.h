@@ -10,6 +10,7 @@ struct files {
 	int root;				/* the store's directory; borrowed */
 	char durable_folder[PICTURE_PATH_SIZE]; /* a folder whose own name is synced */
 	char removal_folder[PICTURE_PATH_SIZE]; /* a folder with removals that are not synced */
+	bool has_made_link;			/* at the last try; so this disk has links */
 	bool is_linked;				/* latest.jpg is known to lead to `linked_path` */
 	char linked_path[PICTURE_PATH_SIZE];	/* at first, where the last run left the link */
 };

@@ -67,10 +67,11 @@ int disk_put(struct disk *disk, struct disk_args *args)
 	}
 
 	/* Settling needs no transaction of its own, because a start finds the file of an unsettled
-	 * picture. But a `latest` uplink must stop being owed the earlier pictures at once. */
-	disk->has_unsettled =
-		disk->has_latest_uplink && disk_settle_picture(disk, picture->id, true) < 0;
-	if (!disk->has_latest_uplink)
+	 * picture, or learns from latest.jpg that it was whole. But FAT has no links, and a
+	 * `latest` uplink must stop being owed the earlier pictures at once. */
+	bool can_wait = disk->files.has_made_link && !disk->has_latest_uplink;
+	disk->has_unsettled = !can_wait && disk_settle_picture(disk, picture->id, true) < 0;
+	if (can_wait)
 		index_settle_later(&disk->index, picture->id);
 	disk->has_failed = false;
 	disk->failed_picture = (struct picture){ 0 };

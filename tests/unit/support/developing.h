@@ -2,10 +2,10 @@
 #pragma once
 
 #include "check.h"
-#include "image/develop.h"
+#include "image/edit.h"
 
 /* 2026-12-25 17:21:03.042 at +05:30, on a board with memory to spare. */
-static inline struct edit_request edit_request_of(struct develop_settings settings)
+static inline struct edit_request edit_request_of(struct edit_settings settings)
 {
 	static const atomic_bool never;
 

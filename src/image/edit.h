@@ -18,14 +18,14 @@ enum flip {
 	FLIP_VERTICAL,
 };
 
-struct develop_settings {
+struct edit_settings {
 	enum rotation rotate;
 	enum flip flip;
 	struct overlay_settings overlay;
 };
 
 struct edit_request {
-	struct develop_settings settings;
+	struct edit_settings settings;
 	struct label label;
 	struct edit_limits limits;
 };
@@ -40,4 +40,4 @@ MUST_CHECK int image_edit(struct image *image, const struct edit_request *reques
 			  struct error *flaw, struct error *error);
 
 /* Whether image_edit() would touch only a small head, so that the loop may call it. */
-bool image_edit_is_quick(const struct image *image, const struct develop_settings *settings);
+bool image_edit_is_quick(const struct image *image, const struct edit_settings *settings);
