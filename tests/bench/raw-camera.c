@@ -5,15 +5,26 @@
 #include <stdarg.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define WIDTH 1920
 #define HEIGHT 1080
 
+/* Every other second the frame begins 16 rows into the file, so that the camera is not frozen. */
+#define SHIFT (16 * WIDTH * 2)
+
 static int describe_format(struct v4l2_fmtdesc *format)
 {
 	format->pixelformat = V4L2_PIX_FMT_YUYV;
 	return format->index == 0 ? 0 : -1;
+}
+
+static int describe_buffer(struct v4l2_buffer *buffer)
+{
+	buffer->length = buffer->bytesused = WIDTH * HEIGHT * 2;
+	buffer->m.offset = buffer->index % 2 * SHIFT;
+	return 0;
 }
 
 static int answer(unsigned long request, void *argument)
@@ -41,10 +52,10 @@ static int answer(unsigned long request, void *argument)
 		};
 		return 0;
 	case VIDIOC_QUERYBUF:
+		return describe_buffer(argument);
 	case VIDIOC_DQBUF:
-		((struct v4l2_buffer *)argument)->length = WIDTH * HEIGHT * 2;
-		((struct v4l2_buffer *)argument)->bytesused = WIDTH * HEIGHT * 2;
-		return 0;
+		((struct v4l2_buffer *)argument)->index = (unsigned)(time(NULL) % 2);
+		return describe_buffer(argument);
 	case VIDIOC_REQBUFS:
 	case VIDIOC_QBUF:
 	case VIDIOC_STREAMON:

@@ -79,6 +79,8 @@ class Stage(contextlib.ExitStack):
         render = "ffmpeg -f lavfi -i {} -frames:v 1 {}".format
         self._run(render(SCENE.format("1920x1080", 1),
                          "-vf scale=out_range=full -pix_fmt yuyv422 -f rawvideo frame.yuyv"))
+        raw = (self.folder / "frame.yuyv").read_bytes()
+        (self.folder / "frame.yuyv").write_bytes(raw + raw[:16 * 1920 * 2])  # see raw-camera.c
         (self.folder / "second").mkdir()
         for seed, folder in (1, "."), (2, "second"):
             self._run(render(SCENE.format("1920x1080", seed), f"{folder}/frame.ppm"))
