@@ -1,5 +1,5 @@
 /* Setting a caption, in the default font. */
-#include "support/developing.h"
+#include "support/editing.h"
 #include "support/jpeg.h"
 #include "support/zone.h"
 

@@ -2,7 +2,7 @@
 #include "image/layout.h"
 #include "image/strip.h"
 #include "support/camera-exif.h"
-#include "support/developing.h"
+#include "support/editing.h"
 #include "support/jpeg.h"
 
 #include <libexif/exif-data.h>

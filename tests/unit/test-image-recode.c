@@ -2,7 +2,7 @@
 #include "image/raw.h"
 #include "image/recode.h"
 #include "support/camera-exif.h"
-#include "support/developing.h"
+#include "support/editing.h"
 #include "support/jpeg.h"
 
 static const struct recipe recipes[] = {
