@@ -10,13 +10,20 @@
 /* Cancelled tasks end at once. This is only so that a bug cannot keep camd from exiting. */
 #define CLEANUP_LIMIT (2 * SECOND)
 
-/* Beyond the grace, what systemd is asked to allow for the rest of a stop. */
-#define STOP_MARGIN (10 * SECOND)
-
-static int serve(struct daemon *daemon);
-static msec_t announce_grace(struct daemon *daemon);
-static void cut_promised(struct daemon *daemon);
+static int open_doors(struct daemon *daemon, struct task **summary);
+static void announce_grace(struct daemon *daemon, msec_t grace);
+static void cancel_shielded(struct daemon *daemon);
 static int close_store(struct daemon *daemon, msec_t grace_ends);
+
+static int serve(struct daemon *daemon)
+{
+	CLEANUP(task_endp) struct task *summary = NULL;
+
+	int r = daemon_start(daemon) ?: open_doors(daemon, &summary);
+	if (r < 0)
+		return r == -ESHUTDOWN ? 0 : r;
+	return task_event_wait(&daemon->stop.requested, "a reason to stop");
+}
 
 static int run_camd(struct daemon *daemon)
 {
@@ -33,14 +40,16 @@ static int run_camd(struct daemon *daemon)
  * Nothing that a task can touch is closed before all have ended. */
 int daemon_stop(struct daemon *daemon)
 {
-	msec_t grace_ends = task_now_ms() + daemon->config->grace;
+	msec_t grace = daemon->stop.skips_grace ? 0 : daemon->config->grace;
+	msec_t grace_ends = task_now_ms() + grace;
 
 	task_event_set(&daemon->stop.requested);
 	supervisor_cancel_jobs(daemon->supervisor);
 	task_group_cancel(&daemon->running);
 
-	ignore_result(WAIT_WITHIN(&daemon->stop.grace, announce_grace(daemon), tasks_drain()));
-	cut_promised(daemon);
+	announce_grace(daemon, grace);
+	ignore_result(WAIT_WITHIN(&daemon->stop.grace, grace, tasks_drain()));
+	cancel_shielded(daemon);
 
 	task_timer_set(&daemon->cleanup_limit, CLEANUP_LIMIT);
 	task_group_end(&daemon->running);
@@ -86,20 +95,14 @@ static int run_summary(void *arg)
 	return summary_loop(&daemon->health, &daemon->notifier);
 }
 
-static int serve(struct daemon *daemon)
+static int open_doors(struct daemon *daemon, struct task **summary)
 {
-	CLEANUP(task_endp) struct task *summary = NULL;
-
-	int r = daemon_start(daemon);
-	if (r < 0)
-		return r == -ESHUTDOWN ? 0 : r;
 	TRY(control_start(daemon->listener.fd, &daemon->api, &daemon->control));
 	if (daemon->notifier.fd >= 0)
-		TRY(task_spawn(&(struct task_spec){ "systemd", run_summary, .arg = daemon },
-			       &summary));
+		TRY(task_spawn(&(struct task_spec){ "systemd", run_summary, .arg = daemon }, summary));
 	signals_serve(&daemon->signals);
 	announce_ready(daemon);
-	return task_event_wait(&daemon->stop.requested, "a reason to stop");
+	return 0;
 }
 
 /* Names the shielded tasks in `ending`, and returns how many there are. */
@@ -115,20 +118,20 @@ static size_t list_shielded(struct ending *ending)
 	return ending->cut_count;
 }
 
-/* Returns the grace. */
-static msec_t announce_grace(struct daemon *daemon)
+/* Beyond the grace, what systemd is asked to allow for the rest of a stop. */
+#define STOP_MARGIN (10 * SECOND)
+
+static void announce_grace(struct daemon *daemon, msec_t grace)
 {
-	struct ending *ending = &daemon->stop.ending;
-	msec_t grace = daemon->stop.skips_grace ? 0 : daemon->config->grace;
+	struct ending waiting;
 
 	notifier_stopping(&daemon->notifier, daemon->config->grace + STOP_MARGIN);
-	if (list_shielded(ending) > 0 && grace > 0)
+	if (list_shielded(&waiting) > 0 && grace > 0)
 		log_info("Waiting up to %s for %s%s.", duration_format(grace).text,
-			 ending->cut[0].text, ending->cut_count > 1 ? " and others" : "");
-	return grace;
+			 waiting.cut[0].text, waiting.cut_count > 1 ? " and others" : "");
 }
 
-static void cut_promised(struct daemon *daemon)
+static void cancel_shielded(struct daemon *daemon)
 {
 	if (list_shielded(&daemon->stop.ending) == 0)
 		return;
@@ -163,8 +166,7 @@ static enum exit_status status_for(const struct ending *ending)
 	return ending->picture_lost ? EXIT_PICTURE_LOST : EXIT_CLEAN;
 }
 
-/* The task has been named already, a second after its cancel. What is stored is safe as after a
- * kill. */
+/* The runtime has logged the name of the task that is stuck. What is stored is safe, as after a kill. */
 static void exit_regardless(struct task_timer *timer)
 {
 	log_error("A task would not stop. camd exits without it.");

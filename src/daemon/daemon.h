@@ -57,7 +57,7 @@ enum exit_status daemon_run(struct config *config, const struct config_sources *
 /* Opens the store and starts the jobs. -ESHUTDOWN if a stop was asked for first. */
 MUST_CHECK int daemon_start(struct daemon *daemon);
 
-/* It is also what follows a start that failed. */
+/* Ends all tasks in order, and closes the store. Call it after a start that failed too. */
 MUST_CHECK int daemon_stop(struct daemon *daemon);
 
 /* parts.c */

@@ -12,12 +12,12 @@ struct commit {
 	} * sends;
 };
 
-static int queue_first(struct commit *commit);
+static int begin_deliveries(struct commit *commit);
 static int spawn_send(struct task_group *group, struct send *send);
-static int leave_queues(struct commit *commit);
+static int end_deliveries(struct commit *commit);
 static void end_commit(void *arg);
 
-/* Each send is a child with its uplink's timeout, and its failure stops no other. */
+/* Each send is a child, whose failure stops no other. sender_send() gives it its uplink's timeout. */
 static int store_and_send(struct commit *commit)
 {
 	TASK_GROUP(sends, .supervises = true, .on_failure = tasks_ignore_failure);
@@ -35,8 +35,8 @@ static int run_commit(void *arg)
 
 	TRY(new_picture_grab(commit->picture));
 	TRY(new_picture_await_id(commit->picture));
-	TRY(new_picture_note_failure(commit->picture, queue_first(commit)));
-	return FINALLY(store_and_send(commit), leave_queues(commit));
+	TRY(new_picture_report(commit->picture, begin_deliveries(commit)));
+	return FINALLY(store_and_send(commit), end_deliveries(commit));
 }
 
 /* Shielded, so that neither its client's leaving nor a shutdown's cancel reaches it. */
@@ -51,7 +51,7 @@ static int spawn_commit(struct commit *commit, struct task_group *promised)
 
 /* No wait comes between this and the store, so these are the very uplinks that the picture is owed
  * to, whatever a reload does before or after. */
-static int queue_first(struct commit *commit)
+static int begin_deliveries(struct commit *commit)
 {
 	struct uplinks *uplinks = commit->picture->pipeline->uplinks;
 	size_t count = 0;
@@ -68,7 +68,7 @@ static int queue_first(struct commit *commit)
 	return 0;
 }
 
-static int leave_queues(struct commit *commit)
+static int end_deliveries(struct commit *commit)
 {
 	for (size_t i = 0; i < commit->send_count; i++)
 		delivery_end(&commit->sends[i].delivery);
@@ -163,7 +163,7 @@ int commit_begin(struct commits *commits, enum trigger trigger, const char *note
 	if (!commit)
 		return -ENOMEM;
 	commit->references = 1;
-	TRY(pipeline_begin(commits->pipeline, trigger, note, &commit->picture, error));
+	TRY(new_picture_begin(commits->pipeline, trigger, note, &commit->picture, error));
 	commit->picture->item.picture.committed = true;
 	new_picture_set_promised(commit->picture, true);
 	TRY(spawn_commit(commit, commits->pipeline->promised));

@@ -30,7 +30,7 @@ static void on_disk_timeout(struct task_timer *timer)
 	offer_from_memory(CONTAINER_OF(timer, struct new_picture, disk_timeout));
 }
 
-int pipeline_begin(struct pipeline *pipeline, enum trigger trigger, const char *note,
+int new_picture_begin(struct pipeline *pipeline, enum trigger trigger, const char *note,
 		   struct new_picture **ret, struct error *error)
 {
 	TRY(refuse_if_stopping(pipeline->stop, error));
@@ -125,7 +125,7 @@ static int count_failure(struct new_picture *picture, int code)
 	return code;
 }
 
-int new_picture_note_failure(struct new_picture *picture, int code)
+int new_picture_report(struct new_picture *picture, int code)
 {
 	if (code >= 0 || code == -ECANCELED)
 		return code;
@@ -136,11 +136,11 @@ int new_picture_note_failure(struct new_picture *picture, int code)
 }
 
 /* The store names its own problems, and knows when they end. */
-static int note_store_outcome(struct new_picture *picture, int code)
+static int report_store_call(struct new_picture *picture, int code)
 {
 	if (code < 0 && code != -ECANCELED && store_problem(picture->pipeline->store))
 		return count_failure(picture, code);
-	return new_picture_note_failure(picture, code);
+	return new_picture_report(picture, code);
 }
 
 /* Behind a disk that is stuck, a new picture is still taken for those who want only the newest. */
@@ -162,7 +162,7 @@ int new_picture_grab(struct new_picture *picture)
 					 facts->committed, await_room, pipeline };
 	struct frame frame = { 0 };
 
-	TRY(new_picture_note_failure(
+	TRY(new_picture_report(
 		picture, capture_frame(pipeline->capture, &request, &frame, &picture->error)));
 	size_t bytes = frame.image.jpeg->size;
 	facts->taken = frame.exposed;
@@ -193,7 +193,7 @@ int new_picture_await_id(struct new_picture *picture)
 {
 	struct pipeline *pipeline = picture->pipeline;
 
-	TRY(note_store_outcome(picture, store_await_ledger(pipeline->store, &picture->error)));
+	TRY(report_store_call(picture, store_await_ledger(pipeline->store, &picture->error)));
 	pipeline_give_ids(pipeline);
 	picture_name(&picture->item.picture, pipeline->camera_name);
 	return 0;
@@ -205,7 +205,7 @@ int new_picture_store(struct new_picture *picture)
 	struct picture_figures *figures = pipeline->figures;
 	struct item *item = &picture->item;
 
-	TRY(note_store_outcome(picture, store_put(pipeline->store, &item->picture, item->content,
+	TRY(report_store_call(picture, store_put(pipeline->store, &item->picture, item->content,
 						  &picture->error)));
 	item->is_stored = true;
 	task_timer_set(&picture->disk_timeout, FOREVER);
@@ -242,7 +242,7 @@ int new_picture_spawn_write(struct new_picture *picture, struct task **ret)
 	struct task_spec spec = { name.text, run_write, new_picture_ref(picture), end_write,
 				  .shielded = true };
 
-	TRY(new_picture_note_failure(picture,
+	TRY(new_picture_report(picture,
 				     task_group_spawn(picture->pipeline->promised, &spec, ret)));
 	picture->is_writing = true;
 	new_picture_set_promised(picture, true);

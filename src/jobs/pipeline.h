@@ -38,24 +38,24 @@ struct new_picture {
 
 /* It does not wait. `note` may be NULL. The picture's id is 0 until the store knows its ids, as it
  * does not early in a rebuild. -E2BIG for a note that is too long, -ESHUTDOWN. */
-MUST_CHECK int pipeline_begin(struct pipeline *pipeline, enum trigger trigger, const char *note,
+MUST_CHECK int new_picture_begin(struct pipeline *pipeline, enum trigger trigger, const char *note,
 			      struct new_picture **ret, struct error *error);
 struct new_picture *new_picture_ref(struct new_picture *picture);
 void new_picture_unref(struct new_picture *picture);
 DEFINE_CLEANUP(struct new_picture *, new_picture_unref)
 
-/* The three steps. Each waits, and notes its own failure. A picture that the store refuses, or
+/* The three steps. Each waits, and reports its own failure. A picture that the store refuses, or
  * keeps waiting, goes from memory to those who want only the newest. */
 MUST_CHECK int new_picture_grab(struct new_picture *picture); /* within the camera's timeout */
 MUST_CHECK int new_picture_await_id(struct new_picture *picture);
 MUST_CHECK int new_picture_store(struct new_picture *picture);
 
-/* Spawns the shielded task "store:ID" for the last two. The caller owns *ret. */
+/* Spawns the shielded task "store:ID", which awaits the id and stores the picture. The caller owns *ret. */
 MUST_CHECK int new_picture_spawn_write(struct new_picture *picture, struct task **ret);
 
 /* Returns `code`. A failure, as opposed to a cancel, is described in the picture's `error`, and is
  * a problem until the next picture is stored. */
-MUST_CHECK int new_picture_note_failure(struct new_picture *picture, int code);
+MUST_CHECK int new_picture_report(struct new_picture *picture, int code);
 
 /* While a picture is promised, a shutdown that cuts it short is not a clean one. */
 void new_picture_set_promised(struct new_picture *picture, bool is_promised);

@@ -31,7 +31,7 @@ static int begin_snap(struct pipeline *pipeline, enum trigger trigger, const cha
 	if (pipeline->snaps >= SNAPS_MAX)
 		return FAIL(error, -EBUSY, "%d pictures are waiting for the camera already.",
 			    SNAPS_MAX);
-	TRY(pipeline_begin(pipeline, trigger, note, picture, error));
+	TRY(new_picture_begin(pipeline, trigger, note, picture, error));
 
 	struct task_name name = new_picture_task_name(*picture, "snap");
 	struct task_spec spec = { name.text, run_snap, new_picture_ref(*picture),

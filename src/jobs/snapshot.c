@@ -23,9 +23,9 @@ static int take_picture(struct pipeline *pipeline)
 	CLEANUP(new_picture_unrefp) struct new_picture *picture = NULL;
 	CLEANUP(task_unrefp) struct task *write = NULL;
 
-	TRY(pipeline_begin(pipeline, TRIGGER_SCHEDULE, NULL, &picture, &(struct error){ 0 }));
+	TRY(new_picture_begin(pipeline, TRIGGER_SCHEDULE, NULL, &picture, &(struct error){ 0 }));
 	TRY(task_yield()); /* a request with an earlier id gets to the camera first */
-	TRY(new_picture_grab(picture));
+	TRY(new_picture_grab(picture)); /* within the camera's timeout */
 	TRY(new_picture_spawn_write(picture, &write));
 	return WAIT_FOR_MS(store_is_stuck(pipeline->store) ? 0 : STORE_STUCK_AFTER,
 			   task_shield(write));

@@ -21,6 +21,7 @@ struct job {
 	bool is_ready;
 	struct task *task;
 	struct task_event reloaded;
+	struct task_event member_is_due; /* of a group: a member may have to be spawned */
 	struct task_event try_now; /* pulsed to end the pause after a failure */
 
 	uint64_t failures;

@@ -87,7 +87,7 @@ static int run_members(struct job *group, void *handles, struct error *error)
 		FOR_EACH_JOB (job, group->supervisor)
 			if (job->group == group)
 				TRY(spawn_if_due(job, &members));
-		TRY(task_event_wait(&group->reloaded, "its children"));
+		TRY(task_event_wait(&group->member_is_due, "its children"));
 	}
 }
 
@@ -105,8 +105,7 @@ int job_launch(struct job *job)
 {
 	struct job *top = job->group ?: job;
 
-	if (top->type == &job_group)
-		task_event_pulse(&top->reloaded);
+	task_event_pulse(&top->member_is_due);
 	int r = spawn_if_due(top, job->supervisor->running);
 	if (r < 0)
 		set_cancelled(top, true);

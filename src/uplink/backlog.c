@@ -131,20 +131,26 @@ static int finish_read(struct uplink *uplink, struct store_call *reading, struct
 	return outcome_of_store_call(uplink, r, &error);
 }
 
+/* A write that ends wakes both the sender and the task that has stored the picture. This lets that
+ * task go first, and offer the picture from memory. */
+static int catch_offer(struct uplink *uplink, struct item *ret)
+{
+	uplink->just_stored = ret;
+	int r = task_yield();
+	uplink->just_stored = NULL;
+	return r;
+}
+
 static int send_one(struct uplink *uplink)
 {
+	CLEANUP(item_clear) struct item item = { .is_stored = true };
 	struct store_call *reading;
 
+	TRY(catch_offer(uplink, &item));
 	if (uplink->settings->expire)
 		TRY(drop_expired(uplink));
 
-	/* If all that is owed is the picture that was just stored, it is still in memory. The task
-	 * that stored it was woken together with this one, and has yet to offer it. */
-	TRY(task_yield());
-	CLEANUP(item_clear) struct item item = uplink->just_stored;
 	struct account owed = uplink_owed(uplink);
-	uplink->just_stored.content = NULL;
-	item.is_stored = true;
 	if (item.content && owed.pending == 1 && owed.oldest == item.picture.taken.unix_ms)
 		return send_item(uplink, &item, false);
 

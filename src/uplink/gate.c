@@ -1,4 +1,4 @@
-/* The gate that every item passes on its way to a server. It alone decides what may go when: one
+/* The gate that every item passes on its way to a server. It decides when the server may be sent to: one
  * item at a time, commits first, and none during a pause. */
 #include "base/units.h"
 #include "uplink/internal.h"

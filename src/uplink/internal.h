@@ -45,6 +45,7 @@ struct recent {
 	int64_t requeued;  /* how many of the next pictures have been rejected before */
 	unsigned stalls;   /* that flushes have broken off, since the last delivery */
 	bool is_skipping;  /* the last picture's file was gone */
+	bool has_renamed; /* a picture, and said so */
 	bool is_expiring;  /* pictures have expired, and the sender has not caught up since */
 	msec_t expiry_at;
 	bool has_sent_unstored;
@@ -74,7 +75,7 @@ struct uplink {
 	struct task_event stalled;
 
 	/* See uplinks_offer(). */
-	struct item just_stored;
+	struct item *just_stored; /* the sender's, to be filled in; NULL unless it has just woken */
 	struct item unstored;
 	msec_t unstored_since;
 
@@ -120,7 +121,7 @@ const char *gate_obstacle(const struct uplink *uplink, const struct delivery *de
 MUST_CHECK int gate_enter(struct attempt *attempt);
 int gate_leave(struct attempt *attempt);
 
-/* Lets what is behind a commit go, while that commit still waits for the store. */
+/* Lets what is behind a commit go, while that commit waits for its delivery's mark. */
 void gate_give_up_place(struct delivery *delivery);
 
 /* The least pause after an attempt that failed with `code`. It may add to the attempt's error. */

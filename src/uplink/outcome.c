@@ -77,7 +77,7 @@ static void count_delivery(struct uplink *uplink, const struct upload *upload)
 	const char *file = picture_file_name(upload->picture);
 
 	log_debug("Uplink %s: delivered %s.", name, file);
-	if (upload->was_tagged && uplink->counts.renamed++ == 0)
+	if (upload->was_tagged && !uplink->recent.has_renamed)
 		log_warning(
 			"Uplink %s: the name for %s is taken on the server. It has gone there with a "
 			"checksum added to its name, as any others will. If two cameras share that "
@@ -86,6 +86,8 @@ static void count_delivery(struct uplink *uplink, const struct upload *upload)
 	uplink->recent.refusals = uplink->recent.stalls = 0;
 	uplink->pauses.refused_logins = uplink->pauses.wasted = 0;
 	uplink->recent.requeued -= uplink->recent.requeued > 0;
+	uplink->recent.has_renamed |= upload->was_tagged;
+	uplink->counts.renamed += upload->was_tagged;
 	uplink->counts.delivered++;
 	uplink->counts.bytes += upload->body->size;
 	uplink->all->delivered(name, upload->picture, uplink->all->arg);

@@ -8,7 +8,7 @@ static msec_t time_allowed(const struct attempt *attempt);
 static bool is_outdated(const struct attempt *attempt);
 static void drop_upload(struct attempt *attempt);
 
-/* Wait until something is owed, and send it. A commit interrupts that, to go first. */
+/* backlog_send() picks what is owed, and calls sender_send(). A commit interrupts it, to go first. */
 static int run_sender(struct job *job, void *handles, struct error *error)
 {
 	struct uplink *uplink = handles;
@@ -26,21 +26,22 @@ static int run_sender(struct job *job, void *handles, struct error *error)
 
 static int transfer(struct attempt *attempt)
 {
-	drop_upload(attempt);
+	drop_upload(attempt); /* of a transfer that was interrupted */
 	TRY(gate_enter(attempt));
 	return FINALLY(prepare_upload(attempt) ?: upload_unless_stalled(attempt),
 		       gate_leave(attempt));
 }
 
-/* backlog_send() and delivery_send() both come here. New settings, or a flush that finds the
+/* The sender and each commit come here. New settings, or a flush that finds the
  * transfer stalled, interrupt it with -EINTR, and it begins anew. */
 int sender_send(struct attempt *attempt)
 {
-	int r = is_outdated(attempt) ? 0 : -EINTR;
+	int r = 0;
 
-	while (r == -EINTR)
-		r = WAIT_UNLESS(&attempt->uplink->reconfigured,
-				WAIT_FOR_MS(time_allowed(attempt), transfer(attempt)));
+	if (!is_outdated(attempt))
+		do
+			r = WAIT_UNLESS(&attempt->uplink->reconfigured, WAIT_FOR_MS(time_allowed(attempt), transfer(attempt)));
+		while (r == -EINTR);
 	r = outcome_record(attempt, r);
 	drop_upload(attempt);
 	item_clear(&attempt->item);

@@ -28,7 +28,6 @@ static void release(struct refcount *refcount)
 	transport_clear(&uplink->transport);
 	refcount_unref(uplink->transport_config);
 	refcount_unref(uplink->config);
-	item_clear(&uplink->just_stored);
 	item_clear(&uplink->unstored);
 	free(uplink);
 }
@@ -67,10 +66,8 @@ static void offer(struct uplink *uplink, const struct item *item)
 {
 	if (!uplink_wants(uplink, &item->picture))
 		return;
-	item_clear(&uplink->just_stored);
-	if (item->is_stored && !item->picture.committed && uplink_owed(uplink).pending == 1)
-		uplink->just_stored = item_copy(item);
-
+	if (uplink->just_stored && !uplink->just_stored->content && item->is_stored)
+		*uplink->just_stored = item_copy(item);
 	if (uplink->settings->mode != MODE_LATEST || !replace_unstored(&uplink->unstored, item) ||
 	    item->is_stored)
 		return;

@@ -62,6 +62,20 @@ TEST(a_picture_that_was_not_stored_is_not_sent_in_place_of_one_that_is_owed)
 	assert_false(world_has("nas", 2));
 }
 
+TEST(a_picture_whose_file_is_deleted_while_it_waits_is_not_sent_from_memory)
+{
+	char path[PICTURE_PATH_SIZE + 16];
+
+	world_start(UPLINK("site") "mode = latest\nmin_interval = 1h");
+	snap();
+	pass(SECOND);
+	snap();
+	text_format(path, sizeof(path), "etc/store/%s", running_status()->newest->path);
+	assert_ok(unlink(path));
+	pass(2 * HOUR);
+	assert_true(world_has("site", 1) && !world_has("site", 2));
+}
+
 TEST(commits_go_in_order_ahead_of_a_backlog_and_while_their_uplink_is_cancelled)
 {
 	world_start(UPLINK("nas"));
@@ -122,6 +136,7 @@ int main(void)
 		world_test(new_settings_free_a_commit_from_the_min_interval_of_its_broken_transfer),
 		world_test(commits_learn_that_their_uplink_has_left_whether_they_send_or_wait),
 		world_test(counts_outlast_a_reload_that_changes_the_uplink),
+		world_test(a_picture_whose_file_is_deleted_while_it_waits_is_not_sent_from_memory),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL);
