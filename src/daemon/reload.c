@@ -101,7 +101,7 @@ static int read_and_apply(struct daemon *daemon, struct reloaded *outcome, struc
 	struct error ignored;
 
 	TRY(read_files(daemon, outcome, &config, error));
-	TRY(apply(daemon, config, outcome));
+	TRY(config ? apply(daemon, config, outcome) : -EINVAL);
 	log_outcome(outcome);
 	events_post(&daemon->events, EVENT_RELOADED, 0, NULL, NULL);
 	/* The store names its own problems, and the new settings hold whatever it does. */

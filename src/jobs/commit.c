@@ -7,17 +7,18 @@ struct commit {
 	struct new_picture *picture;
 	size_t send_count;
 	struct send {
-		struct commit *commit;
+		const struct item *item;
 		struct delivery delivery;
 	} * sends;
 };
 
 static int begin_deliveries(struct commit *commit);
-static int spawn_send(struct task_group *group, struct send *send);
+static int spawn_send(struct task_group *group, struct commit *commit, struct send *send);
 static int end_deliveries(struct commit *commit);
 static void end_commit(void *arg);
 
-/* Each send is a child, whose failure stops no other. sender_send() gives it its uplink's timeout. */
+/* Each send is a child, whose failure stops no other. sender_send() gives it its uplink's timeout.
+ */
 static int store_and_send(struct commit *commit)
 {
 	TASK_GROUP(sends, .supervises = true, .on_failure = tasks_ignore_failure);
@@ -25,7 +26,7 @@ static int store_and_send(struct commit *commit)
 	TRY(new_picture_store(commit->picture));
 	new_picture_spare_memory(commit->picture); /* commits pile up behind a server that hangs */
 	for (size_t i = 0; i < commit->send_count; i++)
-		TRY(spawn_send(&sends, &commit->sends[i]));
+		TRY(spawn_send(&sends, commit, &commit->sends[i]));
 	return task_group_close(&sends, 0);
 }
 
@@ -64,7 +65,7 @@ static int begin_deliveries(struct commit *commit)
 	FOR_EACH_UPLINK (uplink, uplinks)
 		if (delivery_begin(&commit->sends[commit->send_count].delivery, uplink,
 				   &commit->picture->item.picture))
-			commit->sends[commit->send_count++].commit = commit;
+			commit->send_count++;
 	return 0;
 }
 
@@ -79,13 +80,14 @@ static int run_send(void *arg)
 {
 	struct send *send = arg;
 
-	return delivery_send(&send->delivery, &send->commit->picture->item);
+	return delivery_send(&send->delivery, send->item);
 }
 
-static int spawn_send(struct task_group *group, struct send *send)
+static int spawn_send(struct task_group *group, struct commit *commit, struct send *send)
 {
-	struct task_name name = new_picture_task_name(send->commit->picture, "send");
+	struct task_name name = new_picture_task_name(commit->picture, "send");
 
+	send->item = &commit->picture->item;
 	text_append(name.text, sizeof(name.text), ":%s", send->delivery.name);
 	return task_group_spawn(group, &(struct task_spec){ name.text, run_send, .arg = send },
 				NULL);
