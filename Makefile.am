@@ -104,6 +104,7 @@ libcamd_a_SOURCES = \
 	src/status/health.c src/status/health.h \
 	src/jobs/button.c src/jobs/button.h \
 	src/jobs/commit.c src/jobs/commit.h \
+	src/jobs/hook.h \
 	src/jobs/led.c src/jobs/led.h \
 	src/jobs/pipeline.c src/jobs/pipeline.h \
 	src/jobs/snap.c src/jobs/snap.h \
@@ -119,11 +120,15 @@ libcamd_a_SOURCES = \
 	src/config/config.c src/config/config.h \
 	src/config/conflicts.c \
 	src/config/finish.c \
+	src/config/hook.c \
 	src/config/keys.c src/config/keys.h \
+	src/config/light.c \
 	src/config/loader.c src/config/loader.h \
+	src/config/mask.c \
 	src/config/origin.c src/config/origin.h \
 	src/config/overlay.c \
 	src/config/print.c src/config/print.h \
+	src/config/profile.c \
 	src/config/schedule.c \
 	src/config/typos.c src/config/typos.h \
 	src/config/syntax.c src/config/syntax.h \

@@ -9,6 +9,9 @@
 
 #include "base/macros.h"
 
+/* Of a named section of the configuration, such as [uplink nas]. */
+#define SECTION_NAME_MAX 32
+
 static inline bool text_equal(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

@@ -134,7 +134,8 @@ static int grab_and_edit(struct capture *capture, const struct frame_request *re
 		.is_commit = request->is_commit,
 		.is_time_wrong = is_time_wrong,
 	};
-	return editor_apply(&capture->editor, capture->settings.edits, &label, &ret->image, error);
+	return editor_apply(&capture->editor, capture->settings.edits, capture->settings.config,
+			    &label, &ret->image, error);
 }
 
 /* Rotating a frame or giving it a caption can show damage that its segments do not. */

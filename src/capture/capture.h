@@ -6,6 +6,7 @@
 #include "base/tasks.h"
 #include "base/wall-clock.h"
 #include "camera/camera.h"
+#include "capture/light.h"
 #include "image/edit.h"
 
 /* A frame's bytes are counted by references, so several tasks can share one exposure. */
@@ -23,7 +24,9 @@ static inline void frame_clear(struct frame *frame)
 struct capture_settings {
 	const char *camera_name;
 	const struct edit_settings *edits;
-	msec_t interval; /* of the schedule */
+	const struct light_settings *light;
+	msec_t interval;	 /* of the schedule */
+	struct refcount *config; /* that holds these */
 };
 
 struct capture;

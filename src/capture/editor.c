@@ -5,10 +5,10 @@
 /* The timeout is meant for a font on a disk that hangs. The edits take a fraction of it. */
 #define EDIT_TIMEOUT (2 * MINUTE)
 
-/* A call has its own copy of each text, since it may outlive the settings. */
+/* A call may outlive its task, so it holds the configuration, and a copy of the note. */
 struct edit_call {
 	struct edit_request request;
-	char camera[LABEL_CAMERA_MAX + 1];
+	struct refcount *config;
 	char note[LABEL_NOTE_MAX + 1];
 	atomic_bool withdrawn;
 	struct image image;
@@ -20,7 +20,6 @@ static int edit_run(void *arg)
 {
 	struct edit_call *call = arg;
 
-	call->request.label.camera = call->camera;
 	call->request.label.note = call->note;
 	call->request.limits.withdrawn = &call->withdrawn;
 	return image_edit(&call->image, &call->request, &call->flaw, &call->error);
@@ -35,8 +34,7 @@ static void edit_call_clear(void *arg)
 {
 	struct edit_call *call = arg;
 
-	free(call->request.settings.overlay.text);
-	free(call->request.settings.overlay.font);
+	refcount_unref(call->config);
 	image_clear(&call->image);
 }
 
@@ -48,27 +46,14 @@ static size_t spare_memory(void)
 	return (size_t)MIN(total / 2, SIZE_MAX);
 }
 
-static int copy_settings(struct edit_call *call, const struct edit_settings *settings,
-			 const struct label *label)
-{
-	const struct overlay_settings *from = &settings->overlay;
-	struct overlay_settings *to = &call->request.settings.overlay;
-
-	text_copy(call->camera, sizeof(call->camera), label->camera);
-	text_copy(call->note, sizeof(call->note), label->note);
-	call->request.settings = *settings;
-	call->request.label = *label;
-	to->text = from->text ? strdup(from->text) : NULL;
-	to->font = from->font ? strdup(from->font) : NULL;
-	return (from->text && !to->text) || (from->font && !to->font) ? -ENOMEM : 0;
-}
-
 int editor_apply(struct editor *editor, const struct edit_settings *settings,
-		 const struct label *label, struct image *image, struct error *error)
+		 struct refcount *config, const struct label *label, struct image *image,
+		 struct error *error)
 {
-	CLEANUP(edit_call_clear) struct edit_call call = { 0 };
+	CLEANUP(edit_call_clear)
+	struct edit_call call = { { settings, .label = *label }, .config = refcount_ref(config) };
 
-	TRY(copy_settings(&call, settings, label));
+	text_copy(call.note, sizeof(call.note), label->note);
 	editor->memory_limit = editor->memory_limit ?: spare_memory();
 	call.request.limits.memory = editor->memory_limit;
 	call.image = image_take(image);

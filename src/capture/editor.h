@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/problem.h"
+#include "base/refcount.h"
 #include "base/tasks.h"
 #include "image/edit.h"
 
@@ -15,4 +16,5 @@ struct editor {
 
 /* Edits `image` in place, and may wait. -EBADMSG if the image proves damaged. */
 MUST_CHECK int editor_apply(struct editor *editor, const struct edit_settings *settings,
-			    const struct label *label, struct image *image, struct error *error);
+			    struct refcount *config, const struct label *label, struct image *image,
+			    struct error *error);

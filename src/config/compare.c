@@ -15,35 +15,40 @@ static bool differs(const struct key *key, const void *old, const void *new)
 	return before && after ? !text_equal(before, after) : before != after;
 }
 
-static void add_change(struct changes *changes, const char *section, const char *uplink)
+static void add_change(struct changes *changes, const char *section, const char *own_name)
 {
 	struct task_name name;
 
-	text_format(name.text, sizeof(name.text), "%s%s%s", section, uplink ? ":" : "",
-		    uplink ?: "");
+	text_format(name.text, sizeof(name.text), "%s%s%s", section, own_name ? ":" : "",
+		    own_name ?: "");
 	if (!changes_include(changes, name.text))
 		changes->sections[changes->count++] = name;
 }
 
-static bool has_same_uplink(const struct config *settings, const struct uplink_settings *uplink)
+static bool has_same(const struct config *config, const struct named_section *named,
+		     const void *item)
 {
-	for (size_t i = 0; i < settings->uplink_count; i++) {
-		if (!text_equal(settings->uplinks[i].name, uplink->name))
+	for (size_t i = 0; i < section_count(named, config); i++) {
+		const void *own = section_at(named, config, i);
+
+		if (!text_equal(own, item))
 			continue;
-		for (const struct key *key = uplink_keys; key->name; key++)
-			if (differs(key, &settings->uplinks[i], uplink))
+		for (const struct key *key = named->keys; key->name; key++)
+			if (differs(key, own, item))
 				return false;
-		return settings->uplinks[i].is_held_back == uplink->is_held_back;
+		return named->keys != uplink_keys ||
+		       ((const struct uplink_settings *)own)->is_held_back ==
+			       ((const struct uplink_settings *)item)->is_held_back;
 	}
 	return false;
 }
 
-static void add_changed_uplinks(struct changes *changes, const struct config *of,
-				const struct config *other)
+static void add_changed_items(struct changes *changes, const struct named_section *named,
+			      const struct config *of, const struct config *other)
 {
-	for (size_t i = 0; i < of->uplink_count; i++)
-		if (!has_same_uplink(other, &of->uplinks[i]))
-			add_change(changes, UPLINK_SECTION, of->uplinks[i].name);
+	for (size_t i = 0; i < section_count(named, of); i++)
+		if (!has_same(other, named, section_at(named, of, i)))
+			add_change(changes, named->section, section_at(named, of, i));
 }
 
 static int report_needs_restart(const struct key *key, const struct config *new,
@@ -68,13 +73,15 @@ int config_compare(const struct config *old, const struct config *new,
 
 	ret->count = 0;
 	FOR_EACH_KEY (key) {
-		if (key_is_of_uplink(key) || !differs(key, old, new))
+		if (section_as_named(key->section) || !differs(key, old, new))
 			continue;
 		add_change(ret, key->section, NULL);
 		if (key->needs_restart)
 			r = report_needs_restart(key, new, sources);
 	}
-	add_changed_uplinks(ret, new, old);
-	add_changed_uplinks(ret, old, new);
+	FOR_EACH_NAMED_SECTION (named) {
+		add_changed_items(ret, named, new, old);
+		add_changed_items(ret, named, old, new);
+	}
 	return r;
 }

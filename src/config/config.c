@@ -125,20 +125,24 @@ static int read_assignments(struct loader *loader)
 	return 0;
 }
 
-static void free_strings(void *target, bool of_uplink)
+static void free_string(const struct key *key, void *target)
 {
-	FOR_EACH_KEY (key)
-		if (key->kind->is_string && key_is_of_uplink(key) == of_uplink)
-			free(TAKE(*(char **)(void *)((char *)target + key->offset)));
+	if (key->kind->is_string)
+		free(TAKE(*(char **)(void *)((char *)target + key->offset)));
 }
 
 static void release(struct refcount *refcount)
 {
 	struct config *config = CONTAINER_OF(refcount, struct config, refcount);
 
-	free_strings(config, false);
-	for (size_t i = 0; i < config->uplink_count; i++)
-		free_strings(&config->uplinks[i], true);
+	FOR_EACH_KEY (key) {
+		const struct named_section *named = section_as_named(key->section);
+
+		if (!named)
+			free_string(key, config);
+		for (size_t i = 0; named && i < section_count(named, config); i++)
+			free_string(key, section_at(named, config, i));
+	}
 	origins_clear(&config->origins);
 	free(config);
 }

@@ -1,9 +1,17 @@
 /* Turns the configuration files and --set into each module's settings. config_load() blocks. */
 #pragma once
 
+#include "capture/light.h"
 #include "jobs/button.h"
+#include "jobs/hook.h"
 #include "mqtt/mqtt.h"
 #include "web/web.h"
+
+#define PROFILES_MAX 8
+
+struct profile {
+	char name[SECTION_NAME_MAX + 1];
+};
 
 /* One reading of the configuration. A part that a reload leaves alone keeps a reference to the
  * reading that it began with. */
@@ -16,7 +24,10 @@ struct config {
 	msec_t grace;
 	struct camera_settings camera;
 	struct edit_settings edits;
+	struct light_settings light;
 	struct schedule_settings schedule;
+	size_t profile_count;
+	struct profile profiles[PROFILES_MAX];
 	struct store_settings store;
 	struct limit_origins limit_origins;
 	struct button_settings button;
@@ -24,6 +35,8 @@ struct config {
 	struct line_settings led;
 	size_t uplink_count;
 	struct uplink_settings uplinks[UPLINKS_MAX];
+	size_t hook_count;
+	struct hook_settings hooks[HOOKS_MAX];
 	struct held_back held_back;
 	struct web_settings web;
 	struct mqtt_settings mqtt;

@@ -130,7 +130,7 @@ static void check_destination(struct loader *loader, const struct key *key, cons
 void conflicts_check(struct loader *loader, const struct key *key, const char *text,
 		     const struct store_settings *before)
 {
-	if (key_is_of_uplink(key))
+	if (text_equal(key->section, UPLINK_SECTION))
 		check_destination(loader, key, text);
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
 		if (text_equal(key->section, "store") && text_equal(key->name, limit_keys[limit]))

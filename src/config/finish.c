@@ -139,6 +139,9 @@ int loader_finish(struct loader *loader)
 	TRY(derive_names(config));
 	if (all_parsed) {
 		TRY(loader_check_overlay(loader));
+		loader_check_masks(loader);
+		loader_check_light(loader);
+		loader_check_hooks(loader);
 		loader_check_hours(loader);
 		check_gesture(loader, GESTURE_DOUBLE, &config->button.double_time,
 			      "no double press could count; make double_time");

@@ -7,7 +7,7 @@
 
 #define ACTIONS WORDS("none", "snap", "commit", "flush", "toggle", "shutdown", "poweroff")
 
-static const struct key core_keys[] = {
+static const struct key camera_keys[] = {
 	{ "daemon", "name", &value_text, CONFIG(name), .max = CAMERA_NAME_MAX },
 	{ "daemon", "socket", &value_socket, CONFIG(socket), .needs_restart = true },
 	{ "daemon", "grace", &value_duration, "10s", CONFIG(grace), .max = DAY },
@@ -28,17 +28,15 @@ static const struct key core_keys[] = {
 	  WORDS("0", "90", "180", "270") },
 	{ "camera", "flip", &value_keyword, "none", CONFIG(edits.flip),
 	  WORDS("none", "horizontal", "vertical") },
+	{ "camera", "crop", &value_crop, "none", CONFIG(edits.crop) },
 	{ "camera", "user", &value_text, CONFIG(camera.credentials.user), .max = 256 },
 	{ "camera", "password", &value_secret, CONFIG(camera.credentials.password) },
 	{ "camera", "password_file", &value_secret_file, CONFIG(camera.credentials.password) },
 	{ "camera", "ca_file", &value_readable_path, CONFIG(camera.credentials.ca_file) },
+	{ 0 },
+};
 
-	{ "overlay", "text", &value_caption, CONFIG(edits.overlay.text), .max = CAPTION_TEXT_MAX },
-	{ "overlay", "position", &value_keyword, "bottom-left", CONFIG(edits.overlay.position),
-	  WORDS("top-left", "top", "top-right", "bottom-left", "bottom", "bottom-right") },
-	{ "overlay", "size", &value_text_size, "auto", CONFIG(edits.overlay.size) },
-	{ "overlay", "font", &value_readable_path, CONFIG(edits.overlay.font) },
-
+static const struct key core_keys[] = {
 	{ "snapshot", "interval", &value_interval, "1min", CONFIG(schedule.interval), .min = 1,
 	  .max = 366 * DAY },
 	{ "snapshot", "hours", &value_hours, "always", CONFIG(schedule.calendar.hours) },
@@ -81,7 +79,40 @@ static const struct key core_keys[] = {
 	{ 0 },
 };
 
-const struct key *const key_tables[] = { core_keys, uplink_keys, web_keys, mqtt_keys, NULL };
+const struct key *const key_tables[] = {
+	camera_keys, mask_keys, overlay_keys, light_keys, core_keys, profile_keys,
+	uplink_keys, hook_keys, web_keys,     mqtt_keys,  NULL,
+};
+
+#define ITEMS(array, count)                                                   \
+	offsetof(struct config, array), sizeof(*((struct config *)0)->array), \
+		ARRAY_SIZE(((struct config *)0)->array), offsetof(struct config, count)
+
+const struct named_section named_sections[] = {
+	{ "mask", "a mask", "neighbours", mask_keys, ITEMS(edits.masks, edits.mask_count) },
+	{ "profile", "a profile", "night", profile_keys, ITEMS(profiles, profile_count) },
+	{ UPLINK_SECTION, "an uplink", "nas", uplink_keys, ITEMS(uplinks, uplink_count) },
+	{ "hook", "a hook", "alarm", hook_keys, ITEMS(hooks, hook_count) },
+	{ 0 },
+};
+
+const struct named_section *section_as_named(const char *section)
+{
+	FOR_EACH_NAMED_SECTION (named)
+		if (text_equal(named->section, section))
+			return named;
+	return NULL;
+}
+
+size_t section_count(const struct named_section *named, const struct config *config)
+{
+	return *(const size_t *)(const void *)((const char *)config + named->count_offset);
+}
+
+char *section_at(const struct named_section *named, const struct config *config, size_t index)
+{
+	return (char *)config + named->offset + index * named->item_size;
+}
 
 static int fold(char c)
 {
@@ -133,7 +164,7 @@ const struct key *key_find(const char *section, const char *name, struct error *
 
 	if (elsewhere)
 		FAIL(advice, 0, "it belongs in [%s%s]", elsewhere,
-		     text_equal(elsewhere, UPLINK_SECTION) ? " NAME" : "");
+		     section_as_named(elsewhere) ? " NAME" : "");
 	else if (suggestion.best)
 		FAIL(advice, 0, "did you mean \"%s\"?", suggestion.best);
 	else

@@ -16,19 +16,41 @@
 		__VA_ARGS__, NULL      \
 	}
 
-/* Each table ends with an entry that has no name. An uplink's fields are in struct uplink_settings,
- * and all others in struct config. */
-extern const struct key uplink_keys[], web_keys[], mqtt_keys[];
+/* Each table ends with an entry that has no name. The fields of a named section are in its own
+ * struct, and all others in struct config. */
+extern const struct key overlay_keys[], mask_keys[], light_keys[], profile_keys[], uplink_keys[],
+	hook_keys[], web_keys[], mqtt_keys[];
 extern const struct key *const key_tables[];
 
 #define FOR_EACH_KEY(item)                                                 \
 	for (const struct key *const *table = key_tables; *table; table++) \
 		for (const struct key *item = *table; (item)->name; (item)++)
 
-static inline bool key_is_of_uplink(const struct key *key)
-{
-	return text_equal(key->section, UPLINK_SECTION);
-}
+/* A section that may stand several times, each with a name, as [uplink nas] does. Its settings are
+ * an array in struct config, of structs that begin with that name. */
+struct named_section {
+	const char *section;
+	const char *one; /* "an uplink" */
+	const char *example;
+	const struct key *keys;
+	size_t offset, item_size, max;
+	size_t count_offset;
+};
+
+/* It ends with an entry that has no section. */
+extern const struct named_section named_sections[];
+
+#define FOR_EACH_NAMED_SECTION(item) \
+	for (const struct named_section *item = named_sections; (item)->section; (item)++)
+
+/* NULL for a section that stands once. */
+const struct named_section *section_as_named(const char *section);
+
+struct config;
+size_t section_count(const struct named_section *named, const struct config *config);
+
+/* The struct of one such section, which begins with its name. */
+char *section_at(const struct named_section *named, const struct config *config, size_t index);
 
 static inline const void *key_field(const struct key *key, const void *settings)
 {

@@ -83,48 +83,46 @@ static void assign(struct loader *loader, const struct key *key, void *target, c
 			       invisible ? "; it holds " : "", invisible ?: "");
 }
 
-static void assign_defaults(struct loader *loader, void *target, bool of_uplink)
-{
-	FOR_EACH_KEY (key)
-		if (key_is_of_uplink(key) == of_uplink)
-			assign(loader, key, target, key->name, "");
-}
-
 void loader_begin(struct loader *loader)
 {
-	assign_defaults(loader, loader->config, false);
+	FOR_EACH_KEY (key)
+		if (!section_as_named(key->section))
+			assign(loader, key, loader->config, key->name, "");
 }
 
-static struct uplink_settings *enter_uplink(struct loader *loader, char *name)
+static void *enter_named(struct loader *loader, const struct named_section *named, char *name)
 {
 	struct config *config = loader->config;
+	size_t *count = (size_t *)(void *)((char *)config + named->count_offset);
 
 	if (!name[0]) {
-		loader_mistake(loader, "an uplink needs a name, as in [uplink nas]");
+		loader_mistake(loader, "%s needs a name, as in [%s %s]", named->one, named->section,
+			       named->example);
 		return NULL;
 	}
-	if (name[strspn(name, LOWER UPPER DIGITS "-_")] || strlen(name) > UPLINK_NAME_MAX) {
-		loader_mistake(loader, "an uplink's name has up to %d letters, digits, - and _",
-			       UPLINK_NAME_MAX);
+	if (name[strspn(name, LOWER UPPER DIGITS "-_")] || strlen(name) > SECTION_NAME_MAX) {
+		loader_mistake(loader, "%s's name has up to %d letters, digits, - and _",
+			       named->one, SECTION_NAME_MAX);
 		return NULL;
 	}
 	for (char *c = name; *c; c++)
 		*c = (char)tolower((unsigned char)*c);
 
-	for (size_t i = 0; i < config->uplink_count; i++)
-		if (text_equal(config->uplinks[i].name, name))
-			return &config->uplinks[i];
-	if (config->uplink_count == UPLINKS_MAX) {
-		loader_mistake(loader, "there may be %d uplinks at most", UPLINKS_MAX);
+	for (size_t i = 0; i < *count; i++)
+		if (text_equal(section_at(named, config, i), name))
+			return section_at(named, config, i);
+	if (*count == named->max) {
+		loader_mistake(loader, "there may be %zu %ss at most", named->max, named->section);
 		return NULL;
 	}
 
-	struct uplink_settings *uplink = &config->uplinks[config->uplink_count++];
-	text_copy(uplink->name, sizeof(uplink->name), name);
-	assign_defaults(loader, uplink, true);
-	if (origin_add(&loader->config->origins, uplink->name, NULL, "", "", &loader->place) < 0)
+	char *item = section_at(named, config, (*count)++);
+	text_copy(item, SECTION_NAME_MAX + 1, name);
+	for (const struct key *key = named->keys; key->name; key++)
+		assign(loader, key, item, key->name, "");
+	if (origin_add(&config->origins, item, NULL, "", "", &loader->place) < 0)
 		loader->out_of_memory = true;
-	return uplink;
+	return item;
 }
 
 /* Cuts the blanks, and any quotes, from both ends. */
@@ -147,15 +145,15 @@ static void *enter_section(struct loader *loader, const char *header)
 	char *name = rest ? trim(rest) : strchr(word, '\0');
 
 	loader->section = section_find(word, &nearest);
-	if (loader->section && text_equal(loader->section, UPLINK_SECTION))
-		return enter_uplink(loader, name);
+	if (loader->section && section_as_named(loader->section))
+		return enter_named(loader, section_as_named(loader->section), name);
 	if (loader->section && !name[0])
 		return loader->config;
 
 	nearest = loader->section ?: nearest;
 	if (nearest)
 		loader_mistake(loader, "unknown section [%.64s]; did you mean [%s%s]?", header,
-			       nearest, text_equal(nearest, UPLINK_SECTION) ? " NAME" : "");
+			       nearest, section_as_named(nearest) ? " NAME" : "");
 	else
 		loader_mistake(loader, "unknown section [%.64s]; camd.conf(5) lists the sections",
 			       header);
@@ -167,7 +165,7 @@ void loader_section(struct loader *loader, const char *header)
 	loader->header = loader->place;
 	loader->target = header ? enter_section(loader, header) : NULL;
 	loader->skipping = !loader->target;
-	if (loader->target && loader->target != loader->config)
+	if (loader->target && text_equal(loader->section, UPLINK_SECTION))
 		conflicts_enter_uplink(loader, loader->target);
 }
 

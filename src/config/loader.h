@@ -79,6 +79,9 @@ bool loader_point_at(struct loader *loader, const void *field);
 
 /* For loader_finish(): each reports where keys disagree with each other. */
 void loader_check_credentials(struct loader *loader, const struct credentials *credentials);
+void loader_check_masks(struct loader *loader);
+void loader_check_light(struct loader *loader);
+void loader_check_hooks(struct loader *loader);
 void loader_check_hours(struct loader *loader);
 void loader_check_web(struct loader *loader);
 void loader_check_mqtt(struct loader *loader);

@@ -1,4 +1,4 @@
-/* The values of [overlay]. */
+/* The keys of [overlay]. */
 #include "base/units.h"
 #include "config/keys.h"
 #include "config/loader.h"
@@ -24,7 +24,16 @@ static int parse_text_size(const struct value *value, void *field, struct error 
 	return 0;
 }
 
-const struct value_kind value_text_size = { .parse = parse_text_size };
+static const struct value_kind value_text_size = { .parse = parse_text_size };
+
+const struct key overlay_keys[] = {
+	{ "overlay", "text", &value_caption, CONFIG(edits.overlay.text), .max = CAPTION_TEXT_MAX },
+	{ "overlay", "position", &value_keyword, "bottom-left", CONFIG(edits.overlay.position),
+	  WORDS("top-left", "top", "top-right", "bottom-left", "bottom", "bottom-right") },
+	{ "overlay", "size", &value_text_size, "auto", CONFIG(edits.overlay.size) },
+	{ "overlay", "font", &value_readable_path, CONFIG(edits.overlay.font) },
+	{ 0 },
+};
 
 int loader_check_overlay(struct loader *loader)
 {

@@ -83,16 +83,19 @@ void config_print(const struct config *config, FILE *output)
 	const char *section = "";
 
 	FOR_EACH_KEY (key) {
-		if (key_is_of_uplink(key))
+		if (section_as_named(key->section))
 			continue;
 		if (!text_equal(key->section, section))
 			fprintf(output, "%s[%s]\n", section[0] ? "\n" : "", key->section);
 		section = key->section;
 		print_key(&printer, key, config);
 	}
-	for (size_t i = 0; i < config->uplink_count; i++) {
-		fprintf(output, "\n[" UPLINK_SECTION " %s]\n", config->uplinks[i].name);
-		for (const struct key *key = uplink_keys; key->name; key++)
-			print_key(&printer, key, &config->uplinks[i]);
-	}
+	FOR_EACH_NAMED_SECTION (named)
+		for (size_t i = 0; i < section_count(named, config); i++) {
+			const char *item = section_at(named, config, i);
+
+			fprintf(output, "\n[%s %s]\n", named->section, item);
+			for (const struct key *key = named->keys; key->name; key++)
+				print_key(&printer, key, item);
+		}
 }

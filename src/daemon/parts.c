@@ -97,8 +97,9 @@ void parts_configure(struct daemon *daemon, struct config *config, const struct 
 	daemon->health.name = config->name;
 	daemon->health.schedule = &config->schedule;
 	daemon->health.held_back = &config->held_back;
-	capture_configure(daemon->capture, (struct capture_settings){ config->name, &config->edits,
-								      config->schedule.interval });
+	capture_configure(daemon->capture, (struct capture_settings){
+						   config->name, &config->edits, &config->light,
+						   config->schedule.interval, &config->refcount });
 	if (camera)
 		capture_set_camera(daemon->capture, camera, &config->refcount);
 	uplinks_configure(daemon->uplinks, config->uplinks, config->uplink_count, changes,

@@ -124,3 +124,22 @@ int caption_make(const struct overlay_settings *overlay, const struct label *lab
 		ret->y += lettering.room.height - ret->size.height;
 	return 0;
 }
+
+bool overlay_is_on(const struct overlay_settings *settings)
+{
+	return settings->text;
+}
+
+void overlay_make(const struct overlay_settings *settings, const struct label *label,
+		  struct resolution picture, struct overlay *ret, struct error *flaw)
+{
+	struct error cause = { 0 };
+
+	if (!settings->text)
+		return;
+	int r = caption_make(settings, label, picture, &ret->layers[ret->count], &cause);
+	if (r < 0)
+		FAIL(flaw, r, "Pictures lack their caption: %s.", error_text(&cause, r));
+	else
+		ret->count++;
+}

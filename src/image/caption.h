@@ -45,3 +45,22 @@ static inline void caption_clear(struct caption *caption)
  * is the end of a sentence, without its full stop. */
 MUST_CHECK int caption_make(const struct overlay_settings *overlay, const struct label *label,
 			    struct resolution picture, struct caption *ret, struct error *error);
+
+/* All that is painted over a picture, in this order. Zero it first. */
+struct overlay {
+	size_t count;
+	struct caption layers[2];
+};
+
+static inline void overlay_clear(struct overlay *overlay)
+{
+	while (overlay->count > 0)
+		caption_clear(&overlay->layers[--overlay->count]);
+}
+
+bool overlay_is_on(const struct overlay_settings *settings);
+
+/* Makes the layers for a picture of that size. It blocks. What cannot be made is left out, and
+ * `flaw` then says why. */
+void overlay_make(const struct overlay_settings *settings, const struct label *label,
+		  struct resolution picture, struct overlay *ret, struct error *flaw);

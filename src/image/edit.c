@@ -29,7 +29,7 @@ static int replace_pixels(struct image *image, const struct layout *picture,
 {
 	struct layout edited;
 
-	if (!options->caption && transform_is_identity(options->transform))
+	if (options->overlay->count == 0 && transform_is_identity(options->transform))
 		return 0;
 	CLEANUP(blob_unrefp) struct blob *output = image_blob_new(layout_size(picture) / 8 * 9);
 	if (!output)
@@ -49,29 +49,22 @@ static int transform_and_caption(struct image *image, const struct layout *pictu
 				 const struct edit_request *request, struct transform transform,
 				 struct error *flaw)
 {
-	const struct overlay_settings *overlay = &request->settings.overlay;
+	const struct overlay_settings *overlay = &request->settings->overlay;
 	struct recode_options options = { .transform = transform, .limits = request->limits };
 	struct resolution size = transform_size(transform, picture);
-	CLEANUP(caption_clear) struct caption caption = { 0 };
+	CLEANUP(overlay_clear) struct overlay layers = { 0 };
 	struct error cause = { 0 };
 	int r;
 
 	if (size.width == 0 || size.height == 0)
 		return FAIL(flaw, -EINVAL, "Pictures of %ux%u are too small to be turned.",
 			    picture->size.width, picture->size.height);
-	if (overlay->text) {
-		r = caption_make(overlay, &request->label, size, &caption, &cause);
-		if (r < 0)
-			FAIL(flaw, r, "Pictures lack their caption: %s.", error_text(&cause, r));
-		else
-			options.caption = &caption;
-	}
-
-	cause = (struct error){ 0 };
+	overlay_make(overlay, &request->label, size, &layers, flaw);
+	options.overlay = &layers;
 	r = replace_pixels(image, picture, &options, &cause);
 	if (error_about(&cause, r, "Pictures are stored without %s",
 			transform_is_identity(transform) ? "their caption"
-			: overlay->text			 ? "their caption, and unturned"
+			: overlay_is_on(overlay)	 ? "their caption, and unturned"
 							 : "being turned") < 0)
 		*flaw = cause;
 	return r;
@@ -80,7 +73,7 @@ static int transform_and_caption(struct image *image, const struct layout *pictu
 static bool changes_pixels(const struct edit_settings *settings)
 {
 	return settings->rotate != ROTATE_0 || settings->flip != FLIP_NONE ||
-	       settings->overlay.text;
+	       overlay_is_on(&settings->overlay);
 }
 
 bool image_edit_is_quick(const struct image *image, const struct edit_settings *settings)
@@ -97,12 +90,12 @@ int image_edit(struct image *image, const struct edit_request *request, struct e
 {
 	bool is_transformed = false;
 
-	if (changes_pixels(&request->settings)) {
+	if (changes_pixels(request->settings)) {
 		struct layout picture;
 
 		TRY(layout_read(image->jpeg->data, image->jpeg->size, &picture, error));
 		unsigned orientation = exif_orientation(&picture);
-		struct transform transform = total_transform(&request->settings, orientation);
+		struct transform transform = total_transform(request->settings, orientation);
 
 		int r = transform_and_caption(image, &picture, request, transform, flaw);
 		if (r == -EBADMSG)

@@ -1,6 +1,7 @@
 /* What is done to each picture between the camera and the store. */
 #pragma once
 
+#include "image/mask.h"
 #include "image/recode.h"
 
 /* A rotation is clockwise. */
@@ -21,11 +22,14 @@ enum flip {
 struct edit_settings {
 	enum rotation rotate;
 	enum flip flip;
+	struct region crop;
+	size_t mask_count;
+	struct mask masks[MASKS_MAX];
 	struct overlay_settings overlay;
 };
 
 struct edit_request {
-	struct edit_settings settings;
+	const struct edit_settings *settings;
 	struct label label;
 	struct edit_limits limits;
 };

@@ -87,10 +87,10 @@ static JBLOCKARRAY provide_rows(j_common_ptr jpeg, jvirt_barray_ptr handle, JDIM
 	(void)writable;
 	for (unsigned i = 0; i < count && first + i < plane->component->height_in_blocks; i++) {
 		transform_row(recoding, plane, first + i, plane->rows[i]);
-		if (recoding->options->caption)
-			paint_row(recoding->options->caption, recoding->options->band_top,
-				  (j_compress_ptr)jpeg, plane->component, first + i,
-				  plane->rows[i]);
+		for (size_t layer = 0; layer < recoding->options->overlay->count; layer++)
+			paint_row(&recoding->options->overlay->layers[layer],
+				  recoding->options->band_top, (j_compress_ptr)jpeg,
+				  plane->component, first + i, plane->rows[i]);
 	}
 	return plane->rows;
 }
@@ -203,7 +203,7 @@ static int check_picture(const struct recoding *recoding)
 	size_t allowed = recoding->options->limits.memory;
 	uint64_t needed = 0;
 
-	if (recoding->options->caption && space != JCS_YCbCr && space != JCS_GRAYSCALE &&
+	if (recoding->options->overlay->count > 0 && space != JCS_YCbCr && space != JCS_GRAYSCALE &&
 	    space != JCS_RGB)
 		return FAIL(recoding->error, -ENOTSUP, "its colours are not those of a screen.");
 	for (int i = 0; i < decoder->num_components; i++)

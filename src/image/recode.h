@@ -13,7 +13,7 @@ struct edit_limits {
 
 struct recode_options {
 	struct transform transform;
-	const struct caption *caption; /* may be NULL; is placed after the transform */
+	const struct overlay *overlay; /* is placed after the transform */
 	struct edit_limits limits;
 	/* The picture is a band that was cut from another at the row `band_top`, and its coded data
 	 * is to go back there. -EAGAIN if that data would not fit the other's tables. */

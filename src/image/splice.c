@@ -86,9 +86,9 @@ int splice_caption(const struct layout *picture, const struct recode_options *op
 	struct recode_options band_options = *options;
 
 	if (!transform_is_identity(options->transform) || picture->frame_marker >= SOF2 ||
-	    picture->scans > 1 || picture->restart_interval == 0)
+	    options->overlay->count != 1 || picture->scans > 1 || picture->restart_interval == 0)
 		return -EAGAIN;
-	TRY(find_band(picture, options->caption, &band));
+	TRY(find_band(picture, &options->overlay->layers[0], &band));
 
 	CLEANUP(blob_unrefp) struct blob *plain = blob_new(0);
 	CLEANUP(blob_unrefp) struct blob *painted = blob_new(0);

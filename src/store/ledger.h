@@ -3,10 +3,11 @@
 
 #include <stddef.h>
 
+#include "base/text.h"
 #include "base/wall-clock.h"
 #include "store/picture.h"
 
-#define UPLINK_NAME_MAX 32
+#define UPLINK_NAME_MAX SECTION_NAME_MAX
 #define UPLINKS_MAX 16
 
 /* Uplinks that have left the configuration have accounts too. */

@@ -9,7 +9,7 @@
 /* The sections that differ: "camera", "uplink:nas" and so on. */
 struct changes {
 	size_t count;
-	struct task_name sections[16 + 2 * UPLINKS_MAX];
+	struct task_name sections[128];
 };
 
 bool changes_include(const struct changes *changes, const char *section);

@@ -37,7 +37,7 @@ static void edit(const struct image *image, struct edit_settings settings, bool 
 {
 	static const atomic_bool never;
 	struct edit_request request = {
-		.settings = settings,
+		.settings = &settings,
 		.label = { { 1798199463042, 3600 }, "roof", "Snow \u2744", .trigger = "button" },
 		.limits = { (size_t)256 * 1024, &never },
 	};

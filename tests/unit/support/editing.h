@@ -4,13 +4,16 @@
 #include "check.h"
 #include "image/edit.h"
 
-/* 2026-12-25 17:21:03.042 at +05:30, on a board with memory to spare. */
+/* 2026-12-25 17:21:03.042 at +05:30, on a board with memory to spare. The settings last until the
+ * next call. */
 static inline struct edit_request edit_request_of(struct edit_settings settings)
 {
 	static const atomic_bool never;
+	static struct edit_settings kept;
 
+	kept = settings;
 	return (struct edit_request){
-		.settings = settings,
+		.settings = &kept,
 		.label = { { 1798199463042, 19800 }, "roof", .note = "" },
 		.limits = { SIZE_MAX, &never },
 	};
