@@ -45,7 +45,7 @@ TEST_EXTENSIONS = .py .sh
 if CAMD
 
 dist_doc_DATA = CHANGELOG.md
-manual += man/camd.conf.5 man/camd.8
+manual += man/camd.conf.5 man/camd.8 man/camd-profiles.7
 
 # Libraries. Each needs only those before it, and camctl only the first.
 
@@ -83,6 +83,7 @@ libcamd_a_SOURCES = \
 	src/schedule/calendar.c src/schedule/calendar.h \
 	src/schedule/parse.c src/schedule/parse.h \
 	src/schedule/plan.c src/schedule/plan.h \
+	src/schedule/profile.c src/schedule/profile.h \
 	src/schedule/schedule.c src/schedule/schedule.h \
 	src/schedule/sun.c src/schedule/sun.h \
 	src/gpio/button.c src/gpio/button.h \
@@ -107,6 +108,7 @@ libcamd_a_SOURCES = \
 	src/jobs/hook.h \
 	src/jobs/led.c src/jobs/led.h \
 	src/jobs/pipeline.c src/jobs/pipeline.h \
+	src/jobs/profile.c src/jobs/profile.h \
 	src/jobs/snap.c src/jobs/snap.h \
 	src/jobs/snapshot.c src/jobs/snapshot.h \
 	src/api/api.h \

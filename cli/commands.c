@@ -164,6 +164,18 @@ const struct command commands[] = {
 		.if_left = "Some debts may be dropped.",
 	},
 	{
+		.name = "profile",
+		.usage = "[PROFILE]",
+		.summary = "Show the profile in force, or force one",
+		.details =
+			"PROFILE is a profile's name, none, or auto to go by the clock again. The choice\n"
+			"lasts until camd stops.",
+		.operands = OPERANDS_MAYBE_ONE,
+		.operand_name = "profile",
+		.print = print_profile,
+		.is_instant = true,
+	},
+	{
 		.name = "reload",
 		.usage = "",
 		.summary = "Apply the configuration files again",

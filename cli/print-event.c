@@ -16,6 +16,7 @@ static const struct wording {
 	{ "resolved", TONE_GOOD, "no longer so: {problem}" },
 	{ "task", TONE_PLAIN, "{task} is {state}" },
 	{ "button", TONE_PLAIN, "{gesture}" },
+	{ "profile", TONE_PLAIN, "now {profile}" },
 	{ "reloaded", TONE_PLAIN, "the configuration" },
 	{ "stopping", TONE_PLAIN, "{reason}" },
 	{ "gap", TONE_BAD, "events that were not read in time: {missed}" },

@@ -42,6 +42,20 @@ static void print_schedule(const json_t *snapshot)
 	say("Schedule  every %s%s", duration_format(interval).text, more.text);
 }
 
+void print_profile(json_t *result)
+{
+	const char *next = text_of(result, "next");
+	const char *active = text_of(result, "active");
+	struct phrase more = { "" };
+
+	if (flag_of(result, "forced"))
+		text_copy(more.text, sizeof(more.text), ", forced until: camctl profile auto");
+	else if (text_of(result, "until")[0])
+		text_format(more.text, sizeof(more.text), ", then %s from %s",
+			    next[0] ? next : "none", time_of(result, "until").text);
+	say("Profile   %s%s", active[0] ? active : "none", more.text);
+}
+
 static void print_room(const json_t *store)
 {
 	json_int_t days = number_of(store, "days_left");
@@ -139,6 +153,9 @@ void print_status(json_t *result)
 		say("  - %s", json_string_value(problem) ?: "");
 
 	putchar('\n');
+	json_t *profile = json_object_get(result, "profile");
+	if (json_array_size(json_object_get(profile, "profiles")) > 0)
+		print_profile(profile);
 	print_camera(json_object_get(result, "camera"));
 	print_schedule(json_object_get(result, "snapshot"));
 	print_tally(result);

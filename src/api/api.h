@@ -3,6 +3,7 @@
 
 #include "api/methods.h"
 #include "jobs/commit.h"
+#include "jobs/profile.h"
 
 struct api {
 	struct store *store;
@@ -14,6 +15,7 @@ struct api {
 	struct events *events;
 	const struct health *health;
 	struct stop *stop;
+	struct profile_switch *profile_switch;
 };
 
 /* Takes over the result. NULL gives -ENOMEM. */

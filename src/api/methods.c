@@ -70,6 +70,17 @@ static int call_start(struct api_call *call)
 	return reply(call, json_pack("{so}", "started", view_names(tasks->items, tasks->count)));
 }
 
+static int call_profile(struct api_call *call)
+{
+	struct profile_switch *switcher = call->api->profile_switch;
+
+	if (call->params.profile) {
+		TRY(refuse_if_stopping(call->api->stop, &call->error));
+		TRY(profile_force(switcher, call->params.profile, &call->error));
+	}
+	return reply(call, view_profile(switcher->profiles, &switcher->choice));
+}
+
 static int call_reload(struct api_call *call)
 {
 	CLEANUP(freep) struct reloaded *reloaded = calloc(1, sizeof(*reloaded));
@@ -134,6 +145,7 @@ static const struct api_method methods[] = {
 	{ "get", call_get, PARAM_ID, 0, 0 },
 	{ "resend", call_resend, PARAM_UPLINK, PARAM_SINCE, 0 },
 	{ "forget", call_forget, PARAM_UPLINK, 0, 0 },
+	{ "profile", call_profile, 0, PARAM_PROFILE, 0 },
 	{ "reload", call_reload, 0, 0, METHOD_IS_ESSENTIAL },
 	{ "doctor", call_doctor, 0, 0, 0 },
 	{ "watch", call_watch, 0, 0, 0 },

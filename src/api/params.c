@@ -74,6 +74,7 @@ static const struct field {
 	{ "task", PARAM_TASK, &string, offsetof(struct params, task) },
 	{ "tasks", PARAM_TASKS, &names, offsetof(struct params, tasks) },
 	{ "uplink", PARAM_UPLINK, &string, offsetof(struct params, uplink) },
+	{ "profile", PARAM_PROFILE, &string, offsetof(struct params, profile) },
 	{ "no_wait", PARAM_NO_WAIT, &flag, offsetof(struct params, no_wait) },
 	{ "retry", PARAM_RETRY, &flag, offsetof(struct params, retry) },
 	{ "now", PARAM_NOW, &flag, offsetof(struct params, now) },

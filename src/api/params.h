@@ -20,6 +20,7 @@ enum param {
 	PARAM_PENDING = 1 << 9,
 	PARAM_AFTER = 1 << 10,
 	PARAM_ID = 1 << 11,
+	PARAM_PROFILE = 1 << 12,
 };
 
 /* The strings are borrowed from the request. */
@@ -28,6 +29,7 @@ struct params {
 	const char *note;
 	const char *task;
 	const char *uplink;
+	const char *profile;
 	struct names {
 		size_t count;
 		const char *items[TASKS_MAX];

@@ -123,6 +123,8 @@ static json_t *view_details(const char *directory, const struct event *event)
 		return json_pack("{ss ss}", "task", event->subject, "state", event->text);
 	case EVENT_BUTTON:
 		return json_pack("{ss}", "gesture", event->subject);
+	case EVENT_PROFILE:
+		return json_pack("{ss}", "profile", event->subject);
 	case EVENT_STOPPING:
 		return json_pack("{so}", "reason", rpc_text(event->text));
 	case EVENT_GAP:
@@ -218,6 +220,20 @@ static json_t *view_snapshot(const struct status *status)
 			 (json_int_t)status->missed, "overdue_ms", (json_int_t)status->overdue);
 }
 
+json_t *view_profile(const struct profiles *profiles, const struct profile_choice *choice)
+{
+	const char *names[PROFILES_MAX];
+
+	for (size_t i = 0; i < profiles->count; i++)
+		names[i] = profiles->items[i].name;
+	return json_pack(
+		"{ss? sb so ss? so}", "active", choice->current ? choice->current->name : NULL,
+		"forced", choice->is_forced, "until",
+		choice->until == FOREVER ? json_null() : view_time(date_from_unix(choice->until)),
+		"next", choice->next ? choice->next->name : NULL, "profiles",
+		view_names(names, profiles->count));
+}
+
 static json_t *view_rebuild(const struct rebuild_progress *rebuild)
 {
 	if (!rebuild->is_under_way)
@@ -284,13 +300,14 @@ json_t *view_status(const struct health *health)
 	if (health_list_problems(health, add_problem, problems) < 0)
 		return NULL;
 	health_read_status(health, &status);
-	return json_pack("{sb sO so ss sI sb sI sI sI sI so so so so}", "healthy",
-			 json_array_size(problems) == 0, "problems", problems, "name",
-			 rpc_text(status.name), "version", PACKAGE_VERSION, "uptime_ms",
-			 (json_int_t)status.uptime, "stopping", status.stopping, "taken",
-			 (json_int_t)status.taken, "failed", (json_int_t)status.failed, "restarts",
-			 (json_int_t)status.restarts, "longest_stall_ms",
-			 (json_int_t)(status.longest_stall / NSEC_PER_MSEC), "camera",
-			 view_camera(&status.camera), "snapshot", view_snapshot(&status), "store",
-			 view_store(&status), "uplinks", view_uplinks(&status));
+	return json_pack(
+		"{sb sO so ss sI sb sI sI sI sI so so so so so}", "healthy",
+		json_array_size(problems) == 0, "problems", problems, "name", rpc_text(status.name),
+		"version", PACKAGE_VERSION, "uptime_ms", (json_int_t)status.uptime, "stopping",
+		status.stopping, "taken", (json_int_t)status.taken, "failed",
+		(json_int_t)status.failed, "restarts", (json_int_t)status.restarts,
+		"longest_stall_ms", (json_int_t)(status.longest_stall / NSEC_PER_MSEC), "camera",
+		view_camera(&status.camera), "profile",
+		view_profile(status.profiles, &status.profile), "snapshot", view_snapshot(&status),
+		"store", view_store(&status), "uplinks", view_uplinks(&status));
 }

@@ -13,6 +13,7 @@ json_t *view_outcome(const char *directory, const char *task, const struct commi
 json_t *view_page(const char *directory, const struct page *page);
 json_t *view_ending(const struct ending *ending);
 json_t *view_names(const char *const *names, size_t count);
+json_t *view_profile(const struct profiles *profiles, const struct profile_choice *choice);
 json_t *view_finding(const struct finding *finding);
 json_t *view_event(const char *directory, const struct event *event);
 

@@ -60,6 +60,24 @@ int controls_put(struct controls *controls, const char *name, const char *value,
 	return 0;
 }
 
+int controls_undo(struct controls *controls, const struct controls *other)
+{
+	for (const struct control_setting *set = other->items; set < other->items + other->count;
+	     set++) {
+		size_t i = 0;
+
+		while (i < controls->count && !text_equal(controls->items[i].name, set->name))
+			i++;
+		if (i < controls->count)
+			continue;
+		if (controls->count == CONTROLS_MAX)
+			return -E2BIG;
+		controls->items[controls->count] = (struct control_setting){ 0 };
+		text_copy(controls->items[controls->count++].name, sizeof(set->name), set->name);
+	}
+	return 0;
+}
+
 static int find(int fd, const char *name, struct v4l2_query_ext_ctrl *ret, struct error *error)
 {
 	struct suggestion suggestion = { .typed = name };
@@ -160,20 +178,25 @@ static int read_value(int fd, const struct v4l2_query_ext_ctrl *control, const c
 	}
 }
 
-static int set(int fd, const struct v4l2_query_ext_ctrl *control, const char *text,
-	       struct error *error)
+static int write_value(int fd, const struct v4l2_query_ext_ctrl *control, int64_t value)
 {
 	struct v4l2_ext_control change = { .id = control->id };
 	struct v4l2_ext_controls changes = { .count = 1, .controls = &change };
-	int64_t value = 0;
 
-	TRY(read_value(fd, control, text, &value, error));
 	if (control->type == V4L2_CTRL_TYPE_INTEGER64)
 		change.value64 = value;
 	else
 		change.value = (int32_t)value;
+	return ioctl(fd, VIDIOC_S_EXT_CTRLS, &changes) < 0 ? last_error() : 0;
+}
 
-	int refusal = ioctl(fd, VIDIOC_S_EXT_CTRLS, &changes) < 0 ? last_error() : 0;
+static int set(int fd, const struct v4l2_query_ext_ctrl *control, const char *text,
+	       struct error *error)
+{
+	int64_t value = 0;
+
+	TRY(read_value(fd, control, text, &value, error));
+	int refusal = write_value(fd, control, value);
 	/* Some drivers refuse an inactive control, and others take it to no effect. */
 	if (control->flags & V4L2_CTRL_FLAG_INACTIVE)
 		return FAIL(error, -EINVAL,
@@ -183,6 +206,26 @@ static int set(int fd, const struct v4l2_query_ext_ctrl *control, const char *te
 	return 0;
 }
 
+static bool is_mode(const struct v4l2_query_ext_ctrl *control)
+{
+	return control->type == V4L2_CTRL_TYPE_BOOLEAN || control->type == V4L2_CTRL_TYPE_MENU;
+}
+
+/* A control that cannot go back is inactive or unknown, and so does nothing to the picture. Writing
+ * to a button would press it. */
+static void restore_defaults(const struct controls *controls, int fd, bool modes)
+{
+	for (size_t i = 0; i < controls->count; i++) {
+		struct v4l2_query_ext_ctrl control;
+
+		if (!controls->items[i].value[0] &&
+		    find(fd, controls->items[i].name, &control, &(struct error){ 0 }) >= 0 &&
+		    is_mode(&control) == modes && control.type != V4L2_CTRL_TYPE_BUTTON &&
+		    !(control.flags & V4L2_CTRL_FLAG_HAS_PAYLOAD))
+			write_value(fd, &control, control.default_value);
+	}
+}
+
 static void apply(const struct controls *controls, int fd, bool modes, struct error *control_errors)
 {
 	for (size_t i = 0; i < controls->count; i++) {
@@ -190,10 +233,11 @@ static void apply(const struct controls *controls, int fd, bool modes, struct er
 		struct v4l2_query_ext_ctrl control;
 		struct error why;
 
+		if (!item->value[0])
+			continue;
 		int r = find(fd, item->name, &control, &why);
-		bool is_mode = r >= 0 && (control.type == V4L2_CTRL_TYPE_BOOLEAN ||
-					  control.type == V4L2_CTRL_TYPE_MENU);
-		if (is_mode == modes && (r < 0 || set(fd, &control, item->value, &why) < 0))
+		if ((r >= 0 && is_mode(&control)) == modes &&
+		    (r < 0 || set(fd, &control, item->value, &why) < 0))
 			text_append(control_errors->text, sizeof(control_errors->text),
 				    "%scontrol.%s = %s: %s", control_errors->text[0] ? " " : "",
 				    item->name, item->value, why.text);
@@ -203,8 +247,12 @@ static void apply(const struct controls *controls, int fd, bool modes, struct er
 void controls_apply(const struct controls *controls, int fd, struct error *control_errors)
 {
 	control_errors->text[0] = '\0';
-	/* An exposure time counts only once the exposure is manual, whichever was written first. */
+	/* An exposure time can be set only while the exposure is manual. So it goes back to its
+	 * default before the modes change, or after, and gets its value last. */
+	restore_defaults(controls, fd, false);
+	restore_defaults(controls, fd, true);
 	apply(controls, fd, true, control_errors);
+	restore_defaults(controls, fd, false);
 	apply(controls, fd, false, control_errors);
 	text_sanitize(control_errors->text);
 }

@@ -10,7 +10,7 @@
 struct controls {
 	struct control_setting {
 		char name[CONTROL_TEXT_MAX + 1];
-		char value[CONTROL_TEXT_MAX + 1];
+		char value[CONTROL_TEXT_MAX + 1]; /* empty for the driver's default */
 	} items[CONTROLS_MAX];
 	size_t count;
 };
@@ -19,6 +19,10 @@ struct controls {
  * of a sentence. */
 MUST_CHECK int controls_put(struct controls *controls, const char *name, const char *value,
 			    struct error *error);
+
+/* Has each control that only `other` sets go back to the driver's default, since a camera keeps
+ * what it was last told. -E2BIG if some found no room. */
+int controls_undo(struct controls *controls, const struct controls *other);
 
 /* Sets the controls that can be set, and describes the others in `control_errors`, which is
  * otherwise left empty. Blocks. */

@@ -3,18 +3,6 @@
 #include "config/keys.h"
 #include "config/origin.h"
 
-static bool differs(const struct key *key, const void *old, const void *new)
-{
-	old = key_field(key, old);
-	new = key_field(key, new);
-	if (!key->kind->is_string)
-		return memcmp(old, new, key->size) != 0;
-
-	const char *before = *(char *const *)old;
-	const char *after = *(char *const *)new;
-	return before && after ? !text_equal(before, after) : before != after;
-}
-
 static void add_change(struct changes *changes, const char *section, const char *own_name)
 {
 	struct task_name name;
@@ -25,21 +13,37 @@ static void add_change(struct changes *changes, const char *section, const char 
 		changes->sections[changes->count++] = name;
 }
 
-static bool has_same(const struct config *config, const struct named_section *named,
-		     const void *item)
+/* Of two profiles, each in its own configuration. */
+static bool have_same_overrides(const struct config *a, const struct config *b)
 {
-	for (size_t i = 0; i < section_count(named, config); i++) {
-		const void *own = section_at(named, config, i);
+	FOR_EACH_KEY (key)
+		if (key_is_for_profiles(key) && key_differs(key, a, b) &&
+		    (origin_find(&a->origins, key_field(key, a)) ||
+		     origin_find(&b->origins, key_field(key, b))))
+			return false;
+	return true;
+}
 
-		if (!text_equal(own, item))
-			continue;
-		for (const struct key *key = named->keys; key->name; key++)
-			if (differs(key, own, item))
-				return false;
-		return named->keys != uplink_keys ||
-		       ((const struct uplink_settings *)own)->is_held_back ==
-			       ((const struct uplink_settings *)item)->is_held_back;
-	}
+static bool is_same(const struct named_section *named, const struct config *a, size_t i,
+		    const struct config *b, size_t j)
+{
+	for (const struct key *key = named->keys; key->name; key++)
+		if (key_differs(key, section_at(named, a, i), section_at(named, b, j)))
+			return false;
+	if (named->keys == uplink_keys)
+		return a->uplinks[i].is_held_back == b->uplinks[j].is_held_back;
+	if (named->keys == profile_keys)
+		return a->profiles.items[i].is_timed == b->profiles.items[j].is_timed &&
+		       have_same_overrides(a->variants[i], b->variants[j]);
+	return true;
+}
+
+static bool has_same(const struct named_section *named, const struct config *of, size_t index,
+		     const struct config *other)
+{
+	for (size_t i = 0; i < section_count(named, other); i++)
+		if (text_equal(section_at(named, other, i), section_at(named, of, index)))
+			return is_same(named, of, index, other, i);
 	return false;
 }
 
@@ -47,7 +51,7 @@ static void add_changed_items(struct changes *changes, const struct named_sectio
 			      const struct config *of, const struct config *other)
 {
 	for (size_t i = 0; i < section_count(named, of); i++)
-		if (!has_same(other, named, section_at(named, of, i)))
+		if (!has_same(named, of, i, other))
 			add_change(changes, named->section, section_at(named, of, i));
 }
 
@@ -73,7 +77,7 @@ int config_compare(const struct config *old, const struct config *new,
 
 	ret->count = 0;
 	FOR_EACH_KEY (key) {
-		if (section_as_named(key->section) || !differs(key, old, new))
+		if (section_as_named(key->section) || !key_differs(key, old, new))
 			continue;
 		add_change(ret, key->section, NULL);
 		if (key->needs_restart)
@@ -84,4 +88,12 @@ int config_compare(const struct config *old, const struct config *new,
 		add_changed_items(ret, named, old, new);
 	}
 	return r;
+}
+
+bool config_section_differs(const struct config *a, const struct config *b, const char *section)
+{
+	FOR_EACH_KEY (key)
+		if (text_equal(key->section, section) && key_differs(key, a, b))
+			return true;
+	return false;
 }

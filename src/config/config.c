@@ -99,9 +99,12 @@ static int read_assignment(struct loader *loader, const char *assignment)
 		return -ENOMEM;
 	text_format(loader->place.text, sizeof(loader->place.text), "--set %.80s", name);
 
-	/* An uplink's section has a dot in it, and so has a control's key. */
-	bool is_control = strncasecmp(name, "camera.control.", strlen("camera.control.")) == 0;
-	char *dot = is_control ? strchr(name, '.') : strrchr(name, '.');
+	/* A named section has a dot in it, and so have the keys of controls and profiles. */
+	char *dot = strrchr(name, '.');
+	if (strncasecmp(name, "camera.control.", strlen("camera.control.")) == 0)
+		dot = strchr(name, '.');
+	else if (strncasecmp(name, "profile.", strlen("profile.")) == 0)
+		dot = strchr(name + strlen("profile."), '.') ?: dot;
 	if (*rest != '=' || !dot) {
 		loader_mistake(loader, "write SECTION.KEY=VALUE, or uplink.NAME.KEY=VALUE");
 		return 0;
@@ -135,6 +138,7 @@ static void release(struct refcount *refcount)
 {
 	struct config *config = CONTAINER_OF(refcount, struct config, refcount);
 
+	profiles_free_variants(config);
 	FOR_EACH_KEY (key) {
 		const struct named_section *named = section_as_named(key->section);
 
@@ -158,10 +162,11 @@ static bool may_be_missing(const struct config_sources *sources)
 int config_load(const struct config_sources *sources, struct config **ret)
 {
 	CLEANUP(config_unrefp) struct config *config = calloc(1, sizeof(*config));
-	struct loader loader = { .sources = sources, .config = config };
 
 	if (!config)
 		return -ENOMEM;
+	CLEANUP(profiles_drop_overrides)
+	struct loader loader = { .sources = sources, .config = config };
 	config->refcount = (struct refcount){ 1, release };
 	list_init(&config->origins);
 	loader_begin(&loader);

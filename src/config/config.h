@@ -5,13 +5,8 @@
 #include "jobs/button.h"
 #include "jobs/hook.h"
 #include "mqtt/mqtt.h"
+#include "schedule/profile.h"
 #include "web/web.h"
-
-#define PROFILES_MAX 8
-
-struct profile {
-	char name[SECTION_NAME_MAX + 1];
-};
 
 /* One reading of the configuration. A part that a reload leaves alone keeps a reference to the
  * reading that it began with. */
@@ -26,8 +21,10 @@ struct config {
 	struct edit_settings edits;
 	struct light_settings light;
 	struct schedule_settings schedule;
-	size_t profile_count;
-	struct profile profiles[PROFILES_MAX];
+	struct profiles profiles;
+	/* For each profile, this configuration with its overrides. These have their own camera,
+	 * edits, light and schedule, and borrow all else. */
+	struct config *variants[PROFILES_MAX];
 	struct store_settings store;
 	struct limit_origins limit_origins;
 	struct button_settings button;
@@ -60,6 +57,12 @@ struct config_sources {
 
 /* -EINVAL if any mistake was reported; -ENOMEM, which is not reported. The caller owns *ret. */
 MUST_CHECK int config_load(const struct config_sources *sources, struct config **ret);
+
+/* The settings under one of its profiles, or with NULL under none. They last as `config` does. */
+static inline struct config *config_under(struct config *config, const struct profile *profile)
+{
+	return profile ? config->variants[profile - config->profiles.items] : config;
+}
 
 void config_unref(struct config *config);
 DEFINE_CLEANUP(struct config *, config_unref)

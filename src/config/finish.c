@@ -101,11 +101,14 @@ void loader_check_credentials(struct loader *loader, const struct credentials *c
 		loader_mistake(loader, "there is both a token and a user; keep one of them");
 }
 
-static void check_camera(struct loader *loader, const struct camera_settings *camera)
+void loader_check_camera(struct loader *loader)
 {
+	const struct camera_settings *camera = &loader->config->camera;
 	bool is_auto = text_equal(camera->source, "auto");
 	bool is_command = text_equal(camera->source, "command");
 
+	loader_point_at(loader, &camera->credentials.password);
+	loader_check_credentials(loader, &camera->credentials);
 	loader_point_at(loader, &camera->source);
 	if (is_command && !camera->command)
 		loader_mistake(loader, "source = command needs a command that prints one JPEG; add "
@@ -142,19 +145,18 @@ int loader_finish(struct loader *loader)
 		loader_check_masks(loader);
 		loader_check_light(loader);
 		loader_check_hooks(loader);
-		loader_check_hours(loader);
+		loader_check_calendar(loader, &config->schedule.calendar);
 		check_gesture(loader, GESTURE_DOUBLE, &config->button.double_time,
 			      "no double press could count; make double_time");
 		check_gesture(loader, GESTURE_HOLD, &config->button.hold_time,
 			      "every press would be a hold; make hold_time");
-		loader_point_at(loader, &config->camera.credentials.password);
-		loader_check_credentials(loader, &config->camera.credentials);
-		check_camera(loader, &config->camera);
+		loader_check_camera(loader);
 		loader_check_web(loader);
 		loader_check_mqtt(loader);
 	}
 	for (size_t i = 0; i < config->uplink_count; i++)
 		loader_check_uplink(loader, &config->uplinks[i], all_parsed);
 	conflicts_finish(loader);
+	TRY(profiles_finish(loader));
 	return loader->out_of_memory ? -ENOMEM : 0;
 }

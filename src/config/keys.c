@@ -90,7 +90,7 @@ const struct key *const key_tables[] = {
 
 const struct named_section named_sections[] = {
 	{ "mask", "a mask", "neighbours", mask_keys, ITEMS(edits.masks, edits.mask_count) },
-	{ "profile", "a profile", "night", profile_keys, ITEMS(profiles, profile_count) },
+	{ "profile", "a profile", "night", profile_keys, ITEMS(profiles.items, profiles.count) },
 	{ UPLINK_SECTION, "an uplink", "nas", uplink_keys, ITEMS(uplinks, uplink_count) },
 	{ "hook", "a hook", "alarm", hook_keys, ITEMS(hooks, hook_count) },
 	{ 0 },
@@ -112,6 +112,18 @@ size_t section_count(const struct named_section *named, const struct config *con
 char *section_at(const struct named_section *named, const struct config *config, size_t index)
 {
 	return (char *)config + named->offset + index * named->item_size;
+}
+
+bool key_differs(const struct key *key, const void *old, const void *new)
+{
+	old = key_field(key, old);
+	new = key_field(key, new);
+	if (!key->kind->is_string)
+		return memcmp(old, new, key->size) != 0;
+
+	const char *before = *(char *const *)old;
+	const char *after = *(char *const *)new;
+	return before && after ? !text_equal(before, after) : before != after;
 }
 
 static int fold(char c)
@@ -139,7 +151,7 @@ const char *section_find(const char *name, const char **nearest)
 	return NULL;
 }
 
-static bool has_name(const struct key *key, const char *name)
+bool key_has_name(const struct key *key, const char *name)
 {
 	if (key->kind == &value_control)
 		return strncasecmp(name, CONTROL_PREFIX, strlen(CONTROL_PREFIX)) == 0;
@@ -154,11 +166,11 @@ const struct key *key_find(const char *section, const char *name, struct error *
 	FOR_EACH_KEY (key) {
 		bool here = text_equal(key->section, section);
 
-		if (here && has_name(key, name))
+		if (here && key_has_name(key, name))
 			return key;
 		if (here)
 			suggestion_offer(&suggestion, key->name);
-		else if (!elsewhere && has_name(key, name))
+		else if (!elsewhere && key_has_name(key, name))
 			elsewhere = key->section;
 	}
 

@@ -57,6 +57,13 @@ static inline const void *key_field(const struct key *key, const void *settings)
 	return (const char *)settings + key->offset;
 }
 
+/* Whether the key's value differs between two structs of its section. */
+bool key_differs(const struct key *key, const void *old, const void *new);
+bool key_has_name(const struct key *key, const char *name);
+
+/* Whether a profile may override the key. */
+bool key_is_for_profiles(const struct key *key);
+
 /* Compares names as the configuration does: ignoring case, and with - equal to _. */
 bool names_match(const char *a, const char *b);
 

@@ -85,6 +85,7 @@ static void assign(struct loader *loader, const struct key *key, void *target, c
 
 void loader_begin(struct loader *loader)
 {
+	list_init(&loader->overrides);
 	FOR_EACH_KEY (key)
 		if (!section_as_named(key->section))
 			assign(loader, key, loader->config, key->name, "");
@@ -220,8 +221,8 @@ static void warn_of_typo(struct loader *loader, const struct key *key, const voi
 			       advice.text);
 }
 
-static void set_key(struct loader *loader, const struct key *key, const char *name,
-		    const char *text, enum cut cut)
+void loader_set(struct loader *loader, const struct key *key, const char *name, const char *text,
+		enum cut cut)
 {
 	const void *field = key_field(key, loader->target);
 	struct store_settings limits = loader->config->store;
@@ -286,7 +287,9 @@ void loader_key(struct loader *loader, const char *name, const char *value, enum
 
 	if (loader->skipping)
 		return;
-	const struct key *key = key_find(loader->section ?: "", name, &advice);
+	bool is_profile = text_equal(loader->section ?: "", "profile");
+	const struct key *key = is_profile ? profile_find_key(name, &advice)
+					   : key_find(loader->section ?: "", name, &advice);
 
 	if (!key)
 		refuse_key(loader, name, advice.text);
@@ -298,8 +301,10 @@ void loader_key(struct loader *loader, const char *name, const char *value, enum
 			loader,
 			"%s: a # or ; would start a comment here; put the value in double quotes",
 			key->name);
+	else if (is_profile && key_is_for_profiles(key))
+		profile_keep_override(loader, key, name, value, cut);
 	else
-		set_key(loader, key, name, value, cut);
+		loader_set(loader, key, name, value, cut);
 }
 
 void loader_point_at_file(struct loader *loader, const char *path)
@@ -313,6 +318,8 @@ bool loader_point_at(struct loader *loader, const void *field)
 
 	if (origin)
 		loader->place = origin->place;
+	else if (loader->default_place)
+		loader->place = *loader->default_place;
 	else
 		loader_point_at_file(loader, loader->sources->file);
 	return origin && (origin->text[0] || !origin->key);

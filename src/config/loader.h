@@ -39,6 +39,10 @@ struct loader {
 	unsigned drop_in;      /* counted from 1; 0 for the main file and for --set */
 	bool is_assignment;
 
+	struct list overrides; /* of profiles, in the order read */
+	unsigned override_count;
+	const struct place *default_place; /* for a key that is not set; NULL for the file */
+
 	struct earlier_uplink uplinks[UPLINKS_MAX];
 	struct {
 		unsigned drop_in; /* the drop-in that last set the limit */
@@ -70,6 +74,19 @@ void conflicts_check(struct loader *loader, const struct key *key, const char *t
 		     const struct store_settings *before);
 void conflicts_finish(struct loader *loader);
 
+/* profile.c. Overrides are kept until all else has been read and checked, and are then applied to
+ * copies of the configuration. */
+const struct key *profile_find_key(const char *name, struct error *advice);
+void profile_keep_override(struct loader *loader, const struct key *key, const char *name,
+			   const char *text, enum cut cut);
+MUST_CHECK int profiles_finish(struct loader *loader);
+void profiles_drop_overrides(struct loader *loader);
+void profiles_free_variants(struct config *config);
+
+/* Sets a key of the present target. `name` is the key as it was typed. */
+void loader_set(struct loader *loader, const struct key *key, const char *name, const char *text,
+		enum cut cut);
+
 /* Makes reports name a file as a whole. */
 void loader_point_at_file(struct loader *loader, const char *path);
 
@@ -79,10 +96,11 @@ bool loader_point_at(struct loader *loader, const void *field);
 
 /* For loader_finish(): each reports where keys disagree with each other. */
 void loader_check_credentials(struct loader *loader, const struct credentials *credentials);
+void loader_check_camera(struct loader *loader);
+void loader_check_calendar(struct loader *loader, const struct calendar *calendar);
 void loader_check_masks(struct loader *loader);
 void loader_check_light(struct loader *loader);
 void loader_check_hooks(struct loader *loader);
-void loader_check_hours(struct loader *loader);
 void loader_check_web(struct loader *loader);
 void loader_check_mqtt(struct loader *loader);
 /* Draws the caption once, so that a missing font or glyph is reported before anything starts. */

@@ -77,6 +77,25 @@ static void print_key(const struct printer *printer, const struct key *key, cons
 			   "default");
 }
 
+static void print_overrides(const struct config *variant, FILE *output)
+{
+	LIST_FOR_EACH (struct origin, origin, &variant->origins, link) {
+		const struct key *key = origin->key;
+		char name[128];
+
+		text_format(name, sizeof(name), "%s.%s", key->section,
+			    key->kind->accumulates ? origin->name : key->name);
+		if (!origin->text[0])
+			fprintf(output, "%s =\n", name);
+		else
+			print_line(&(struct printer){ variant, output }, key, name,
+				   key->kind->accumulates
+					   ? origin->text
+					   : value_of(key, origin->field, origin->text),
+				   origin->place.text);
+	}
+}
+
 void config_print(const struct config *config, FILE *output)
 {
 	const struct printer printer = { config, output };
@@ -95,7 +114,12 @@ void config_print(const struct config *config, FILE *output)
 			const char *item = section_at(named, config, i);
 
 			fprintf(output, "\n[%s %s]\n", named->section, item);
-			for (const struct key *key = named->keys; key->name; key++)
+			/* Read back, "hours = always" would put a profile in force. */
+			bool is_untimed =
+				named->keys == profile_keys && !config->profiles.items[i].is_timed;
+			for (const struct key *key = named->keys; key->name && !is_untimed; key++)
 				print_key(&printer, key, item);
+			if (named->keys == profile_keys)
+				print_overrides(config->variants[i], output);
 		}
 }

@@ -1,7 +1,232 @@
-/* The keys of [profile NAME], and the checks between them. */
+/* The keys of [profile NAME], and the variant of the configuration that each profile makes. */
 #include "config/keys.h"
 #include "config/loader.h"
 
+#define PROFILE(member) FIELD(struct profile, member)
+
+/* Far more than there are keys to override. */
+#define OVERRIDES_MAX 1024
+
 const struct key profile_keys[] = {
+	{ "profile", "hours", &value_hours, "always", PROFILE(calendar.hours) },
+	{ "profile", "days", &value_days, "always", PROFILE(calendar.days_off) },
 	{ 0 },
 };
+
+struct override {
+	struct list link;
+	const struct profile *profile;
+	const struct key *key;
+	enum cut cut;
+	struct place place;
+	struct place header;
+	char *name;
+	char *directory;
+	char text[];
+};
+
+bool key_is_for_profiles(const struct key *key)
+{
+	if (text_equal(key->section, "snapshot"))
+		return key->kind != &value_latitude && key->kind != &value_longitude;
+	return text_equal(key->section, "camera") || text_equal(key->section, "overlay") ||
+	       text_equal(key->section, "light");
+}
+
+const struct key *profile_find_key(const char *name, struct error *advice)
+{
+	const char *dot = strchr(name, '.');
+	const char *nearest = NULL;
+	char word[32];
+
+	text_format(word, sizeof(word), "%.*s", (int)strcspn(name, "."), name);
+	const char *section = dot ? section_find(word, &nearest) : "profile";
+	const struct key *key = section ? key_find(section, dot ? dot + 1 : name, advice) : NULL;
+
+	if (key && (!dot || key_is_for_profiles(key)))
+		return key;
+	FOR_EACH_KEY (other)
+		if (key_is_for_profiles(other) && key_has_name(other, name)) {
+			FAIL(advice, 0, "write %s. before it", other->section);
+			return NULL;
+		}
+	if (!section || key || !text_starts_with(advice->text, "did you mean"))
+		FAIL(advice, 0,
+		     "a profile has hours, days, and the keys of [camera], [overlay], [light] and the schedule, such as snapshot.interval");
+	return NULL;
+}
+
+void profile_keep_override(struct loader *loader, const struct key *key, const char *name,
+			   const char *text, enum cut cut)
+{
+	name = strchr(name, '.') + 1;
+	if (loader->override_count++ == OVERRIDES_MAX)
+		loader_mistake(loader, "profiles may have %d lines in all", OVERRIDES_MAX);
+	if (loader->override_count > OVERRIDES_MAX)
+		return;
+
+	struct override *override = malloc(sizeof(*override) + strlen(text) + strlen(name) +
+					   strlen(loader->directory) + 3);
+	if (!override) {
+		loader->out_of_memory = true;
+		return;
+	}
+	*override = (struct override){
+		.profile = loader->target, key, cut, loader->place, loader->header
+	};
+	override->name = stpcpy(override->text, text) + 1;
+	override->directory = stpcpy(override->name, name) + 1;
+	stpcpy(override->directory, loader->directory);
+	list_append(&loader->overrides, &override->link);
+}
+
+void profiles_drop_overrides(struct loader *loader)
+{
+	for (struct list *link; (link = list_shift(&loader->overrides));)
+		free(CONTAINER_OF(link, struct override, link));
+}
+
+static char **string_of(const struct key *key, struct config *config)
+{
+	return key->kind->is_string && key_is_for_profiles(key)
+		       ? (char **)(void *)((char *)config + key->offset)
+		       : NULL;
+}
+
+void profiles_free_variants(struct config *config)
+{
+	for (size_t i = 0; i < PROFILES_MAX && config->variants[i]; i++) {
+		FOR_EACH_KEY (key)
+			if (string_of(key, config->variants[i]))
+				free(TAKE(*string_of(key, config->variants[i])));
+		origins_clear(&config->variants[i]->origins);
+		free(config->variants[i]);
+	}
+}
+
+/* Free *ret with the others, even after a failure. */
+static int copy_config(struct config *config, struct config **ret)
+{
+	struct config *variant = malloc(sizeof(*variant));
+	int r = 0;
+
+	if (!variant)
+		return -ENOMEM;
+	memcpy(variant, config, sizeof(*variant));
+	list_init(&variant->origins);
+	FOR_EACH_KEY (key) {
+		char **string = string_of(key, variant);
+
+		/* Two keys can share a field, which is copied only once. */
+		if (string && *string && *string == *string_of(key, config) &&
+		    !(*string = strdup(*string)))
+			r = -ENOMEM;
+	}
+	*ret = variant;
+	return r;
+}
+
+/* A mask's region would then lie over something else, and show what it is meant to hide. */
+static bool moves_masks(const struct config *config, const struct config *variant,
+			const struct key *key)
+{
+	const void *field = key_field(key, variant);
+
+	return config->edits.mask_count > 0 && key_differs(key, config, variant) &&
+	       (field == &variant->edits.rotate || field == &variant->edits.flip ||
+		field == &variant->camera.source || field == &variant->camera.resolution);
+}
+
+static void apply_overrides(struct loader *loader, const struct config *config,
+			    const struct profile *profile)
+{
+	LIST_FOR_EACH (struct override, override, &loader->overrides, link) {
+		if (override->profile != profile)
+			continue;
+		loader->place = override->place;
+		loader->header = override->header;
+		loader->directory = override->directory;
+		loader_set(loader, override->key, override->name, override->text, override->cut);
+		if (moves_masks(config, loader->config, override->key))
+			loader_mistake(
+				loader,
+				"%s: a profile cannot change this while there are masks, which would then cover the wrong part of the picture",
+				override->key->name);
+	}
+}
+
+static bool overrides_section(const struct config *variant, const char *section)
+{
+	LIST_FOR_EACH (struct origin, origin, &variant->origins, link)
+		if (text_equal(origin->key->section, section))
+			return true;
+	return false;
+}
+
+static int check_variant(struct loader *loader, const struct place *header)
+{
+	const struct config *variant = loader->config;
+
+	loader->default_place = header;
+	if (overrides_section(variant, "camera")) {
+		loader_check_camera(loader);
+		loader_check_masks(loader);
+	}
+	if (overrides_section(variant, "snapshot"))
+		loader_check_calendar(loader, &variant->schedule.calendar);
+	if (overrides_section(variant, "light"))
+		loader_check_light(loader);
+	int r = overrides_section(variant, "overlay") ? loader_check_overlay(loader) : 0;
+	loader->default_place = NULL;
+	return r;
+}
+
+static int finish_profile(struct loader *loader, struct profile *profile, struct config **variant)
+{
+	struct config *config = loader->config;
+
+	profile->calendar.location = config->schedule.calendar.location;
+	profile->is_timed = loader_point_at(loader, &profile->calendar.hours) ||
+			    loader_point_at(loader, &profile->calendar.days_off);
+	loader_check_calendar(loader, &profile->calendar);
+	loader_point_at(loader, profile->name);
+	struct place header = loader->place;
+	if (text_equal(profile->name, PROFILE_AUTO) || text_equal(profile->name, PROFILE_NONE))
+		loader_mistake(
+			loader,
+			"camctl profile %s means something else; give this profile another name",
+			profile->name);
+
+	TRY(copy_config(config, variant));
+	loader->target = loader->config = *variant;
+	apply_overrides(loader, config, profile);
+	int r = loader->mistakes == 0 ? check_variant(loader, &header) : 0;
+	loader->config = config;
+	return r;
+}
+
+/* Whichever profile was in force before, even in an earlier run, its controls are undone. */
+static void undo_controls(struct loader *loader)
+{
+	struct config *config = loader->config;
+	int r = 0;
+
+	for (size_t i = 0; i < config->profiles.count; i++)
+		r |= controls_undo(&config->camera.controls, &config->variants[i]->camera.controls);
+	for (size_t i = 0; i < config->profiles.count; i++)
+		r |= controls_undo(&config->variants[i]->camera.controls, &config->camera.controls);
+	loader_point_at_file(loader, loader->sources->file);
+	if (r != 0)
+		loader_mistake(loader, "[camera] and the profiles may name %d controls in all",
+			       CONTROLS_MAX);
+}
+
+int profiles_finish(struct loader *loader)
+{
+	struct config *config = loader->config;
+
+	for (size_t i = 0; i < config->profiles.count; i++)
+		TRY(finish_profile(loader, &config->profiles.items[i], &config->variants[i]));
+	undo_controls(loader);
+	return 0;
+}

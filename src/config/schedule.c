@@ -36,10 +36,8 @@ const struct value_kind value_days = { .parse = parse_days };
 const struct value_kind value_latitude = { .parse = parse_latitude };
 const struct value_kind value_longitude = { .parse = parse_longitude };
 
-void loader_check_hours(struct loader *loader)
+void loader_check_calendar(struct loader *loader, const struct calendar *calendar)
 {
-	const struct calendar *calendar = &loader->config->schedule.calendar;
-
 	loader_point_at(loader, &calendar->hours);
 	if (hours_follow_sun(&calendar->hours) &&
 	    (isnan(calendar->location.latitude) || isnan(calendar->location.longitude)))

@@ -30,6 +30,20 @@ static void print_schedule(const struct schedule_settings *schedule)
 	print_hours(&schedule->calendar, now);
 }
 
+static void print_profiles(const struct profiles *profiles, const struct profile_choice *choice)
+{
+	char text[128];
+
+	profile_describe(choice, text, sizeof(text));
+	if (profiles->count > 0)
+		printf("Profile   %s\n", text);
+	for (const struct profile *each = profiles->items; each < profiles->items + profiles->count;
+	     each++)
+		if (!each->is_timed)
+			printf("          %s has no hours or days, and waits for: camctl profile %s\n",
+			       each->name, each->name);
+}
+
 static void print_line(const char *title, const struct line_settings *line)
 {
 	if (line->name)
@@ -73,13 +87,16 @@ static int print_uplink(struct uplink_settings uplink, const struct picture *sam
 	return 0;
 }
 
-int check_print(const struct config *config)
+int check_print(struct config *whole)
 {
+	struct profile_choice choice = profile_choose(&whole->profiles, PROFILE_AUTO, clock_wall());
+	const struct config *config = config_under(whole, choice.current);
 	const char *source = config->camera.source;
 	struct picture sample = { .id = 42, .taken = date_from_unix(clock_wall()) };
 
 	picture_name(&sample, config->file_name);
 	printf("The configuration is sound.\n\n");
+	print_profiles(&config->profiles, &choice);
 	printf("Camera    %s\n", url_is_http(source) ? url_public(source).text : source);
 	print_schedule(&config->schedule);
 	printf("Store     %s/%s\n", config->store.directory, sample.path);

@@ -75,7 +75,7 @@ int daemon_start(struct daemon *daemon)
 
 static void announce_ready(struct daemon *daemon)
 {
-	const struct config *config = daemon->config;
+	const struct config *config = daemon->active;
 	msec_t interval = config->schedule.interval;
 	char rhythm[64] = "pictures on request";
 
@@ -99,7 +99,8 @@ static int open_doors(struct daemon *daemon, struct task **summary)
 {
 	TRY(control_start(daemon->listener.fd, &daemon->api, &daemon->control));
 	if (daemon->notifier.fd >= 0)
-		TRY(task_spawn(&(struct task_spec){ "systemd", run_summary, .arg = daemon }, summary));
+		TRY(task_spawn(&(struct task_spec){ "systemd", run_summary, .arg = daemon },
+			       summary));
 	signals_serve(&daemon->signals);
 	announce_ready(daemon);
 	return 0;
@@ -166,7 +167,8 @@ static enum exit_status status_for(const struct ending *ending)
 	return ending->picture_lost ? EXIT_PICTURE_LOST : EXIT_CLEAN;
 }
 
-/* The runtime has logged the name of the task that is stuck. What is stored is safe, as after a kill. */
+/* The runtime has logged the name of the task that is stuck. What is stored is safe, as after a
+ * kill. */
 static void exit_regardless(struct task_timer *timer)
 {
 	log_error("A task would not stop. camd exits without it.");

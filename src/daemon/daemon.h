@@ -22,7 +22,8 @@ enum exit_status {
 #define DISK_TIMEOUT (2 * SECOND)
 
 struct daemon {
-	struct config *config; /* a reference to the present one */
+	struct config *config;	     /* a reference to the present one */
+	const struct config *active; /* the same, under the profile that is in force */
 	struct rereader rereader;
 	struct listener listener;
 	struct notifier notifier;
@@ -43,6 +44,7 @@ struct daemon {
 	struct picture_figures figures;
 	struct pipeline pipeline;
 	struct commits commits;
+	struct profile_switch profile_switch;
 	struct events events;
 	struct health health;
 	struct reloader reloader;
@@ -66,13 +68,19 @@ MUST_CHECK int daemon_stop(struct daemon *daemon);
 MUST_CHECK int parts_make(struct daemon *daemon, struct config *config);
 void parts_free(struct daemon *daemon);
 
-/* Settings reach the parts in two steps, at the start and at a reload. The first makes all that can
- * fail, and changes nothing; it gives a new camera if that is needed. The second takes that over,
- * and neither waits nor fails. `changes` is NULL at the start. */
-MUST_CHECK int parts_prepare(struct daemon *daemon, const struct config *config,
-			     const struct changes *changes, struct camera **ret);
-void parts_configure(struct daemon *daemon, struct config *config, const struct changes *changes,
-		     struct camera *camera);
+/* Settings reach the parts in two steps: at the start, at a reload, and at a switch of profile. The
+ * first makes all that can fail, and changes nothing. The second takes that over, and cannot fail.
+ * No wait may come between them. */
+struct pending_settings {
+	struct config *config;
+	struct profile_choice choice;
+	struct camera *camera; /* NULL if the present one stays */
+};
+
+MUST_CHECK int parts_prepare(struct daemon *daemon, struct config *config,
+			     struct pending_settings *ret);
+void parts_configure(struct daemon *daemon, const struct pending_settings *pending,
+		     const struct changes *changes);
 
 /* jobs.c: gives the supervisor the jobs of the present configuration. */
 void jobs_configure(struct daemon *daemon);

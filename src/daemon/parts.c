@@ -1,5 +1,6 @@
 /* The wiring: which part gets which handles and which settings. */
 #include "base/log.h"
+#include "config/compare.h"
 #include "daemon/daemon.h"
 
 static void on_stop_request(const char *why, void *events)
@@ -13,6 +14,16 @@ static void on_delivered(const char *uplink, const struct picture *picture, void
 	events_post(events, EVENT_DELIVERED, picture->id, uplink, NULL);
 }
 
+static int switch_profile(void *arg)
+{
+	struct daemon *daemon = arg;
+	struct pending_settings pending;
+
+	TRY(parts_prepare(daemon, daemon->config, &pending));
+	parts_configure(daemon, &pending, NULL);
+	return 0;
+}
+
 /* Each member reports its own failure, as a problem or to whoever waits for it. */
 static void open_group(struct task_group *group)
 {
@@ -22,7 +33,7 @@ static void open_group(struct task_group *group)
 
 int parts_make(struct daemon *daemon, struct config *config)
 {
-	struct camera *camera;
+	struct pending_settings pending;
 
 	open_group(&daemon->running);
 	open_group(&daemon->promised);
@@ -30,6 +41,7 @@ int parts_make(struct daemon *daemon, struct config *config)
 	daemon->events = (struct events){ .watchers = LIST_EMPTY_AT(daemon->events.watchers) };
 	daemon->commits = (struct commits){ &daemon->pipeline, LIST_EMPTY_AT(daemon->commits.all) };
 	daemon->figures = (struct picture_figures){ .overdue_since = FOREVER };
+	daemon->profile_switch = (struct profile_switch){ switch_profile, .arg = daemon };
 	daemon->reloader =
 		(struct reloader){ reload_apply, daemon, &daemon->promised, .stop = &daemon->stop };
 
@@ -51,16 +63,17 @@ int parts_make(struct daemon *daemon, struct config *config)
 		daemon->supervisor,
 		&daemon->stop,
 		&daemon->figures,
+		&daemon->profile_switch.choice,
 		.started_at = task_now_ms(),
 	};
 	daemon->api = (struct api){
-		daemon->store,	   daemon->uplinks,  daemon->supervisor,
-		&daemon->pipeline, &daemon->commits, &daemon->reloader,
-		&daemon->events,   &daemon->health,  &daemon->stop,
+		daemon->store,	  daemon->uplinks,	   daemon->supervisor, &daemon->pipeline,
+		&daemon->commits, &daemon->reloader,	   &daemon->events,    &daemon->health,
+		&daemon->stop,	  &daemon->profile_switch,
 	};
 
-	TRY(parts_prepare(daemon, config, NULL, &camera));
-	parts_configure(daemon, config, NULL, camera);
+	TRY(parts_prepare(daemon, config, &pending));
+	parts_configure(daemon, &pending, NULL);
 	return 0;
 }
 
@@ -77,31 +90,65 @@ void parts_free(struct daemon *daemon)
 	config_unref(daemon->config);
 }
 
-int parts_prepare(struct daemon *daemon, const struct config *config, const struct changes *changes,
-		  struct camera **ret)
+int parts_prepare(struct daemon *daemon, struct config *config, struct pending_settings *ret)
 {
-	*ret = NULL;
+	*ret = (struct pending_settings){
+		config, .choice = profile_switch_choose(&daemon->profile_switch, &config->profiles)
+	};
+	struct config *active = config_under(config, ret->choice.current);
+
+	/* New files may no longer name the controls that the last profile has set. */
+	if (config != daemon->config && daemon->active != daemon->config)
+		controls_undo(&active->camera.controls, &daemon->active->camera.controls);
 	TRY(uplinks_prepare(daemon->uplinks, config->uplinks, config->uplink_count));
-	return !changes || changes_include(changes, "camera") ? camera_new(&config->camera, ret)
-							      : 0;
+	if (daemon->active && !config_section_differs(daemon->active, active, "camera"))
+		return 0;
+	return camera_new(&active->camera, &ret->camera);
 }
 
-void parts_configure(struct daemon *daemon, struct config *config, const struct changes *changes,
-		     struct camera *camera)
+static const char *name_of(const struct profile *profile)
 {
-	config_unref(daemon->config);
+	return profile ? profile->name : PROFILE_NONE;
+}
+
+static void take_choice(struct daemon *daemon, const struct pending_settings *pending)
+{
+	struct profile_switch *switcher = &daemon->profile_switch;
+	const char *name = name_of(pending->choice.current);
+
+	if (!text_equal(name, name_of(switcher->choice.current))) {
+		log_info("The profile is now %s.", name);
+		events_post(&daemon->events, EVENT_PROFILE, 0, name, NULL);
+	}
+	/* A forced profile that a reload has removed must not come back with its name. */
+	if (!pending->choice.is_forced || pending->config->profiles.count == 0)
+		switcher->forced[0] = '\0';
+	switcher->profiles = &pending->config->profiles;
+	switcher->choice = pending->choice;
+}
+
+void parts_configure(struct daemon *daemon, const struct pending_settings *pending,
+		     const struct changes *changes)
+{
+	struct config *config = pending->config;
+	const struct config *active = config_under(config, pending->choice.current);
+
+	take_choice(daemon, pending);
 	refcount_ref(&config->refcount);
+	config_unref(daemon->config);
 	daemon->config = config;
+	daemon->active = active;
 
 	daemon->pipeline.camera_name = config->file_name;
 	daemon->health.name = config->name;
-	daemon->health.schedule = &config->schedule;
+	daemon->health.schedule = &active->schedule;
+	daemon->health.profiles = &config->profiles;
 	daemon->health.held_back = &config->held_back;
 	capture_configure(daemon->capture, (struct capture_settings){
-						   config->name, &config->edits, &config->light,
-						   config->schedule.interval, &config->refcount });
-	if (camera)
-		capture_set_camera(daemon->capture, camera, &config->refcount);
+						   config->name, &active->edits, &active->light,
+						   active->schedule.interval, &config->refcount });
+	if (pending->camera)
+		capture_set_camera(daemon->capture, pending->camera, &config->refcount);
 	uplinks_configure(daemon->uplinks, config->uplinks, config->uplink_count, changes,
 			  &config->refcount);
 	jobs_configure(daemon);

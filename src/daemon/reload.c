@@ -63,21 +63,20 @@ static int apply(struct daemon *daemon, struct config *config, struct reloaded *
 	const struct changes *changes = &outcome->changes;
 	struct proposal proposal = { .settings = config->store,
 				     .uplink_count = config->uplink_count };
-	struct camera *camera;
+	struct pending_settings pending = { 0 };
 
 	uplinks_describe_accounts(config->uplinks, config->uplink_count, proposal.uplink_accounts);
 	if (concern_store(changes))
 		TRY(forecast_retention(daemon, config, &proposal, &outcome->retention));
-	TRY(parts_prepare(daemon, config, changes, &camera));
 
-	int r = pause_jobs(daemon, config, changes);
+	int r = pause_jobs(daemon, config, changes) ?: parts_prepare(daemon, config, &pending);
 	if (r >= 0 && concern_store(changes))
 		r = store_reconfigure(daemon->store, &config->store, proposal.uplink_accounts,
 				      proposal.uplink_count);
 	if (r >= 0)
-		parts_configure(daemon, config, changes, camera);
+		parts_configure(daemon, &pending, changes);
 	else
-		camera_free(camera);
+		camera_free(pending.camera);
 	/* A job that cannot be spawned shows as cancelled, and can be started. */
 	ignore_result(supervisor_resume(daemon->supervisor, NULL));
 	return r;

@@ -13,6 +13,7 @@ struct snapshot {
 };
 
 static int sleep_until_due(struct snapshot *snapshot);
+static void plan_first(struct snapshot *snapshot);
 static void plan_next(struct snapshot *snapshot);
 static int forget_plan(const struct snapshot_handles *handles);
 
@@ -24,7 +25,7 @@ static int take_picture(struct pipeline *pipeline)
 	CLEANUP(task_unrefp) struct task *write = NULL;
 
 	TRY(new_picture_begin(pipeline, TRIGGER_SCHEDULE, NULL, &picture, &(struct error){ 0 }));
-	TRY(task_yield()); /* a request with an earlier id gets to the camera first */
+	TRY(task_yield());		/* a request with an earlier id gets to the camera first */
 	TRY(new_picture_grab(picture)); /* within the camera's timeout */
 	TRY(new_picture_spawn_write(picture, &write));
 	return WAIT_FOR_MS(store_is_stuck(pipeline->store) ? 0 : STORE_STUCK_AFTER,
@@ -33,6 +34,7 @@ static int take_picture(struct pipeline *pipeline)
 
 static int snapshot_loop(struct snapshot *snapshot)
 {
+	plan_first(snapshot);
 	for (;;) {
 		TRY(sleep_until_due(snapshot));
 		/* A failure is the camera's or the store's problem, and no reason to stop. */
@@ -106,8 +108,7 @@ static int sleep_until_due(struct snapshot *snapshot)
 		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): settings start zeroed */
 		if (memcmp(&plan->schedule, handles->schedule, sizeof(plan->schedule)) != 0) {
 			forget_plan(handles);
-			memcpy(&plan->schedule, handles->schedule, sizeof(plan->schedule));
-			plan_afresh(plan, read_clocks());
+			plan_change_schedule(plan, handles->schedule, read_clocks());
 		}
 		r = WAIT_UNLESS(snapshot->reloaded, watch_clock_until_due(snapshot));
 	} while (r == 0 || r == -EINTR);
@@ -116,6 +117,13 @@ static int sleep_until_due(struct snapshot *snapshot)
 	plan_begin_picture(plan, read_clocks());
 	figures->overdue_since = MIN(figures->overdue_since, plan->last_began);
 	return 0;
+}
+
+static void plan_first(struct snapshot *snapshot)
+{
+	memcpy(&snapshot->plan.schedule, snapshot->handles->schedule,
+	       sizeof(snapshot->plan.schedule));
+	plan_afresh(&snapshot->plan, read_clocks());
 }
 
 static void plan_next(struct snapshot *snapshot)

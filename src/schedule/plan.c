@@ -1,11 +1,15 @@
 #include "schedule/plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/macros.h"
 
 /* After a jump, at most this much time is kept clear behind the last picture. */
 #define SPACING_MAX MINUTE
+
+/* Longer than a profile is switched ahead of its time. */
+#define SOON (3 * SECOND)
 
 void plan_afresh(struct plan *plan, struct clocks now)
 {
@@ -21,6 +25,23 @@ void plan_afresh(struct plan *plan, struct clocks now)
 		plan->due = now.wall;
 	else
 		plan->due = schedule_next(schedule, now.wall + MAX(spacing - since_last, 0), 0);
+}
+
+void plan_change_schedule(struct plan *plan, const struct schedule_settings *schedule,
+			  struct clocks now)
+{
+	bool was_due = plan->due <= now.wall;
+
+	memcpy(&plan->schedule, schedule, sizeof(*schedule));
+	plan_afresh(plan, now);
+	if (schedule->interval == INTERVAL_OFF)
+		return;
+
+	msec_t next = schedule_next(schedule, now.wall, 0);
+	if (was_due && calendar_is_open(&schedule->calendar, now.wall))
+		plan->due = now.wall;
+	else if (next - now.wall <= SOON && schedule->interval > 2 * SOON)
+		plan->due = next;
 }
 
 /* A small step only moves the picture that is due, so that it is neither lost nor taken twice. */

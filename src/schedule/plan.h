@@ -24,6 +24,11 @@ struct plan {
  * ago. */
 void plan_afresh(struct plan *plan, struct clocks now);
 
+/* The same for a new schedule, at a reload or a switch of profile. It neither loses a picture that
+ * is due, nor takes one just before the next is. */
+void plan_change_schedule(struct plan *plan, const struct schedule_settings *schedule,
+			  struct clocks now);
+
 /* For when the wall clock has been set. Returns the clock's step if it forced a fresh plan, or else
  * 0. */
 msec_t plan_follow_clock(struct plan *plan, struct clocks now);

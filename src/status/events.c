@@ -36,7 +36,7 @@ const char *event_name(enum event_kind kind)
 		[EVENT_PROBLEM] = "problem",   [EVENT_RESOLVED] = "resolved",
 		[EVENT_TASK] = "task",	       [EVENT_BUTTON] = "button",
 		[EVENT_RELOADED] = "reloaded", [EVENT_STOPPING] = "stopping",
-		[EVENT_GAP] = "gap",
+		[EVENT_GAP] = "gap",	       [EVENT_PROFILE] = "profile",
 	};
 
 	return names[kind];

@@ -12,6 +12,7 @@ enum event_kind {
 	EVENT_RESOLVED,	 /* the text is a problem that has ended */
 	EVENT_TASK,	 /* the subject is a job, and the text its new state */
 	EVENT_BUTTON,	 /* the subject is the gesture */
+	EVENT_PROFILE,	 /* the subject is the one now in force */
 	EVENT_RELOADED,
 	EVENT_STOPPING, /* the text says why */
 	EVENT_GAP,	/* the watcher was too slow, and has missed `id` events */

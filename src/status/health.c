@@ -139,6 +139,8 @@ void health_read_status(const struct health *health, struct status *ret)
 		.clock_is_wrong = store_clock_is_wrong(health->store),
 		.uptime = now - health->started_at,
 		.camera = capture_status(health->capture),
+		.profiles = health->profiles,
+		.profile = *health->profile,
 		.snapshot_state = job_state(supervisor_find(health->supervisor, "snapshot")),
 		.interval = health->schedule->interval,
 		.next_due = figures->next_due,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "schedule/profile.h"
 #include "schedule/schedule.h"
 #include "status/figures.h"
 #include "supervise/supervisor.h"
@@ -24,11 +25,13 @@ struct health {
 	struct supervisor *supervisor;
 	struct stop *stop;
 	struct picture_figures *figures;
+	const struct profile_choice *profile;
 	msec_t started_at;
 
 	/* Of the present configuration. */
 	const char *name;
 	const struct schedule_settings *schedule;
+	const struct profiles *profiles;
 	const struct held_back *held_back;
 };
 
@@ -38,6 +41,8 @@ struct status {
 	bool clock_is_wrong;
 	msec_t uptime;
 	struct camera_status camera;
+	const struct profiles *profiles;
+	struct profile_choice profile;
 	enum task_state snapshot_state;
 	msec_t interval;
 	msec_t next_due; /* since 1970; 0 if none is */

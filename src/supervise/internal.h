@@ -22,7 +22,7 @@ struct job {
 	struct task *task;
 	struct task_event reloaded;
 	struct task_event member_is_due; /* of a group: a member may have to be spawned */
-	struct task_event try_now; /* pulsed to end the pause after a failure */
+	struct task_event try_now;	 /* pulsed to end the pause after a failure */
 
 	uint64_t failures;
 	struct problem failure;
@@ -38,6 +38,9 @@ struct supervisor {
 	struct list jobs; /* in the order of the table */
 	struct job slots[JOBS_MAX];
 };
+
+/* Whether it has a task that has not ended. */
+bool job_is_alive(const struct job *job);
 
 /* Spawns the job's task or has its group do so, unless the job is alive, paused or cancelled. */
 MUST_CHECK int job_launch(struct job *job);

@@ -62,14 +62,14 @@ struct task_event *job_reloaded(struct job *job)
 	return &job->reloaded;
 }
 
-static bool is_alive(const struct job *job)
+bool job_is_alive(const struct job *job)
 {
 	return job->task && !task_has_ended(job->task);
 }
 
 static int spawn_if_due(struct job *job, struct task_group *group)
 {
-	if (job->is_cancelled || job->is_paused || is_alive(job))
+	if (job->is_cancelled || job->is_paused || job_is_alive(job))
 		return 0;
 	task_unref(TAKE(job->task));
 	return task_group_spawn(group, &(struct task_spec){ job->name, keep_running, .arg = job },
@@ -123,14 +123,14 @@ int job_start(struct job *job)
 void job_cancel(struct job *job)
 {
 	set_cancelled(job, true);
-	if (is_alive(job))
+	if (job_is_alive(job))
 		task_cancel_once(job->task);
 }
 
 void job_pause(struct job *job)
 {
 	job->is_paused = true;
-	if (is_alive(job))
+	if (job_is_alive(job))
 		task_cancel_once(job->task);
 }
 
@@ -141,7 +141,7 @@ const char *job_name(const struct job *job)
 
 enum task_state job_state(const struct job *job)
 {
-	if (is_alive(job) &&
+	if (job_is_alive(job) &&
 	    (job->is_cancelled || task_inspect(job->task).state == TASK_CANCELLING))
 		return TASK_CANCELLING;
 	if (job->is_cancelled)

@@ -111,7 +111,7 @@ void supervisor_configure(struct supervisor *supervisor, const struct job_spec *
 					  ?: add_job(supervisor, &specs[i]);
 		list_remove(&job->link);
 		list_append(&supervisor->jobs, &job->link);
-		if (job->is_paused || job->type->follows_reloads)
+		if ((job->is_paused && !job_is_alive(job)) || job->type->follows_reloads)
 			renew_handles(job, &specs[i], config);
 	}
 	task_event_pulse(&supervisor->changed);

@@ -32,8 +32,8 @@ void supervisor_free(struct supervisor *supervisor);
 void supervisor_pause(struct supervisor *supervisor, const char *name);
 MUST_CHECK int supervisor_await_paused(struct supervisor *supervisor);
 
-/* Makes these the jobs; any other must be paused. Those that are new, paused or follow reloads get
- * their handles, and a reference to `config`. It neither waits nor fails. */
+/* Makes these the jobs; any other must be paused. Those that are new, have paused or follow reloads
+ * get their handles, and a reference to `config`. It neither waits nor fails. */
 void supervisor_configure(struct supervisor *supervisor, const struct job_spec *specs, size_t count,
 			  struct refcount *config);
 

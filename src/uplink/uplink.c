@@ -148,7 +148,7 @@ void uplinks_configure(struct uplinks *uplinks, const struct uplink_settings *se
 		next[i] = uplinks_find(uplinks, settings[i].name)
 				  ?: add_uplink(uplinks, i, settings[i].name);
 		next[i]->is_removed = false;
-		if (!next[i]->settings || changes_include(changes, next[i]->task_name))
+		if (!next[i]->settings || (changes && changes_include(changes, next[i]->task_name)))
 			take_settings(next[i], &settings[i], config);
 	}
 	FOR_EACH_UPLINK (uplink, uplinks)

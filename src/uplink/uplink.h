@@ -26,8 +26,8 @@ void uplinks_free(struct uplinks *uplinks);
 MUST_CHECK int uplinks_prepare(struct uplinks *uplinks, const struct uplink_settings *settings,
 			       size_t count);
 
-/* Makes these the uplinks. Those that are new, or that `changes` names, take their settings and a
- * reference to `config`: their senders must have ended, and a commit's transfer begins anew. It
+/* Makes these the uplinks. Those that are new, or that any `changes` name, take their settings and
+ * a reference to `config`: their senders must have ended, and a commit's transfer begins anew. It
  * neither waits nor fails. */
 void uplinks_configure(struct uplinks *uplinks, const struct uplink_settings *settings,
 		       size_t count, const struct changes *changes, struct refcount *config);

@@ -130,6 +130,10 @@ static void put_snapshot(struct output *output, const struct status *status)
 {
 	msec_t interval = status->interval;
 
+	family(output, "camd_profile_active", "1 for the profile that is in force.");
+	for (const struct profile *each = status->profiles->items;
+	     each < status->profiles->items + status->profiles->count; each++)
+		sample(output, LABELS({ "profile", each->name }), each == status->profile.current);
 	metric(output, "camd_snapshot_running", status->snapshot_state == TASK_RUNNING,
 	       "1 if the snapshot loop runs.");
 	metric_if(output, interval != INTERVAL_OFF, "camd_snapshot_interval_seconds",

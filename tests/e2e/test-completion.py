@@ -62,6 +62,10 @@ class Completion:
         self.assertEqual(self.shell.tab("camctl cancel snapshot uplink:n"),
                          "camctl cancel snapshot uplink:nas")
 
+    def test_it_offers_the_profiles(self):
+        self.start("profile.night.days=sat", "profile.visit.camera.quality=50")
+        self.assertEqual(self.offers("camctl profile "), {"auto", "none", "night", "visit"})
+
     def test_it_asks_the_camd_that_the_line_names(self):
         self.socket = self.folder / "camd-roof/control.sock"
         self.start()

@@ -6,8 +6,12 @@ import harness
 
 UPLINK = "uplink.nas.url=https://nas.example.org/"
 
+# One of each other section that has a name, with what it needs.
+NAMED = ["profile.night.hours=always"]
+
 # Where each section is described, if not in camd.conf(5).
-PAGES = {"uplink": "camd-uplinks.7", "web": "camd-web.7", "mqtt": "camd-mqtt.7"}
+PAGES = {"uplink": "camd-uplinks.7", "web": "camd-web.7", "mqtt": "camd-mqtt.7",
+         "profile": "camd-profiles.7"}
 
 # Defaults that depend on the machine or the user.
 LOCAL = {"daemon.name", "daemon.socket", "store.directory", "overlay.font"}
@@ -45,7 +49,7 @@ class Keys(harness.Test):
 
     def defaults(self):
         self.config.write_text("")
-        return {key: value for key, value, _ in settings_in(self.printed(UPLINK))}
+        return {key: value for key, value, _ in settings_in(self.printed(UPLINK, *NAMED))}
 
     def test_the_manual_has_each_key_and_its_default(self):
         defaults = self.defaults()

@@ -279,6 +279,15 @@ static void reload(void)
 	EXPECT(await_answer(committer) == DONE);
 }
 
+static void profiles(void)
+{
+	fault_arm();
+	EXPECT(call("profile", "'profile':'dusk'") == DONE);
+	EXPECT(call("snap", "") == DONE);
+	EXPECT(call("reload", "") == DONE);
+	EXPECT(call("profile", "'profile':'auto'") == DONE);
+}
+
 static void reloads_in_a_row(void)
 {
 	scratch_write(RUN_DROP_IN, "[button]\nline = none\n[led]\nline = 2");
@@ -388,6 +397,9 @@ const struct scenario scenarios[] = {
 	{ "hung-camera", hung_camera, .has_http_camera = true },
 	{ "program-camera", program_camera,
 	  .settings = "[camera]\nsource = command\ncommand = test ! -e jam && cat " RUN_FRAME },
+	{ "profiles", profiles,
+	  .settings =
+		  "[profile day]\nhours = always\ncamera.quality = 60\n[profile dusk]\ncamera.quality = 50\ncamera.user = me" },
 	{ "commit", .script = commit },
 	{ "commit-overtakes", .script = commit_overtakes },
 	{ "outage", .script = outage },

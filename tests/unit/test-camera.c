@@ -356,6 +356,26 @@ TEST(controls_are_set_modes_first_and_again_after_a_replug)
 	}
 }
 
+TEST(controls_that_an_earlier_profile_set_go_back_to_their_defaults)
+{
+	struct fake_camera *device = plug_webcam(0);
+
+	use_controls((const char *[]){ "auto_exposure", "1", "exposure_time_absolute", "300",
+				       "brightness", "5", "zoom", "1", NULL });
+	take_and_time(device);
+
+	struct controls night = settings.controls;
+	use_controls((const char *[]){ "brightness", "7", NULL });
+	assert_ok(controls_undo(&settings.controls, &night));
+	camera_free(camera);
+	assert_ok(camera_new(&settings, &camera));
+	take_and_time(device);
+	assert_int_equal(device->controls[FAKE_EXPOSURE_MODE], 3);
+	assert_int_equal(device->controls[FAKE_EXPOSURE_TIME], 156);
+	assert_int_equal(device->controls[FAKE_BRIGHTNESS], 7);
+	assert_null(camera_status(camera).problem);
+}
+
 TEST(a_wrong_control_is_named_and_stops_neither_pictures_nor_other_controls)
 {
 	static const char *const cases[][3] = {
@@ -496,6 +516,7 @@ int main(void)
 	};
 	const struct CMUnitTest deadline_tests[] = {
 		camera_test(a_stalled_grab_ends_at_its_deadline),
+		camera_test(controls_that_an_earlier_profile_set_go_back_to_their_defaults),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL) +
