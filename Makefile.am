@@ -1,7 +1,7 @@
 evtask_include = -I$(srcdir)/src/task/include
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSYSCONFDIR='"$(sysconfdir)"' \
 	-I$(srcdir)/src $(evtask_include) \
-	$(JANSSON_CFLAGS) $(DAEMON_CFLAGS) $(RAQM_CFLAGS) $(MHD_CFLAGS) \
+	$(JANSSON_CFLAGS) $(DAEMON_CFLAGS) $(RAQM_CFLAGS) $(PNG_CFLAGS) $(MHD_CFLAGS) \
 	$(MOSQUITTO_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fstack-protector-strong -ftree-vectorize \
 	$(SANITIZER_FLAGS) $(WERROR_FLAGS) \
@@ -71,6 +71,7 @@ libbase_a_SOURCES = \
 	src/base/refcount.h \
 	src/base/tasks.c src/base/tasks.h \
 	src/base/text.c src/base/text.h \
+	src/base/timed-read.c src/base/timed-read.h \
 	src/base/token.c src/base/token.h \
 	src/base/units.c src/base/units.h \
 	src/base/utf8.h \
@@ -165,9 +166,15 @@ else
 libcamd_a_SOURCES += src/image/lettering-none.c
 endif
 
+if HAVE_PNG
+libcamd_a_SOURCES += src/image/logo-png.c
+else
+libcamd_a_SOURCES += src/image/logo-none.c
+endif
+
 task_libs = libbase.a libevtask.a $(EV_LIBS)
 camd_libs = libcamd.a $(task_libs) $(DAEMON_LIBS) $(RAQM_LIBS) $(MHD_LIBS) $(MOSQUITTO_LIBS) \
-	$(JANSSON_LIBS) -lm
+	$(PNG_LIBS) $(JANSSON_LIBS) -lm
 
 # Programs
 

@@ -27,7 +27,7 @@ AC_CHECK_LIB([ev], [ev_run], [AC_SUBST([EV_LIBS], [-lev])],
 AC_ARG_ENABLE([camd], [AS_HELP_STRING([--disable-camd], [build only libevtask, which needs only libev])],
               [], [enable_camd=yes])
 AM_CONDITIONAL([CAMD], [test "$enable_camd" != no])
-AS_IF([test "$enable_camd" = no], [with_freetype=no with_microhttpd=no with_mosquitto=no], [
+AS_IF([test "$enable_camd" = no], [with_freetype=no with_png=no with_microhttpd=no with_mosquitto=no], [
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.14])
 PKG_CHECK_MODULES([DAEMON], [libcurl >= 7.87 libjpeg libexif >= 0.6.23 sqlite3 >= 3.37
                              libgpiod >= 1.6 libcrypto libssl >= 3])
@@ -50,7 +50,7 @@ AS_IF([test "$with_freetype" != no],
 AS_IF([test -n "$RAQM_LIBS"], [AC_DEFINE([HAVE_CAPTIONS], [1], [Captions are built.])])
 AM_CONDITIONAL([CAPTIONS], [test -n "$RAQM_LIBS"])
 
-dnl The web page and MQTT
+dnl Logos, the web page and MQTT
 
 dnl CAMD_OPTIONAL(option, VARIABLE, module, feature, Debian's package)
 AC_DEFUN([CAMD_OPTIONAL], [
@@ -62,6 +62,7 @@ AS_IF([test "$with_$1" != no],
 AS_IF([test "$have_$1" = yes], [AC_DEFINE([HAVE_$2], [1], [Built with $4.])])
 AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])])
 
+CAMD_OPTIONAL([png], [PNG], [libpng >= 1.6], [logos], [libpng-dev])
 CAMD_OPTIONAL([microhttpd], [MHD], [libmicrohttpd >= 0.9.75], [the web page and metrics],
               [libmicrohttpd-dev])
 CAMD_OPTIONAL([mosquitto], [MOSQUITTO], [libmosquitto >= 2.0], [MQTT],
@@ -136,6 +137,7 @@ $PACKAGE_STRING
   context switch    $switch
   libgpiod          $gpiod_version
   captions          $captions
+  logos             $have_png
   web and metrics   $have_microhttpd
   MQTT              $have_mosquitto
   sanitizers        $with_sanitizers

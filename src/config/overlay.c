@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "config/keys.h"
 #include "config/loader.h"
+#include "image/logo.h"
 
 static int parse_text_size(const struct value *value, void *field, struct error *error)
 {
@@ -26,30 +27,66 @@ static int parse_text_size(const struct value *value, void *field, struct error 
 
 static const struct value_kind value_text_size = { .parse = parse_text_size };
 
+static int parse_logo(const struct value *value, void *field, struct error *error)
+{
+	if (!names_match(value->text, "none"))
+		return value_path.parse(value, field, error);
+	free(TAKE(*(char **)field));
+	return 0;
+}
+
+static const struct value_kind value_logo = { parse_logo, .is_string = true };
+
+#define POSITIONS WORDS("top-left", "top", "top-right", "bottom-left", "bottom", "bottom-right")
+
 const struct key overlay_keys[] = {
 	{ "overlay", "text", &value_caption, CONFIG(edits.overlay.text), .max = CAPTION_TEXT_MAX },
 	{ "overlay", "position", &value_keyword, "bottom-left", CONFIG(edits.overlay.position),
-	  WORDS("top-left", "top", "top-right", "bottom-left", "bottom", "bottom-right") },
+	  POSITIONS },
 	{ "overlay", "size", &value_text_size, "auto", CONFIG(edits.overlay.size) },
 	{ "overlay", "font", &value_readable_path, CONFIG(edits.overlay.font) },
+	{ "overlay", "logo", &value_logo, CONFIG(edits.overlay.logo) },
+	{ "overlay", "logo_position", &value_keyword, "top-right",
+	  CONFIG(edits.overlay.logo_position), POSITIONS },
+	{ "overlay", "logo_size", &value_text_size, "auto", CONFIG(edits.overlay.logo_size) },
 	{ 0 },
 };
 
-int loader_check_overlay(struct loader *loader)
+static int check_caption(struct loader *loader, const struct overlay_settings *overlay)
 {
-	const struct config *config = loader->config;
-	struct label label = { date_from_unix(clock_wall()), config->name, .note = "" };
-	CLEANUP(caption_clear) struct caption caption = { 0 };
+	struct label label = { date_from_unix(clock_wall()), loader->config->name, .note = "" };
 	struct error error = { 0 };
 
-	if (!config->edits.overlay.text)
-		return 0;
-	int r = caption_make(&config->edits.overlay, &label, (struct resolution){ 640, 480 },
-			     &caption, &error);
-	if (r == -ENOMEM)
+	int r = overlay->text ? caption_check(overlay, &label, &error) : 0;
+	if (r >= 0 || r == -ENOMEM)
 		return r;
-	loader_point_at(loader, &config->edits.overlay.text);
-	if (r < 0)
-		loader_mistake(loader, "text: %s", error.text);
+	loader_point_at(loader, &overlay->text);
+	loader_mistake(loader, "text: %s", error.text);
 	return 0;
+}
+
+/* A logo that is away may be on a disk that comes later. One that is unfit fails a check and a
+ * reload, but no start: the file may have been replaced while camd ran, and pictures matter more.
+ */
+static int check_logo(struct loader *loader, const struct overlay_settings *overlay)
+{
+	struct error error = { 0 };
+
+	int r = overlay->logo ? logo_check(overlay->logo, &error) : 0;
+	if (r >= 0 || r == -ENOMEM)
+		return r;
+	loader_point_at(loader, &overlay->logo);
+	bool is_unfit = r == -EBADMSG || r == -EFBIG || r == -EISDIR || r == -ESPIPE;
+	if (r == -ENOTSUP || (is_unfit && !loader->sources->may_hold_back))
+		loader_mistake(loader, "logo: %s", error.text);
+	else
+		loader_warning(loader, "logo: %s. Pictures go without it for now.", error.text);
+	return 0;
+}
+
+int loader_check_overlay(struct loader *loader)
+{
+	const struct overlay_settings *overlay = &loader->config->edits.overlay;
+
+	return check_caption(loader, overlay) ?: check_logo(loader, overlay);
 }

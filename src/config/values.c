@@ -3,12 +3,14 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "config/keys.h"
+#include "image/caption-text.h"
 #include "image/image.h"
 #include "net/url.h"
 #include "protocol/places.h"
@@ -133,6 +135,60 @@ static int parse_readable_path(const struct value *value, void *field, struct er
 	if (S_ISDIR(status.st_mode))
 		return FAIL(error, -EINVAL, "cannot read %s: %s", path, strerror(EISDIR));
 	return replace_string(field, TAKE(path));
+}
+
+/* Appends the path of a {file:PATH}, made absolute. `typed` is what follows the colon. */
+static int append_caption_path(const struct value *value, const char *typed, struct blob *caption,
+			       struct error *error)
+{
+	CLEANUP(freep) char *path = NULL;
+
+	typed += strspn(typed, " \t");
+	size_t length = strcspn(typed, "}");
+	if (length == 0 || !typed[length])
+		return FAIL(error, -EINVAL,
+			    "a file needs its path and a closing brace, as in "
+			    "{file:/dev/shm/weather.txt}");
+	while (isblank((unsigned char)typed[length - 1]))
+		length--;
+
+	CLEANUP(freep) char *name = strndup(typed, length);
+	if (!name)
+		return -ENOMEM;
+	TRY(resolve_path(&(struct value){ .text = name, .directory = value->directory }, &path,
+			 error));
+	if (strchr(path, '}') || strlen(path) >= PATH_MAX)
+		return FAIL(error, -EINVAL,
+			    "a file's path must be shorter than %d bytes, and hold no }, unlike %s",
+			    PATH_MAX, path);
+	return blob_append(caption, path, strlen(path));
+}
+
+/* Paths do not count towards the limit, so that what --print-config shows can be read back. */
+static int parse_caption(const struct value *value, void *field, struct error *error)
+{
+	const char *rest = value->text;
+	size_t counted = 0;
+
+	if (!strcasestr(rest, CAPTION_FILE_FIELD))
+		return parse_optional_text(value, field, error);
+	CLEANUP(blob_unrefp) struct blob *caption = blob_new(0);
+	if (!caption)
+		return -ENOMEM;
+
+	for (const char *path; (path = strcasestr(rest, CAPTION_FILE_FIELD));
+	     rest = strchr(path, '}')) {
+		path += strlen(CAPTION_FILE_FIELD);
+		counted += (size_t)(path - rest);
+		TRY(blob_append(caption, rest, (size_t)(path - rest)));
+		TRY(append_caption_path(value, path, caption, error));
+	}
+	if ((int64_t)(counted + strlen(rest)) > value->key->max)
+		return FAIL(error, -EINVAL,
+			    "it may have %" PRId64 " bytes at most, beside its paths",
+			    value->key->max);
+	TRY(blob_append(caption, rest, strlen(rest) + 1));
+	return replace_string(field, strdup((const char *)caption->data));
 }
 
 static int parse_socket(const struct value *value, void *field, struct error *error)
@@ -378,8 +434,7 @@ static int parse_resolution(const struct value *value, void *field, struct error
 const struct value_kind value_text = { parse_text, .is_string = true };
 const struct value_kind value_optional_text = { parse_optional_text, .is_string = true };
 const struct value_kind value_command = { parse_text, .is_string = true, .is_secret = true };
-const struct value_kind value_caption = { parse_optional_text, .is_string = true,
-					  .is_prose = true };
+const struct value_kind value_caption = { parse_caption, .is_string = true, .is_prose = true };
 const struct value_kind value_secret = { parse_secret, .is_string = true, .is_secret = true };
 const struct value_kind value_secret_file = { parse_secret_file, .is_string = true };
 const struct value_kind value_path = { parse_path, .is_string = true };

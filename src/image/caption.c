@@ -1,145 +1,157 @@
 #include "image/caption.h"
 
-#include <ctype.h>
-#include <strings.h>
-
 #include "buildinfo.h"
+#include "image/caption-text.h"
 #include "image/lettering.h"
+#include "image/logo.h"
 
-#define CAMERA_FIELD "{camera}"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-#define EXPANDED_SIZE 2048
-
-/* The length of the {word} that `text` begins with, or 0. Other braces are only text. */
-static size_t field_length(const char *text)
+static unsigned margin_of(struct resolution picture)
 {
-	size_t letters = text[0] == '{' ? strspn(text + 1, LETTERS) : 0;
-
-	return letters > 0 && text[letters + 1] == '}' ? letters + 2 : 0;
+	return MIN(picture.width, picture.height) / 60;
 }
 
-static int too_long(struct error *error)
+static struct resolution room_in(struct resolution picture)
 {
-	return FAIL(error, -E2BIG, "it comes to more than %d bytes; shorten it", EXPANDED_SIZE - 1);
+	return (struct resolution){ picture.width - 2 * margin_of(picture),
+				    picture.height - 2 * margin_of(picture) };
 }
 
-static int append(char out[EXPANDED_SIZE], const char *text, struct error *error)
+static enum alignment alignment_at(enum position position)
 {
-	if (strlen(out) + strlen(text) >= EXPANDED_SIZE)
-		return too_long(error);
-	text_append(out, EXPANDED_SIZE, "%s", text);
-	return 0;
+	return (enum alignment)(position % POSITION_BOTTOM_LEFT);
 }
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* strftime() takes no arguments by it */
-static int append_time(char out[EXPANDED_SIZE], const char *codes, size_t length, struct date taken,
-		       struct error *error)
+static void place(struct caption *layer, enum position position, struct resolution picture)
 {
-	char format[CAPTION_TEXT_MAX + 2];
-	char text[EXPANDED_SIZE];
-	struct tm local = { 0 };
+	struct resolution room = room_in(picture);
 
-	/* Unlike date_local(), localtime_r() knows the zone's name. */
-	localtime_r(&(time_t){ (time_t)(taken.unix_ms / SECOND) }, &local);
-	/* The blank tells an empty result from one that does not fit. */
-	text_format(format, sizeof(format), " %.*s", (int)length, codes);
-	if (strftime(text, sizeof(text), format, &local) == 0)
-		return too_long(error);
-	return append(out, text + 1, error);
-}
-#pragma GCC diagnostic pop
-
-/* As append_time(), with a dash for each letter and digit that a code gives. */
-static int append_unknown_time(char out[EXPANDED_SIZE], const char *codes, size_t length,
-			       struct date taken, struct error *error)
-{
-	for (size_t at = 0, step; at < length; at += step) {
-		char *added = out + strlen(out);
-		bool is_code = codes[at] == '%';
-
-		step = is_code ? 2 + strspn(codes + at + 1, "_-^#EO0123456789")
-			       : strcspn(codes + at, "%");
-		step = MIN(step, length - at);
-		TRY(append_time(out, codes + at, step, taken, error));
-		for (; is_code && *added; added++)
-			if (isalnum((unsigned char)*added))
-				*added = '-';
-	}
-	return 0;
+	layer->x = layer->y = margin_of(picture);
+	layer->x += (room.width - layer->size.width) * alignment_at(position) / 2;
+	if (position >= POSITION_BOTTOM_LEFT)
+		layer->y += room.height - layer->size.height;
 }
 
-/* The camera's name never passes through strftime(), so a % in it or before it stays a %. */
-static int expand(const char *text, const struct label *label, char out[EXPANDED_SIZE],
+/* 0 for auto. */
+static unsigned pixels_of(struct text_size size, struct resolution picture)
+{
+	if (size.share > 0)
+		return MAX((unsigned)(size.share * picture.height + 0.5), 1);
+	return size.pixels;
+}
+
+static struct lettering lettering_of(const struct overlay_settings *overlay, const char *text,
+				     struct resolution picture)
+{
+	unsigned pixels = pixels_of(overlay->size, picture)
+				  ?: MAX(MIN(picture.width, picture.height) / 30, 12);
+
+	return (struct lettering){
+		.font = overlay->font ?: DEFAULT_FONT,
+		.text = text,
+		.pixels = MAX(CAPTION_PIXELS_MIN, MIN(pixels, CAPTION_PIXELS_MAX)),
+		.alignment = alignment_at(overlay->position),
+		.room = room_in(picture),
+	};
+}
+
+int caption_check(const struct overlay_settings *overlay, const struct label *label,
 		  struct error *error)
 {
-	for (;;) {
-		size_t length = 0;
+	CLEANUP(caption_clear) struct caption caption = { 0 };
+	struct caption_text text;
 
-		while (text[length] && !field_length(text + length))
-			length++;
-		TRY((label->is_time_wrong ? append_unknown_time
-					  : append_time)(out, text, length, label->taken, error));
-		text += length;
-		if (!*text)
-			return 0;
-		if (strncasecmp(text, CAMERA_FIELD, strlen(CAMERA_FIELD)) != 0)
-			return FAIL(error, -EINVAL,
-				    "%.*s is unknown; there is {camera}, %%F for the date and %%T "
-				    "for the time",
-				    (int)MIN(field_length(text), 32), text);
-		TRY(append(out, label->camera, error));
-		text += strlen(CAMERA_FIELD);
-	}
-}
-
-static unsigned pixels_for(struct text_size size, struct resolution picture)
-{
-	unsigned pixels = size.pixels ?: (unsigned)(size.share * picture.height + 0.5);
-
-	if (size.pixels == 0 && size.share == 0)
-		pixels = MAX(MIN(picture.width, picture.height) / 30, 12);
-	return MAX(CAPTION_PIXELS_MIN, MIN(pixels, CAPTION_PIXELS_MAX));
+	TRY(caption_text_fixed(overlay->text, label, &text, error));
+	struct lettering lettering =
+		lettering_of(overlay, text.text, (struct resolution){ 640, 480 });
+	lettering.needs_every_glyph = true;
+	return lettering_draw(&lettering, &caption, error);
 }
 
 int caption_make(const struct overlay_settings *overlay, const struct label *label,
 		 struct resolution picture, struct caption *ret, struct error *error)
 {
-	char text[EXPANDED_SIZE] = "";
-	unsigned margin = MIN(picture.width, picture.height) / 60;
-	struct lettering lettering = {
-		.font = overlay->font ?: DEFAULT_FONT,
-		.text = text,
-		.pixels = pixels_for(overlay->size, picture),
-		.alignment = (enum alignment)(overlay->position % POSITION_BOTTOM_LEFT),
-		.room = { picture.width - 2 * margin, picture.height - 2 * margin },
-	};
+	struct caption_text text;
 
-	TRY(expand(overlay->text, label, text, error));
+	TRY(caption_text_whole(overlay->text, label, &text, error));
+	if (text.live_fields > 0 && !text.text[0]) {
+		*ret = (struct caption){ 0 };
+		return 0;
+	}
+
+	struct lettering lettering = lettering_of(overlay, text.text, picture);
 	TRY(lettering_draw(&lettering, ret, error));
-	ret->x = margin + (lettering.room.width - ret->size.width) * lettering.alignment / 2;
-	ret->y = margin;
-	if (overlay->position >= POSITION_BOTTOM_LEFT)
-		ret->y += lettering.room.height - ret->size.height;
+	place(ret, overlay->position, picture);
 	return 0;
 }
 
 bool overlay_is_on(const struct overlay_settings *settings)
 {
-	return settings->text;
+	return settings->text || settings->logo;
+}
+
+static void add_flaw(struct error *flaw, const char *what, const char *cause)
+{
+	text_append(flaw->text, sizeof(flaw->text), "%sPictures lack %s: %s.",
+		    flaw->text[0] ? " " : "", what, cause);
+}
+
+static void add_caption(const struct overlay_settings *settings, const struct label *label,
+			struct resolution picture, struct overlay *overlay, struct error *flaw)
+{
+	struct caption *caption = &overlay->layers[overlay->count];
+	struct error cause = { 0 };
+
+	int r = caption_make(settings, label, picture, caption, &cause);
+	if (r < 0 || cause.text[0])
+		add_flaw(flaw, r < 0 ? "their caption" : "a part of their caption",
+			 error_text(&cause, r));
+	if (r >= 0 && caption->ink)
+		overlay->count++;
+}
+
+/* Moves a logo that would meet the caption to beneath or above it, as far as there is room. */
+static void avoid_caption(struct caption *logo, const struct caption *caption,
+			  struct resolution picture)
+{
+	unsigned gap = margin_of(picture);
+	unsigned beneath = caption->y + caption->size.height + gap;
+
+	if (logo->x >= caption->x + caption->size.width ||
+	    caption->x >= logo->x + logo->size.width ||
+	    logo->y >= caption->y + caption->size.height ||
+	    caption->y >= logo->y + logo->size.height)
+		return;
+	if (caption->y == gap)
+		logo->y = MIN(beneath, picture.height - logo->size.height);
+	else
+		logo->y = caption->y - MIN(caption->y, gap + logo->size.height);
+}
+
+static void add_logo(const struct overlay_settings *settings, struct resolution picture,
+		     struct overlay *overlay, struct error *flaw)
+{
+	struct caption *logo = &overlay->layers[overlay->count];
+	struct logo_fit fit = { pixels_of(settings->logo_size, picture), room_in(picture) };
+	struct error cause = { 0 };
+
+	if (fit.height == 0)
+		fit.room = (struct resolution){ MAX(picture.width / 4, 1),
+						MAX(MIN(picture.width, picture.height) / 8, 1) };
+	int r = logo_get(settings->logo, fit, logo, &cause);
+	if (r < 0) {
+		add_flaw(flaw, "their logo", error_text(&cause, r));
+		return;
+	}
+	place(logo, settings->logo_position, picture);
+	if (overlay->count++ > 0)
+		avoid_caption(logo, &overlay->layers[0], picture);
 }
 
 void overlay_make(const struct overlay_settings *settings, const struct label *label,
 		  struct resolution picture, struct overlay *ret, struct error *flaw)
 {
-	struct error cause = { 0 };
-
-	if (!settings->text)
-		return;
-	int r = caption_make(settings, label, picture, &ret->layers[ret->count], &cause);
-	if (r < 0)
-		FAIL(flaw, r, "Pictures lack their caption: %s.", error_text(&cause, r));
-	else
-		ret->count++;
+	if (settings->text)
+		add_caption(settings, label, picture, ret, flaw);
+	if (settings->logo)
+		add_logo(settings, picture, ret, flaw);
 }

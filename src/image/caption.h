@@ -1,9 +1,11 @@
-/* The caption: white text in a darkened box, which can be read on any scene. */
+/* The overlay. Its caption is white text in a darkened box, which can be read on any scene. Its
+ * logo is a PNG. */
 #pragma once
 
 #include "image/exif.h"
 
 #define CAPTION_TEXT_MAX 512
+#define CAPTION_LINES_MAX 16
 #define CAPTION_PIXELS_MIN 6
 #define CAPTION_PIXELS_MAX 1000
 
@@ -27,22 +29,32 @@ struct overlay_settings {
 	enum position position;
 	struct text_size size;
 	char *font; /* NULL for the default */
+	char *logo; /* NULL for none */
+	enum position logo_position;
+	struct text_size logo_size;
 };
 
-/* A caption's box, which lies within the picture. */
+/* A caption's box or a logo, which lies within the picture. */
 struct caption {
 	unsigned x, y;
 	struct resolution size;
-	uint8_t *ink; /* row by row, how much of each pixel the text covers */
+	uint8_t *ink;	   /* row by row, how much of each pixel the text covers */
+	struct blob *rgba; /* a logo has this in place of ink; its alpha is premultiplied */
 };
 
 static inline void caption_clear(struct caption *caption)
 {
 	free(TAKE(caption->ink));
+	blob_unref(TAKE(caption->rgba));
 }
 
-/* Expands the text and draws it for a picture of that size, which reads the font's file. The error
- * is the end of a sentence, without its full stop. */
+/* Whether the text is sound and the font has all its characters. It reads only the font's file. The
+ * error is the end of a sentence, without its full stop. */
+MUST_CHECK int caption_check(const struct overlay_settings *overlay, const struct label *label,
+			     struct error *error);
+
+/* Fills in the text and draws it for a picture of that size. It blocks. A text of only empty fields
+ * gives no ink. `error` must start empty; after a success, it names any file that was left out. */
 MUST_CHECK int caption_make(const struct overlay_settings *overlay, const struct label *label,
 			    struct resolution picture, struct caption *ret, struct error *error);
 

@@ -6,7 +6,6 @@
 #include "base/utf8.h"
 #include "image/lettering.h"
 
-#define LINES_MAX 16
 #define LOAD_FLAGS (FT_LOAD_NO_BITMAP | FT_LOAD_NO_HINTING)
 
 struct line {
@@ -23,7 +22,7 @@ struct typesetter {
 	FT_Face face;
 
 	unsigned pixels;
-	struct line lines[LINES_MAX];
+	struct line lines[CAPTION_LINES_MAX];
 	size_t line_count;
 	int64_t width; /* of the widest line */
 };
@@ -86,6 +85,12 @@ static int name_missing(const struct typesetter *setter, const uint32_t *codes, 
 		    setter->lettering->font, (int)(end - start), start, (unsigned)codes[at]);
 }
 
+/* A font's own sign for a missing character may be blank, so camd draws a box of its own. */
+static int64_t advance_of(const struct typesetter *setter, const raqm_glyph_t *glyph)
+{
+	return glyph->index ? glyph->x_advance : (int64_t)setter->pixels * 64 * 2 / 3;
+}
+
 static int shape_line(struct typesetter *setter, const char *text, size_t size)
 {
 	CLEANUP(freep) uint32_t *codes = calloc(size + 1, sizeof(*codes));
@@ -111,9 +116,9 @@ static int shape_line(struct typesetter *setter, const char *text, size_t size)
 		return -ENOMEM;
 
 	for (size_t i = 0; i < line->count; i++) {
-		if (line->glyphs[i].index == 0)
+		if (line->glyphs[i].index == 0 && setter->lettering->needs_every_glyph)
 			return name_missing(setter, codes, length, line->glyphs[i].cluster);
-		line->width += line->glyphs[i].x_advance;
+		line->width += advance_of(setter, &line->glyphs[i]);
 	}
 	setter->width = MAX(setter->width, line->width);
 	return 0;
@@ -124,7 +129,8 @@ static int shape(struct typesetter *setter, unsigned pixels)
 	clear_lines(setter);
 	setter->pixels = pixels;
 	TRY(check(setter, FT_Set_Pixel_Sizes(setter->face, 0, pixels)));
-	for (const char *text = setter->lettering->text; setter->line_count < LINES_MAX; text++) {
+	for (const char *text = setter->lettering->text; setter->line_count < CAPTION_LINES_MAX;
+	     text++) {
 		size_t size = strcspn(text, "\n");
 
 		TRY(shape_line(setter, text, size));
@@ -132,7 +138,7 @@ static int shape(struct typesetter *setter, unsigned pixels)
 		if (!*text)
 			return 0;
 	}
-	return FAIL(setter->error, -E2BIG, "it may have %d lines at most", LINES_MAX);
+	return FAIL(setter->error, -E2BIG, "it may have %d lines at most", CAPTION_LINES_MAX);
 }
 
 static int64_t line_height(const struct typesetter *setter)
@@ -185,6 +191,20 @@ static void draw_glyph(struct caption *caption, const FT_Bitmap *bitmap, int64_t
 		}
 }
 
+static void draw_missing(struct caption *caption, int64_t pixels, int64_t pen, int64_t baseline)
+{
+	int64_t stroke = MAX(pixels / 14, 1);
+	int64_t left = pen + stroke;
+	int64_t right = left + pixels / 2;
+	int64_t top = baseline - pixels * 3 / 4;
+
+	for (int64_t y = MAX(top, 0); y < MIN(baseline, caption->size.height); y++)
+		for (int64_t x = MAX(left, 0); x < MIN(right, caption->size.width); x++)
+			if (MIN(x - left, right - 1 - x) < stroke ||
+			    MIN(y - top, baseline - 1 - y) < stroke)
+				caption->ink[y * caption->size.width + x] = 255;
+}
+
 static int draw_line(const struct typesetter *setter, size_t number, struct caption *caption)
 {
 	const struct line *line = &setter->lines[number];
@@ -198,13 +218,17 @@ static int draw_line(const struct typesetter *setter, size_t number, struct capt
 		const raqm_glyph_t *glyph = &line->glyphs[i];
 		int64_t x = pen + glyph->x_offset;
 
+		pen += advance_of(setter, glyph);
+		if (glyph->index == 0) {
+			draw_missing(caption, setter->pixels, x / 64, baseline);
+			continue;
+		}
 		FT_Set_Transform(setter->face, NULL,
 				 &(FT_Vector){ (FT_Pos)(x % 64), glyph->y_offset });
 		TRY(check(setter,
 			  FT_Load_Glyph(setter->face, glyph->index, LOAD_FLAGS | FT_LOAD_RENDER)));
 		draw_glyph(caption, &slot->bitmap, x / 64 + slot->bitmap_left,
 			   baseline - slot->bitmap_top);
-		pen += glyph->x_advance;
 	}
 	return 0;
 }

@@ -16,6 +16,7 @@ struct lettering {
 	unsigned pixels;
 	enum alignment alignment;
 	struct resolution room; /* text that needs more is made smaller, and in the end cut off */
+	bool needs_every_glyph; /* otherwise a box stands for a character that the font lacks */
 };
 
 /* Sets the caption's size and ink. */

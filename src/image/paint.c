@@ -56,48 +56,15 @@ static void dct(float values[DCTSIZE2], bool inverse)
 	dct_columns(half_done, values, inverse);
 }
 
-/* Where one side of a block lies in the caption's box. */
-struct span {
-	bool touches;
-	int at[DCTSIZE]; /* for each sample, or -1 if it is outside the box */
-};
-
-static struct span span_of(unsigned block, int sampling, int max_sampling, int start, unsigned size)
+static void decode_block(const JCOEF *block, const UINT16 *quantizers, float values[DCTSIZE2])
 {
-	struct span span = { 0 };
-
-	for (int i = 0; i < DCTSIZE; i++) {
-		int at = ((int)block * DCTSIZE + i) * max_sampling / sampling - start;
-
-		span.at[i] = at >= 0 && at < (int)size ? at : -1;
-		span.touches |= span.at[i] >= 0;
-	}
-	return span;
-}
-
-static void paint_block(const struct caption *caption, const struct span *across,
-			const struct span *down, bool is_colour, const UINT16 *quantizers,
-			JCOEF *block)
-{
-	float values[DCTSIZE2];
-
 	for (size_t i = 0; i < DCTSIZE2; i++)
 		values[i] = (float)block[i] * (float)quantizers[i];
 	dct(values, true);
+}
 
-	for (size_t i = 0; i < DCTSIZE2; i++) {
-		int x = across->at[i % DCTSIZE];
-		int y = down->at[i / DCTSIZE];
-
-		if (x < 0 || y < 0)
-			continue;
-		float ink = (float)caption->ink[(size_t)y * caption->size.width + (size_t)x] / 255;
-		float background = values[i] * BOX_TRANSPARENCY +
-				   (is_colour ? 0 : BLACK * (1 - BOX_TRANSPARENCY));
-
-		values[i] = background * (1 - ink) + (is_colour ? 0 : WHITE * ink);
-	}
-
+static void encode_block(float values[DCTSIZE2], const UINT16 *quantizers, JCOEF *block)
+{
 	dct(values, false);
 	for (size_t i = 0; i < DCTSIZE2; i++) {
 		float value = values[i] / (float)MAX(quantizers[i], 1);
@@ -105,6 +72,105 @@ static void paint_block(const struct caption *caption, const struct span *across
 		value = MAX(-COEFFICIENT_MAX, MIN(value, COEFFICIENT_MAX));
 		block[i] = (JCOEF)(value + (value < 0 ? -0.5F : 0.5F));
 	}
+}
+
+/* Where one side of a block lies in the layer. Sample i stands for the layer's pixels from
+ * edges[i] up to edges[i + 1], which may lie outside it. */
+struct span {
+	bool touches;
+	int edges[DCTSIZE + 1];
+};
+
+static struct span span_of(unsigned block, int sampling, int max_sampling, int start, unsigned size)
+{
+	struct span span;
+
+	for (int i = 0; i <= DCTSIZE; i++)
+		span.edges[i] = ((int)block * DCTSIZE + i) * max_sampling / sampling - start;
+	span.touches = span.edges[DCTSIZE] > 0 && span.edges[0] < (int)size;
+	return span;
+}
+
+static void paint_text(const struct caption *caption, const struct span *across,
+		       const struct span *down, bool is_colour, const UINT16 *quantizers,
+		       JCOEF *block)
+{
+	float values[DCTSIZE2];
+	bool is_changed = false;
+
+	decode_block(block, quantizers, values);
+	for (size_t i = 0; i < DCTSIZE2; i++) {
+		int x = across->edges[i % DCTSIZE];
+		int y = down->edges[i / DCTSIZE];
+
+		if (x < 0 || y < 0 || x >= (int)caption->size.width ||
+		    y >= (int)caption->size.height)
+			continue;
+		float ink = (float)caption->ink[(size_t)y * caption->size.width + (size_t)x] / 255;
+		float background = values[i] * BOX_TRANSPARENCY +
+				   (is_colour ? 0 : BLACK * (1 - BOX_TRANSPARENCY));
+
+		values[i] = background * (1 - ink) + (is_colour ? 0 : WHITE * ink);
+		is_changed = true;
+	}
+	if (is_changed)
+		encode_block(values, quantizers, block);
+}
+
+/* What red, green, blue and alpha each add to a component's sample (JFIF, section 7). */
+static const float *weights_of(j_compress_ptr jpeg, const jpeg_component_info *component)
+{
+	static const float ycbcr[3][4] = {
+		{ 0.299F, 0.587F, 0.114F, BLACK / 255 },
+		{ -0.168736F, -0.331264F, 0.5F, 0 },
+		{ 0.5F, -0.418688F, -0.081312F, 0 },
+	};
+	static const float rgb[3][4] = {
+		{ 1, 0, 0, BLACK / 255 },
+		{ 0, 1, 0, BLACK / 255 },
+		{ 0, 0, 1, BLACK / 255 },
+	};
+
+	return (jpeg->jpeg_color_space == JCS_RGB ? rgb : ycbcr)[component->component_index];
+}
+
+/* The mean of the pixels that a sample stands for. Those outside the logo are transparent. */
+static void mean_of(const struct caption *logo, const int across[2], const int down[2],
+		    float ret[4])
+{
+	float share = 1 / (float)((across[1] - across[0]) * (down[1] - down[0]));
+
+	for (int y = MAX(down[0], 0); y < MIN(down[1], (int)logo->size.height); y++)
+		for (int x = MAX(across[0], 0); x < MIN(across[1], (int)logo->size.width); x++) {
+			size_t at = 4 * ((size_t)y * logo->size.width + (size_t)x);
+
+			for (size_t channel = 0; channel < 4; channel++)
+				ret[channel] += share * (float)logo->rgba->data[at + channel];
+		}
+}
+
+static void paint_logo(const struct caption *logo, const struct span *across,
+		       const struct span *down, const float weights[4], const UINT16 *quantizers,
+		       JCOEF *block)
+{
+	float means[DCTSIZE2][4] = { 0 };
+	float values[DCTSIZE2];
+	bool is_visible = false;
+
+	for (size_t i = 0; i < DCTSIZE2; i++) {
+		mean_of(logo, &across->edges[i % DCTSIZE], &down->edges[i / DCTSIZE], means[i]);
+		is_visible |= means[i][3] > 0;
+	}
+	if (!is_visible)
+		return;
+
+	decode_block(block, quantizers, values);
+	for (size_t i = 0; i < DCTSIZE2; i++) {
+		values[i] *= 1 - means[i][3] / 255;
+		for (size_t channel = 0; channel < 4; channel++)
+			values[i] += weights[channel] * means[i][channel];
+	}
+	encode_block(values, quantizers, block);
 }
 
 void paint_row(const struct caption *caption, unsigned top, j_compress_ptr jpeg,
@@ -119,7 +185,10 @@ void paint_row(const struct caption *caption, unsigned top, j_compress_ptr jpeg,
 		struct span across = span_of(i, component->h_samp_factor, jpeg->max_h_samp_factor,
 					     (int)caption->x, caption->size.width);
 
-		if (across.touches)
-			paint_block(caption, &across, &down, is_colour, quantizers, blocks[i]);
+		if (across.touches && caption->rgba)
+			paint_logo(caption, &across, &down, weights_of(jpeg, component), quantizers,
+				   blocks[i]);
+		else if (across.touches)
+			paint_text(caption, &across, &down, is_colour, quantizers, blocks[i]);
 	}
 }

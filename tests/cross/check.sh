@@ -13,7 +13,7 @@ set -eu
 
 source=$(cd "$(dirname "$0")/../.." && pwd)
 libraries='libc6-dev libev-dev libjansson-dev libcurl4-openssl-dev libjpeg-dev libsqlite3-dev
-	libgpiod-dev libcmocka-dev libexif-dev libraqm-dev libssl-dev'
+	libgpiod-dev libcmocka-dev libexif-dev libpng-dev libraqm-dev libssl-dev'
 
 die() {
 	echo "$*" >&2

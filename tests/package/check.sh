@@ -125,7 +125,7 @@ fi
 check "the tarball has every file that git has" has_every_file
 
 prefix=$work/minimal
-optional='freetype|raqm|microhttpd|mosquitto'
+optional='freetype|raqm|png|microhttpd|mosquitto'
 git clone --quiet "file://$source" clone
 check "a clone makes its configure" autoreconf --install clone
 check "it installs without any optional library" installs clone "$prefix" --enable-werror \
@@ -133,5 +133,6 @@ check "it installs without any optional library" installs clone "$prefix" --enab
 check "it links none" eval "! readelf -d $prefix/bin/camd | grep -E '$optional'"
 check "it runs from there" takes_a_picture "$prefix"
 check "a caption asks for its library" asks_for "$prefix" overlay.text=roof libraqm-dev
+check "so does a logo" asks_for "$prefix" overlay.logo=logo.png libpng-dev
 check "so does [web]" asks_for "$prefix" web.listen=127.0.0.1:8080 libmicrohttpd-dev
 check "so does [mqtt]" asks_for "$prefix" mqtt.url=mqtt://localhost libmosquitto-dev

@@ -381,6 +381,23 @@ static void grace_runs_out(void)
 	await_exit();
 }
 
+#ifdef HAVE_PNG
+static void logo(void)
+{
+	static const char red_pixel[] =
+		"\x89\x50\x4e\x47\x0d\x0a\x1a\x0a\x00\x00\x00\x0d\x49\x48\x44\x52\x00\x00"
+		"\x00\x01\x00\x00\x00\x01\x08\x06\x00\x00\x00\x1f\x15\xc4\x89\x00\x00\x00"
+		"\x0d\x49\x44\x41\x54\x78\x9c\x63\xf8\xcf\xc0\xf0\x1f\x00\x05\x00\x01\xff"
+		"\x89\x99\x3d\x1d\x00\x00\x00\x00\x49\x45\x4e\x44\xae\x42\x60\x82";
+
+	warm_up();
+	scratch_write_bytes("logo.png", red_pixel, sizeof(red_pixel) - 1);
+	fault_arm();
+	EXPECT(call("snap", "") == DONE);
+	EXPECT(call("snap", "") == DONE);
+}
+#endif
+
 const struct scenario scenarios[] = {
 	{ "start-and-stop", stop_at_once, .sweeps_start = true, .has_http_camera = true },
 	{ "restart", restart, .history = leave_debts, .meanwhile = crash, .sweeps_start = true },
@@ -391,6 +408,11 @@ const struct scenario scenarios[] = {
 	{ "turn", snap, .settings = "[camera]\nrotate = 90" },
 #ifdef HAVE_CAPTIONS
 	{ "caption", snap, .settings = "[overlay]\ntext = {camera} %T" },
+	{ "live-caption", snap,
+	  .settings = "[overlay]\ntext = {note} {file:/proc/sys/kernel/ostype}" },
+#endif
+#ifdef HAVE_PNG
+	{ "logo", logo, .settings = "[overlay]\nlogo = logo.png" },
 #endif
 	{ "http-camera", http_camera, .has_http_camera = true },
 	{ "frozen-camera", frozen_camera, .has_http_camera = true },

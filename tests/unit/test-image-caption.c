@@ -141,7 +141,6 @@ TEST(what_cannot_be_set_is_named)
 		char font[32];
 		const char *words;
 	} cases[] = {
-		{ "Roof \u5c4b\u4e0a", "", "has no \"\u5c4b\" (U+5C4B); set font" },
 		{ "{date}", "", "{date} is unknown" },
 		{ "%3000Y", "", "shorten it" },
 		{ "%1500Y{camera}%1500Y", "", "shorten it" },
@@ -158,6 +157,25 @@ TEST(what_cannot_be_set_is_named)
 		assert_true(try_make(c->text, overlay, "roof", vga, &caption, &error) < 0);
 		assert_contains(error.text, c->words);
 	}
+}
+
+TEST(a_character_that_the_font_lacks_fails_the_check_and_shows_as_a_box)
+{
+	struct overlay_settings overlay = { .text = (char[]){ "Roof \u5c4b\u4e0a" } };
+	struct label label = edit_request_of((struct edit_settings){ 0 }).label;
+	struct error error = { 0 };
+	unsigned strokes = 0;
+
+	assert_fails(caption_check(&overlay, &label, &error), EILSEQ);
+	assert_contains(error.text, "has no \"\u5c4b\" (U+5C4B); set font");
+	assert_true(look_alike("a\u5c4bb", "", "a\u4e0ab"));
+
+	/* A row through the middle meets both sides of both boxes. */
+	CLEANUP(caption_clear) struct caption boxes = make("\u5c4b\u4e0a", overlay, "", vga);
+	const uint8_t *row = boxes.ink + (size_t)boxes.size.height / 2 * boxes.size.width;
+	for (unsigned x = 1; x < boxes.size.width; x++)
+		strokes += row[x] && !row[x - 1];
+	assert_int_equal(strokes, 4);
 }
 
 TEST(the_caption_is_placed_on_the_turned_picture)
@@ -189,6 +207,8 @@ int main(void)
 		cmocka_unit_test(the_size_is_in_pixels_or_a_share_and_lines_add_to_it),
 		cmocka_unit_test(a_caption_is_made_to_fit_any_picture),
 		cmocka_unit_test(what_cannot_be_set_is_named),
+		cmocka_unit_test(
+			a_character_that_the_font_lacks_fails_the_check_and_shows_as_a_box),
 		cmocka_unit_test(the_caption_is_placed_on_the_turned_picture),
 		cmocka_unit_test(a_time_that_is_known_to_be_wrong_is_not_shown),
 	};
