@@ -29,8 +29,8 @@ const struct command commands[] = {
 		.usage = "",
 		.summary = "Try each part now, and give remedies",
 		.details =
-			"It tries the camera, button, LED, disk, clock and uplinks, but stores and sends\n"
-			"no picture. It exits with 1 if there is a problem.",
+			"It tries the camera, light, button, LED, disk, clock and uplinks, but stores and\n"
+			"sends no picture. It exits with 1 if there is a problem.",
 		.print = print_findings,
 		.judge = judge_health,
 	},

@@ -3,6 +3,9 @@
 #include "base/child.h"
 #include "capture/editor.h"
 
+/* However quick the schedule, a picture waits this long for the light to be switched. */
+#define LIGHT_PATIENCE_MIN SECOND
+
 struct configured_camera {
 	struct camera *camera;
 	struct refcount *config;
@@ -15,6 +18,9 @@ struct capture {
 	struct configured_camera current;
 	struct configured_camera next; /* takes over once the grab under way has ended */
 	bool is_grabbing;
+	bool is_frame_outdated; /* by settings that came after its grab began */
+	uint64_t view_number;
+	struct light *light;
 	struct editor editor;
 	/* Is held from before a grab until the frame is edited, so that frames cannot pile up in
 	 * memory where the camera is quicker than the editor. */
@@ -45,11 +51,14 @@ static void plan_warm_up(struct capture *capture)
 int capture_new(const struct wall_clock *clock, struct capture **ret)
 {
 	CLEANUP(freep) struct capture *capture = malloc(sizeof(*capture));
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
 
 	if (!capture)
 		return -ENOMEM;
 	*capture = (struct capture){ .clock = clock, .warm_up.fire = on_warm_up };
-	TRY(task_worker_new("camd-editor", &capture->editor.worker));
+	TRY(task_worker_new("camd-editor", &worker));
+	TRY(light_new(&capture->changed, &capture->light));
+	capture->editor.worker = TAKE(worker);
 	*ret = TAKE(capture);
 	return 0;
 }
@@ -65,15 +74,17 @@ void capture_free(struct capture *capture)
 	if (!capture)
 		return;
 	task_timer_set(&capture->warm_up, FOREVER);
+	light_free(capture->light);
 	task_worker_free(capture->editor.worker);
 	drop_camera(&capture->current);
 	drop_camera(&capture->next);
+	refcount_unref(capture->settings.config);
 	free(capture);
 }
 
 static void switch_camera(struct capture *capture)
 {
-	if (capture->is_grabbing || !capture->next.camera)
+	if (!capture->next.camera)
 		return;
 	drop_camera(&capture->current);
 	capture->current = capture->next;
@@ -81,16 +92,48 @@ static void switch_camera(struct capture *capture)
 	plan_warm_up(capture);
 }
 
+/* Whether both show the same parts of the scene. */
+static bool is_same_view(const struct edit_settings *a, const struct edit_settings *b)
+{
+	/* NOLINTBEGIN(bugprone-suspicious-memory-comparison): settings start zeroed */
+	return a->rotate == b->rotate && a->flip == b->flip && a->mask_count == b->mask_count &&
+	       memcmp(&a->crop, &b->crop, sizeof(a->crop)) == 0 &&
+	       memcmp(a->masks, b->masks, a->mask_count * sizeof(*a->masks)) == 0;
+	/* NOLINTEND(bugprone-suspicious-memory-comparison) */
+}
+
 void capture_configure(struct capture *capture, struct capture_settings settings)
 {
+	CLEANUP(refcount_unrefp) struct refcount *old_config = capture->settings.config;
+
+	if (old_config && !is_same_view(capture->settings.edits, settings.edits)) {
+		capture->view_number++;
+		capture->is_frame_outdated = true;
+		if (capture->preview)
+			frame_clear(capture->preview);
+	}
+	if (light_configure(capture->light, settings.light, settings.config))
+		capture->is_frame_outdated = true;
+	refcount_ref(settings.config);
 	capture->settings = settings;
+}
+
+uint64_t capture_view_number(const struct capture *capture)
+{
+	return capture->view_number;
+}
+
+struct light *capture_light(const struct capture *capture)
+{
+	return capture->light;
 }
 
 void capture_set_camera(struct capture *capture, struct camera *camera, struct refcount *config)
 {
 	drop_camera(&capture->next);
 	capture->next = (struct configured_camera){ camera, refcount_ref(config) };
-	switch_camera(capture);
+	if (!capture->is_grabbing)
+		switch_camera(capture);
 }
 
 struct camera_status capture_status(const struct capture *capture)
@@ -114,11 +157,17 @@ struct task_event *capture_changed(struct capture *capture)
 /* A request is a preview if it is this very object. */
 static const struct frame_request preview_request = { .trigger = "schedule" };
 
-static int grab_and_edit(struct capture *capture, const struct frame_request *request,
-			 struct frame *ret, struct error *error)
+/* A light that hangs must not make the schedule miss a picture. */
+static msec_t patience_for_light(const struct capture *capture)
 {
-	TRY(camera_grab(capture->current.camera, &ret->image, error));
+	msec_t interval = capture->settings.interval;
 
+	return interval > 0 ? MAX(interval / 2, LIGHT_PATIENCE_MIN) : FOREVER;
+}
+
+static int edit_frame(struct capture *capture, const struct frame_request *request,
+		      struct frame *ret, struct error *error)
+{
 	bool is_time_wrong = wall_clock_is_wrong(capture->clock);
 	ret->exposed = date_from_unix(clock_wall());
 	ret->uptime = is_time_wrong || !clock_is_synchronized() ? clock_since_boot() : 0;
@@ -138,13 +187,33 @@ static int grab_and_edit(struct capture *capture, const struct frame_request *re
 			    &label, &ret->image, error);
 }
 
+/* An outdated frame is not just edited anew, since new masks may be meant for a new camera. */
+static int grab_and_edit(struct capture *capture, const struct frame_request *request,
+			 struct frame *ret, struct error *error)
+{
+	for (;;) {
+		TRY(light_await(capture->light, patience_for_light(capture)));
+		switch_camera(capture);
+		capture->is_frame_outdated = false;
+		TRY(camera_grab(capture->current.camera, &ret->image, error));
+
+		int r = capture->is_frame_outdated ? 0 : edit_frame(capture, request, ret, error);
+		if (!capture->is_frame_outdated || task_is_unwinding())
+			return r;
+		frame_clear(ret);
+		*error = (struct error){ 0 };
+	}
+}
+
 /* Rotating a frame or giving it a caption can show damage that its segments do not. */
 static int take_undamaged_frame(struct capture *capture, const struct frame_request *request,
 				struct frame *ret, struct error *error)
 {
-	msec_t began = task_now_ms();
+	CLEANUP(light_releasep) struct light *light = light_hold(capture->light);
 	int r;
 
+	TRY(light_await(light, patience_for_light(capture)));
+	msec_t began = task_now_ms();
 	while ((r = grab_and_edit(capture, request, ret, error)) == -EBADMSG)
 		TRY(camera_discard(capture->current.camera, task_now_ms() - began, error));
 	return r;
@@ -189,6 +258,7 @@ void capture_expect(struct capture *capture, msec_t due)
 {
 	capture->next_due = due;
 	plan_warm_up(capture);
+	light_expect(capture->light, due);
 	task_event_pulse(&capture->changed);
 }
 

@@ -34,11 +34,18 @@ struct capture;
 /* `clock` tells whether the wall clock is wrong, and must outlive the capture. */
 MUST_CHECK int capture_new(const struct wall_clock *clock, struct capture **ret);
 
-/* Frees the cameras too. Does not wait. */
+/* Frees the cameras and the light too. Waits only if the light has not been stopped. */
 void capture_free(struct capture *capture);
 
-/* What the settings point to must last until the next call. */
+/* Takes a reference to the settings' configuration, and does not wait. Once the masks, the crop,
+ * the rotation or the flip have changed, no frame with the old ones is given out. */
 void capture_configure(struct capture *capture, struct capture_settings settings);
+
+/* Counts those changes. Whoever keeps a frame must not show it once this has moved on. */
+uint64_t capture_view_number(const struct capture *capture);
+
+/* Lends the light, for its problem, the doctor and the stop. */
+struct light *capture_light(const struct capture *capture);
 
 /* Takes over a camera, and a reference to the configuration that holds the camera's settings. A
  * grab under way ends on the old camera. */
@@ -55,7 +62,8 @@ struct frame_request {
 	void *arg;
 };
 
-/* Waits for its turn, and then for a frame, within the camera's `timeout`. The caller owns *ret. */
+/* Waits for its turn, for the light, and then for a frame. Only the last counts towards the
+ * camera's `timeout`. The caller owns *ret. */
 MUST_CHECK int capture_frame(struct capture *capture, const struct frame_request *request,
 			     struct frame *ret, struct error *error);
 
@@ -63,8 +71,8 @@ MUST_CHECK int capture_frame(struct capture *capture, const struct frame_request
  * wait long. */
 MUST_CHECK int capture_preview(struct capture *capture, struct frame *ret, struct error *error);
 
-/* Says when the next picture is due by the wall clock, or 0 for never. The camera is warmed up by
- * then, and previews keep out of its way. */
+/* Says when the next picture is due by the wall clock, or 0 for never. The camera is warmed up and
+ * the light is on by then, and previews keep out of its way. */
 void capture_expect(struct capture *capture, msec_t due);
 
 /* The size in the status is that of the last frame, as edited. */
@@ -74,5 +82,5 @@ struct camera_status capture_status(const struct capture *capture);
 const char *capture_flaw(const struct capture *capture);
 
 /* An event that is pulsed after each capture_frame(), when the status or the flaw may have changed,
- * and by capture_expect(). */
+ * by capture_expect(), and when the light's problem changes. */
 struct task_event *capture_changed(struct capture *capture);

@@ -1,8 +1,46 @@
-/* A light that is on for each picture. */
+/* A light that is on for each picture. While one is configured it has a task, "light", which alone
+ * switches it. That task is in no group and is not shielded: a stop neither cancels it nor gives it
+ * grace, so it serves the commits that do get the grace, until light_stop(). */
 #pragma once
 
-#include "gpio/line.h"
+#include "base/refcount.h"
+#include "capture/light-switch.h"
 
-struct light_settings {
-	struct line_settings line;
-};
+struct light;
+
+/* `problem_changed` is pulsed when light_problem() may have changed. */
+MUST_CHECK int light_new(struct task_event *problem_changed, struct light **ret);
+
+/* Says that a stop has begun. From then on, pictures leave part of the grace to the camera. */
+void light_begin_grace(struct light *light, msec_t grace);
+
+/* Waits until the light is off and its task has ended, for little longer than its `timeout`. */
+void light_stop(struct light *light);
+
+/* Stops the light first, unless that was done. */
+void light_free(struct light *light);
+
+/* Takes a reference to `config`, which holds the settings. Does not wait. Returns true if a frame
+ * that is being exposed may not be lit as the new settings ask. */
+bool light_configure(struct light *light, const struct light_settings *settings,
+		     struct refcount *config);
+
+/* Says when the next picture is due by the wall clock, or 0 for never. */
+void light_expect(struct light *light, msec_t due);
+
+/* Keeps the light on until a moment after the release. Neither waits. Returns `light`. */
+struct light *light_hold(struct light *light);
+void light_release(struct light *light);
+DEFINE_CLEANUP(struct light *, light_release)
+
+/* Waits, during a hold, until the light has been on for its lead. It gives up on a light that
+ * fails, or that takes longer than `patience` to switch, and so fails only when cancelled. */
+MUST_CHECK int light_await(struct light *light, msec_t patience);
+
+bool light_is_configured(const struct light *light);
+
+/* NULL if there is none. It lasts until the caller next waits. */
+const char *light_problem(const struct light *light);
+
+/* For the doctor: switches the light on, and waits. Either way, `words` says what was found. */
+MUST_CHECK int light_try(struct light *light, struct error *words);

@@ -51,6 +51,18 @@ static void print_line(const char *title, const struct line_settings *line)
 		       line->chip ?: "the board's header");
 }
 
+static void print_light(const struct light_settings *light)
+{
+	print_line("Light", &light->line);
+	if (light->on)
+		printf("Light     two commands\n");
+	if (light_switch_exists(light) && light->is_enabled)
+		printf("          on for each picture, with a lead of %s\n",
+		       duration_format(light->lead).text);
+	else if (light_switch_exists(light))
+		printf("          not enabled, and kept off\n");
+}
+
 static void print_retention(const struct config *config)
 {
 	const struct store_settings *store = &config->store;
@@ -104,6 +116,7 @@ int check_print(struct config *whole)
 	print_retention(config);
 	for (size_t i = 0; i < config->uplink_count; i++)
 		TRY(print_uplink(config->uplinks[i], &sample));
+	print_light(&config->light);
 	print_line("Button", &config->button.line);
 	print_line("LED", &config->led);
 	printf("Socket    %s\n", config->socket);

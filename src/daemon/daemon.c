@@ -46,6 +46,7 @@ int daemon_stop(struct daemon *daemon)
 	task_event_set(&daemon->stop.requested);
 	supervisor_cancel_jobs(daemon->supervisor);
 	task_group_cancel(&daemon->running);
+	light_begin_grace(capture_light(daemon->capture), daemon->config->grace);
 
 	announce_grace(daemon, grace);
 	ignore_result(WAIT_WITHIN(&daemon->stop.grace, grace, tasks_drain()));
@@ -55,6 +56,7 @@ int daemon_stop(struct daemon *daemon)
 	task_group_end(&daemon->running);
 	task_group_end(&daemon->promised);
 	task_timer_set(&daemon->cleanup_limit, FOREVER);
+	light_stop(capture_light(daemon->capture));
 	return close_store(daemon, grace_ends);
 }
 

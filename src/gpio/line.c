@@ -10,8 +10,6 @@
 /* A cancel waits for the line to close, so this is short. */
 #define CLOSE_TIMEOUT 250
 
-#define NO_ANSWER "the GPIO chip does not answer. Check its wiring."
-
 /* `closing` closes the line and frees it. Being part of the line, it cannot fail for want of
  * memory. It runs after every other call on the line, so those need no reference of their own. */
 struct line {
@@ -131,7 +129,7 @@ static int run_step(struct line *line, int (*step)(struct line *line, struct err
 	int r = WAIT_FOR_MS(CALL_TIMEOUT, TASK_CALL(line->worker, &call, .what = "the GPIO chip",
 						    .run = step_run));
 	if (r == -ETIME)
-		return FAIL(error, -ETIMEDOUT, NO_ANSWER);
+		return FAIL(error, -ETIMEDOUT, LINE_NO_ANSWER);
 	if (r < 0 && r != -ECANCELED)
 		*error = call.error;
 	return r;
@@ -143,7 +141,7 @@ static int open_line(const struct line_settings *settings, enum bias bias,
 {
 	/* Each try would leave one more call in the worker's queue. */
 	if (task_worker_stuck_for(worker) >= CALL_TIMEOUT)
-		return FAIL(error, -ETIMEDOUT, NO_ANSWER);
+		return FAIL(error, -ETIMEDOUT, LINE_NO_ANSWER);
 
 	CLEANUP(line_closep) struct line *line = calloc(1, sizeof(*line));
 	if (!line)

@@ -8,6 +8,8 @@
 
 #define GPIO_NAME_MAX 127
 
+#define LINE_NO_ANSWER "the GPIO chip does not answer. Check its wiring."
+
 enum active_level {
 	ACTIVE_LOW,
 	ACTIVE_HIGH,

@@ -63,16 +63,23 @@ static struct chip **find_owner(struct chips *chips, const char *line)
 	return NULL;
 }
 
+/* The digits of "17" or "GPIO17", or NULL. */
+static const char *digits_of(const char *line)
+{
+	const char *digits = strncasecmp(line, "GPIO", 4) == 0 ? line + 4 : line;
+
+	return digits[0] && !digits[strspn(digits, "0123456789")] ? digits : NULL;
+}
+
 /* Older Raspberry Pi kernels call GPIO2 "SDA1", so that form is an offset as well as a name. */
 static int find_offset(struct chip *chip, const char *line)
 {
-	const char *digits = strncasecmp(line, "GPIO", 4) == 0 ? line + 4 : line;
-	bool is_number = digits[0] && !digits[strspn(digits, "0123456789")];
+	const char *digits = digits_of(line);
 
-	if (!is_number || digits != line) {
+	if (digits != line) {
 		int offset = chip_find_line(chip, line);
 
-		if (offset >= 0 || !is_number)
+		if (offset >= 0 || !digits)
 			return offset;
 	}
 	unsigned long offset = strtoul(digits, NULL, 10);
@@ -113,4 +120,24 @@ int line_lookup(const char *chip, const char *line, struct chip **ret, struct er
 			    chip_label(*found));
 	*ret = TAKE(*found);
 	return offset;
+}
+
+static bool is_header(const char *chip)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(header_labels); i++)
+		if (text_equal(chip, header_labels[i]))
+			return true;
+	return !chip[0];
+}
+
+bool line_is_same(const char *chip_a, const char *line_a, const char *chip_b, const char *line_b)
+{
+	const char *digits_a = digits_of(line_a);
+	const char *digits_b = digits_of(line_b);
+
+	if (!text_equal(basename(chip_a), basename(chip_b)) &&
+	    !(is_header(chip_a) && is_header(chip_b)))
+		return false;
+	return digits_a && digits_b ? strtoul(digits_a, NULL, 10) == strtoul(digits_b, NULL, 10)
+				    : text_equal(line_a, line_b);
 }

@@ -9,3 +9,6 @@
  * Returns the offset, and the open chip in *ret. It blocks. */
 MUST_CHECK int line_lookup(const char *chip, const char *line, struct chip **ret,
 			   struct error *error);
+
+/* Whether the names alone show two lines to be one. It opens no chip. */
+bool line_is_same(const char *chip_a, const char *line_a, const char *chip_b, const char *line_b);

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-/* For all but the camera, which has a timeout of its own. */
+/* For all but the camera and the light, which have timeouts of their own. */
 #define TRY_LIMIT (30 * SECOND)
 
 struct check {
@@ -20,7 +20,7 @@ struct check {
 struct checks {
 	const struct health *health;
 	size_t count;
-	struct check items[3 + JOBS_MAX + ACCOUNTS_MAX + HELD_BACK_MAX];
+	struct check items[4 + JOBS_MAX + ACCOUNTS_MAX + HELD_BACK_MAX];
 };
 
 static int try_camera(const struct check *check, struct error *words)
@@ -39,6 +39,11 @@ static int try_camera(const struct check *check, struct error *words)
 	return FAIL(words, 0, "%s gave a picture of %ux%u and %s in %s.", camera.name,
 		    image.size.width, image.size.height, size_format(image.jpeg->size).text,
 		    duration_format(task_now_ms() - began).text);
+}
+
+static int try_light(const struct check *check, struct error *words)
+{
+	return light_try(capture_light(check->health->capture), words);
 }
 
 static int try_disk(const struct check *check, struct error *words)
@@ -151,6 +156,8 @@ static void plan(struct checks *checks)
 	const struct ledger *ledger = store_ledger(health->store);
 
 	add(checks, "camera", try_camera)->limit = FOREVER;
+	if (light_is_configured(capture_light(health->capture)))
+		add(checks, "light", try_light)->limit = FOREVER;
 	add(checks, "disk", try_disk);
 	add(checks, "clock", try_clock);
 	FOR_EACH_JOB (job, health->supervisor)

@@ -93,6 +93,7 @@ int health_list_problems(const struct health *health, problem_fn *visit, void *a
 	TRY(tell(&visitor, problem_text(&health->figures->problem)));
 	TRY(tell(&visitor, capture_status(health->capture).problem));
 	TRY(tell(&visitor, capture_flaw(health->capture)));
+	TRY(tell(&visitor, light_problem(capture_light(health->capture))));
 	TRY(list_store(health->store, &visitor));
 	if (store_clock_is_wrong(health->store))
 		TRY(tell(&visitor, WRONG_CLOCK));

@@ -25,8 +25,17 @@ static int take_frame(struct live *live, struct error *error)
 	TRY(capture_preview(live->capture, &frame, error));
 	blob_unref(live->jpeg);
 	live->jpeg = TAKE(frame.image.jpeg);
+	live->view_number = capture_view_number(live->capture);
 	live->number++;
 	return 0;
+}
+
+/* The kept frame is dropped if it may show what has been masked since. */
+static bool has_newer_frame(struct live *live, uint64_t seen)
+{
+	if (live->view_number != capture_view_number(live->capture))
+		blob_unref(TAKE(live->jpeg));
+	return live->jpeg && live->number != seen;
 }
 
 /* The first viewer to want a new frame takes it. A slow viewer finds a newer frame waiting. */
@@ -34,9 +43,9 @@ static int await_frame(struct live *live, uint64_t seen, struct error *error)
 {
 	CLEANUP(task_lock_releasep) struct task_lock *held = NULL;
 
-	if (live->number == seen)
+	if (!has_newer_frame(live, seen))
 		TRY(task_lock_acquire(&live->camera, "the next frame", &held));
-	return live->number == seen ? take_frame(live, error) : 0;
+	return has_newer_frame(live, seen) ? 0 : take_frame(live, error);
 }
 
 static int next_frame(struct viewer *viewer, struct error *error)

@@ -13,9 +13,10 @@ struct live {
 	msec_t interval;
 	unsigned viewers;
 	struct task_lock camera;
-	msec_t not_before; /* for the next frame */
-	uint64_t number;   /* of the newest frame */
-	struct blob *jpeg; /* that frame, while there are viewers */
+	msec_t not_before;    /* for the next frame */
+	uint64_t number;      /* of the newest frame */
+	struct blob *jpeg;    /* that frame, while there are viewers */
+	uint64_t view_number; /* the capture's, when that frame was taken */
 };
 
 /* Sends frames until the task is cancelled or the camera fails. */

@@ -11,7 +11,8 @@ NAMED = ["profile.night.hours=always"]
 
 # Where each section is described, if not in camd.conf(5).
 PAGES = {"uplink": "camd-uplinks.7", "web": "camd-web.7", "mqtt": "camd-mqtt.7",
-         "profile": "camd-profiles.7"}
+         "profile": "camd-profiles.7",
+         "light": "camd-light.7"}
 
 # Defaults that depend on the machine or the user.
 LOCAL = {"daemon.name", "daemon.socket", "store.directory", "overlay.font"}

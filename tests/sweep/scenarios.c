@@ -94,6 +94,20 @@ static void button_and_led(void)
 	EXPECT(!panel_is_lit());
 }
 
+/* The panel's LED serves as the light. The reload takes it away while it is on. */
+static void light_on_line(void)
+{
+	begin();
+	EXPECT(EVENTUALLY(!panel_is_lit()));
+	EXPECT(call("snap", "") == DONE);
+	EXPECT(panel_is_lit());
+	scratch_write(RUN_DROP_IN, "[light]\nline = none\non = touch lit\noff = rm -f lit");
+	EXPECT(call("reload", "") == DONE);
+	EXPECT(call("commit", "") == DONE);
+	EXPECT(!panel_is_lit() && scratch_exists("lit"));
+	EXPECT(EVENTUALLY(!scratch_exists("lit")));
+}
+
 static void snap(void)
 {
 	begin();
@@ -404,6 +418,7 @@ const struct scenario scenarios[] = {
 	{ "first-picture", .script = first_picture },
 	{ "snapshot", snapshot, .settings = "[snapshot]\ninterval = 1min" },
 	{ "button-and-led", button_and_led, .settings = PANEL_SETTINGS },
+	{ "light", light_on_line, .settings = "[light]\nchip = /dev/null\nline = 1" },
 	{ "snap", .script = snap },
 	{ "turn", snap, .settings = "[camera]\nrotate = 90" },
 #ifdef HAVE_CAPTIONS

@@ -98,6 +98,15 @@ static const char every_key[] = "[daemon]\n"
 				"hold_time = 5s\n"
 				"cooldown = 1min\n"
 				"press = commit\n"
+				"[light]\n"
+				"line = none\n"
+				"chip = gpiochip3\n"
+				"active = low\n"
+				"on = lamp 1\n"
+				"off = lamp 0\n"
+				"timeout = 8s\n"
+				"lead = 250ms\n"
+				"enabled = no\n"
 				"[led]\n"
 				"line = 27\n"
 				"chip = gpiochip2\n"
@@ -179,6 +188,10 @@ TEST(every_key_reaches_its_setting)
 	assert_int_equal(config->button.double_time, 300);
 	assert_int_equal(config->button.hold_time, 5 * SECOND);
 	assert_int_equal(config->button.cooldown, MINUTE);
+	assert_string_equal(config->light.line.chip, "gpiochip3");
+	assert_string_equal(config->light.off, "lamp 0");
+	assert_int_equal(config->light.timeout, 8 * SECOND);
+	assert_int_equal(config->light.lead, 250);
 	assert_string_equal(config->led.name, "27");
 	assert_string_equal(config->led.chip, "gpiochip2");
 	assert_int_equal(config->led.active, ACTIVE_LOW);
