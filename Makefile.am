@@ -45,8 +45,7 @@ TEST_EXTENSIONS = .py .sh
 if CAMD
 
 dist_doc_DATA = CHANGELOG.md
-manual += man/camd.conf.5 man/camd.8 man/camd-profiles.7
-manual += man/camd-light.7
+manual += man/camd.conf.5 man/camd.8 man/camd-hooks.7 man/camd-light.7 man/camd-profiles.7
 
 # Libraries. Each needs only those before it, and camctl only the first.
 
@@ -105,9 +104,13 @@ libcamd_a_SOURCES = \
 	src/status/events.c src/status/events.h \
 	src/status/figures.h \
 	src/status/health.c src/status/health.h \
+	src/status/hooks.c src/status/hooks.h \
 	src/jobs/button.c src/jobs/button.h \
 	src/jobs/commit.c src/jobs/commit.h \
-	src/jobs/hook.h \
+	src/jobs/hook.c src/jobs/hook.h \
+	src/jobs/hook-facts.c src/jobs/hook-facts.h \
+	src/jobs/hook-internal.h \
+	src/jobs/hooks.c \
 	src/jobs/led.c src/jobs/led.h \
 	src/jobs/pipeline.c src/jobs/pipeline.h \
 	src/jobs/profile.c src/jobs/profile.h \

@@ -135,6 +135,23 @@ static void print_uplinks(const json_t *uplinks)
 		    text_of(uplink, "mode"), describe_uplink(uplink).text + strlen(", "));
 }
 
+static void print_hooks(const json_t *hooks)
+{
+	json_t *hook;
+	size_t i;
+
+	json_array_foreach (hooks, i, hook) {
+		json_int_t runs = number_of(hook, "runs");
+		struct phrase more = { "" };
+
+		add_count(&more, number_of(hook, "failures"), "failed");
+		add_count(&more, number_of(hook, "queued"), "waiting");
+		add_count(&more, number_of(hook, "dropped"), "dropped");
+		say("%-8s  %-*s  %lld run%s%s", i == 0 ? "Hooks" : "", width_of(hooks, "name"),
+		    text_of(hook, "name"), runs, plural(runs), more.text);
+	}
+}
+
 void print_status(json_t *result)
 {
 	const json_t *problems = json_object_get(result, "problems");
@@ -161,4 +178,5 @@ void print_status(json_t *result)
 	print_tally(result);
 	print_store(json_object_get(result, "store"));
 	print_uplinks(json_object_get(result, "uplinks"));
+	print_hooks(json_object_get(result, "hooks"));
 }

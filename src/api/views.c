@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "buildinfo.h"
+#include "status/hooks.h"
 
 static int append(json_t *array, json_t *value)
 {
@@ -286,6 +287,24 @@ static json_t *view_uplinks(const struct status *status)
 	return TAKE(uplinks);
 }
 
+static json_t *view_hooks(const struct hook_list *list)
+{
+	CLEANUP(json_decrefp) json_t *hooks = json_array();
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct hook_figures *hook = list->items[i];
+
+		if (append(hooks,
+			   json_pack("{ss sb sI sI sI sI}", "name", hook->name, "failing",
+				     problem_is_present(&hook->failure), "queued",
+				     (json_int_t)hook->queued, "runs", (json_int_t)hook->runs,
+				     "failures", (json_int_t)hook->failures, "dropped",
+				     (json_int_t)hook->dropped)) < 0)
+			return NULL;
+	}
+	return TAKE(hooks);
+}
+
 static int add_problem(const char *problem, size_t topic_length, void *problems)
 {
 	(void)topic_length;
@@ -300,14 +319,15 @@ json_t *view_status(const struct health *health)
 	if (health_list_problems(health, add_problem, problems) < 0)
 		return NULL;
 	health_read_status(health, &status);
-	return json_pack(
-		"{sb sO so ss sI sb sI sI sI sI so so so so so}", "healthy",
-		json_array_size(problems) == 0, "problems", problems, "name", rpc_text(status.name),
-		"version", PACKAGE_VERSION, "uptime_ms", (json_int_t)status.uptime, "stopping",
-		status.stopping, "taken", (json_int_t)status.taken, "failed",
-		(json_int_t)status.failed, "restarts", (json_int_t)status.restarts,
-		"longest_stall_ms", (json_int_t)(status.longest_stall / NSEC_PER_MSEC), "camera",
-		view_camera(&status.camera), "profile",
-		view_profile(status.profiles, &status.profile), "snapshot", view_snapshot(&status),
-		"store", view_store(&status), "uplinks", view_uplinks(&status));
+	return json_pack("{sb sO so ss sI sb sI sI sI sI so so so so so so}", "healthy",
+			 json_array_size(problems) == 0, "problems", problems, "name",
+			 rpc_text(status.name), "version", PACKAGE_VERSION, "uptime_ms",
+			 (json_int_t)status.uptime, "stopping", status.stopping, "taken",
+			 (json_int_t)status.taken, "failed", (json_int_t)status.failed, "restarts",
+			 (json_int_t)status.restarts, "longest_stall_ms",
+			 (json_int_t)(status.longest_stall / NSEC_PER_MSEC), "camera",
+			 view_camera(&status.camera), "profile",
+			 view_profile(status.profiles, &status.profile), "snapshot",
+			 view_snapshot(&status), "store", view_store(&status), "uplinks",
+			 view_uplinks(&status), "hooks", view_hooks(status.hooks));
 }

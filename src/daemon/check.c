@@ -99,6 +99,19 @@ static int print_uplink(struct uplink_settings uplink, const struct picture *sam
 	return 0;
 }
 
+static void print_hook(const struct hook_settings *hook)
+{
+	const char *separator = "";
+
+	printf("Hook      %s: a command on ", hook->name);
+	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++)
+		if (hook->on & EVENT_BIT(kind)) {
+			printf("%s%s", separator, event_name(kind));
+			separator = ", ";
+		}
+	printf("; timeout %s\n", duration_format(hook->timeout).text);
+}
+
 int check_print(struct config *whole)
 {
 	struct profile_choice choice = profile_choose(&whole->profiles, PROFILE_AUTO, clock_wall());
@@ -117,6 +130,8 @@ int check_print(struct config *whole)
 	for (size_t i = 0; i < config->uplink_count; i++)
 		TRY(print_uplink(config->uplinks[i], &sample));
 	print_light(&config->light);
+	for (size_t i = 0; i < config->hook_count; i++)
+		print_hook(&config->hooks[i]);
 	print_line("Button", &config->button.line);
 	print_line("LED", &config->led);
 	printf("Socket    %s\n", config->socket);

@@ -50,6 +50,7 @@ int daemon_stop(struct daemon *daemon)
 
 	announce_grace(daemon, grace);
 	ignore_result(WAIT_WITHIN(&daemon->stop.grace, grace, tasks_drain()));
+	hooks_close(&daemon->hooks);
 	cancel_shielded(daemon);
 
 	task_timer_set(&daemon->cleanup_limit, CLEANUP_LIMIT);

@@ -47,6 +47,7 @@ struct daemon {
 	struct profile_switch profile_switch;
 	struct events events;
 	struct health health;
+	struct hooks hooks;
 	struct reloader reloader;
 	struct api api;
 };

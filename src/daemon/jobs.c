@@ -34,10 +34,13 @@ void jobs_configure(struct daemon *daemon)
 	struct job_spec jobs[JOBS_MAX];
 	size_t count = ARRAY_SIZE(table);
 
-	_Static_assert(ARRAY_SIZE(table) + UPLINKS_MAX <= JOBS_MAX, "raise JOBS_MAX");
+	_Static_assert(ARRAY_SIZE(table) + UPLINKS_MAX + HOOKS_MAX <= JOBS_MAX, "raise JOBS_MAX");
 	memcpy(jobs, table, sizeof(table));
 	FOR_EACH_UPLINK (uplink, daemon->uplinks)
 		jobs[count++] = (struct job_spec){ uplink_status(uplink).task, &sender_job, uplink,
 						   .group = "uplink" };
+	for (size_t i = 0; i < daemon->hooks.list.count; i++)
+		jobs[count++] = (struct job_spec){ daemon->hooks.list.items[i]->task, &hook_job,
+						   .handles = daemon->hooks.all[i] };
 	supervisor_configure(daemon->supervisor, jobs, count, &config->refcount);
 }

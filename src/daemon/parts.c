@@ -11,7 +11,7 @@ static void on_stop_request(const char *why, void *events)
 
 static void on_delivered(const char *uplink, const struct picture *picture, void *events)
 {
-	events_post(events, EVENT_DELIVERED, picture->id, uplink, NULL);
+	events_post_picture(events, EVENT_DELIVERED, picture, uplink);
 }
 
 static int switch_profile(void *arg)
@@ -39,6 +39,8 @@ int parts_make(struct daemon *daemon, struct config *config)
 	open_group(&daemon->promised);
 	daemon->stop = (struct stop){ on_stop_request, .arg = &daemon->events };
 	daemon->events = (struct events){ .watchers = LIST_EMPTY_AT(daemon->events.watchers) };
+	daemon->hooks =
+		(struct hooks){ &daemon->events, &daemon->health, .promised = &daemon->promised };
 	daemon->commits = (struct commits){ &daemon->pipeline, LIST_EMPTY_AT(daemon->commits.all) };
 	daemon->figures = (struct picture_figures){ .overdue_since = FOREVER };
 	daemon->profile_switch = (struct profile_switch){ switch_profile, .arg = daemon };
@@ -64,6 +66,7 @@ int parts_make(struct daemon *daemon, struct config *config)
 		&daemon->stop,
 		&daemon->figures,
 		&daemon->profile_switch.choice,
+		.hooks = &daemon->hooks.list,
 		.started_at = task_now_ms(),
 	};
 	daemon->api = (struct api){
@@ -83,6 +86,7 @@ void parts_free(struct daemon *daemon)
 	task_group_end(&daemon->promised);
 	commits_clear(&daemon->commits);
 	supervisor_free(daemon->supervisor);
+	hooks_clear(&daemon->hooks);
 	uplinks_free(daemon->uplinks);
 	capture_free(daemon->capture);
 	store_free(daemon->store);
@@ -101,6 +105,7 @@ int parts_prepare(struct daemon *daemon, struct config *config, struct pending_s
 	if (config != daemon->config && daemon->active != daemon->config)
 		controls_undo(&active->camera.controls, &daemon->active->camera.controls);
 	TRY(uplinks_prepare(daemon->uplinks, config->uplinks, config->uplink_count));
+	TRY(hooks_prepare(&daemon->hooks, config->hooks, config->hook_count));
 	if (daemon->active && !config_section_differs(daemon->active, active, "camera"))
 		return 0;
 	return camera_new(&active->camera, &ret->camera);
@@ -151,5 +156,10 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 		capture_set_camera(daemon->capture, pending->camera, &config->refcount);
 	uplinks_configure(daemon->uplinks, config->uplinks, config->uplink_count, changes,
 			  &config->refcount);
+	struct camd_facts facts = { config->file_name, config->store.directory, config->socket };
+	hooks_configure(&daemon->hooks,
+			(struct hooks_settings){ config->hooks, config->hook_count, facts,
+						 config->grace, &config->refcount },
+			changes);
 	jobs_configure(daemon);
 }

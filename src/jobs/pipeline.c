@@ -31,7 +31,7 @@ static void on_disk_timeout(struct task_timer *timer)
 }
 
 int new_picture_begin(struct pipeline *pipeline, enum trigger trigger, const char *note,
-		   struct new_picture **ret, struct error *error)
+		      struct new_picture **ret, struct error *error)
 {
 	TRY(refuse_if_stopping(pipeline->stop, error));
 	if (note && strlen(note) > NOTE_MAX)
@@ -206,7 +206,7 @@ int new_picture_store(struct new_picture *picture)
 	struct item *item = &picture->item;
 
 	TRY(report_store_call(picture, store_put(pipeline->store, &item->picture, item->content,
-						  &picture->error)));
+						 &picture->error)));
 	item->is_stored = true;
 	task_timer_set(&picture->disk_timeout, FOREVER);
 	new_picture_set_promised(picture, false);
@@ -218,8 +218,8 @@ int new_picture_store(struct new_picture *picture)
 	if (item->picture.trigger == TRIGGER_SCHEDULE)
 		figures->overdue_since = FOREVER;
 	task_event_pulse(&figures->changed);
-	events_post(pipeline->events, EVENT_STORED, item->picture.id,
-		    trigger_name(item->picture.trigger), item->picture.path);
+	events_post_picture(pipeline->events, EVENT_STORED, &item->picture,
+			    trigger_name(item->picture.trigger));
 	return 0;
 }
 
@@ -242,8 +242,7 @@ int new_picture_spawn_write(struct new_picture *picture, struct task **ret)
 	struct task_spec spec = { name.text, run_write, new_picture_ref(picture), end_write,
 				  .shielded = true };
 
-	TRY(new_picture_report(picture,
-				     task_group_spawn(picture->pipeline->promised, &spec, ret)));
+	TRY(new_picture_report(picture, task_group_spawn(picture->pipeline->promised, &spec, ret)));
 	picture->is_writing = true;
 	new_picture_set_promised(picture, true);
 	return 0;

@@ -7,7 +7,7 @@ enum event_kind {
 	EVENT_WATCHING, /* the first; nothing after it is missed without an EVENT_GAP */
 	EVENT_STORED, /* `id`; the subject is the trigger, and the text the path below the store */
 	EVENT_FAILED, /* picture `id` was not stored; the text says why */
-	EVENT_DELIVERED, /* `id`; the subject is the uplink */
+	EVENT_DELIVERED, /* `id`; the subject is the uplink, and the text as for EVENT_STORED */
 	EVENT_PROBLEM,	 /* the text is a problem that has begun */
 	EVENT_RESOLVED,	 /* the text is a problem that has ended */
 	EVENT_TASK,	 /* the subject is a job, and the text its new state */
@@ -17,6 +17,8 @@ enum event_kind {
 	EVENT_STOPPING, /* the text says why */
 	EVENT_GAP,	/* the watcher was too slow, and has missed `id` events */
 };
+
+#define EVENT_KINDS (EVENT_GAP + 1)
 
 struct event {
 	enum event_kind kind;
@@ -29,16 +31,42 @@ struct event {
 /* "stored", "failed" and so on. */
 const char *event_name(enum event_kind kind);
 
+/* An event that happens now. `subject` and `text` may be NULL. */
+struct event event_make(enum event_kind kind, int64_t id, const char *subject, const char *text);
+
 struct events {
-	struct list watchers;
-	struct task_event posted;
+	struct list watchers; /* of struct subscription */
 };
 
 /* Tells the watchers, and does not wait. `subject` and `text` may be NULL. */
 void events_post(struct events *events, enum event_kind kind, int64_t id, const char *subject,
 		 const char *text);
 
+/* The same for EVENT_STORED and EVENT_DELIVERED. */
+void events_post_picture(struct events *events, enum event_kind kind, const struct picture *picture,
+			 const char *subject);
+
 /* Visits each event from now on, until `visit` fails or camd has stopped, which is a success.
  * `visit` may wait, and holds up nobody else. */
 MUST_CHECK int events_watch(struct events *events, const struct health *health,
 			    int (*visit)(const struct event *event, void *arg), void *arg);
+
+/* For a watcher that keeps a queue of its own. Neither function may wait. */
+struct subscriber {
+	/* `picture` is lent for the call, and NULL unless the event is about a stored one. */
+	void (*hear)(const struct event *event, const struct picture *picture, void *arg);
+	/* Optional: whether a problem is to be treated as if it were not there. */
+	bool (*ignores)(const char *problem, void *arg);
+	void *arg;
+};
+
+struct subscription;
+
+/* The subscriber hears what is posted from now on, until the caller frees *ret. */
+MUST_CHECK int events_subscribe(struct events *events, struct subscriber subscriber,
+				struct subscription **ret);
+void subscription_free(struct subscription *subscription);
+
+/* Problems and the states of jobs are not posted. This tells the subscriber how they have changed
+ * since the last call. Call it after each health_await_change(). */
+void subscription_compare(struct subscription *subscription, const struct health *health);

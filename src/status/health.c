@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "status/hooks.h"
 
 struct visitor {
 	problem_fn *visit;
@@ -100,6 +101,7 @@ int health_list_problems(const struct health *health, problem_fn *visit, void *a
 	for (size_t i = 0; i < health->held_back->count; i++)
 		TRY(tell(&visitor, health->held_back->mistakes[i].text));
 	TRY(list_jobs(health, &visitor));
+	TRY(hook_list_problems(health->hooks, visit, arg));
 	FOR_EACH_UPLINK (uplink, health->uplinks)
 		TRY(list_uplink(uplink_status(uplink), &visitor));
 	for (size_t i = 0; i < ledger->account_count; i++) {
@@ -116,7 +118,7 @@ int health_await_change(const struct health *health, const char *what)
 {
 	return WAIT_FOR_ANY(what, &health->figures->changed, capture_changed(health->capture),
 			    store_changed(health->store), uplinks_changed(health->uplinks),
-			    supervisor_changed(health->supervisor));
+			    supervisor_changed(health->supervisor), &health->hooks->changed);
 }
 
 static int64_t days_of_room(const struct ledger *ledger, const struct schedule_settings *schedule)
@@ -156,6 +158,7 @@ void health_read_status(const struct health *health, struct status *ret)
 		.newest = store_newest(health->store),
 		.unstored = uplinks_unstored(health->uplinks),
 		.days_of_room = days_of_room(store_ledger(health->store), health->schedule),
+		.hooks = health->hooks,
 	};
 	FOR_EACH_UPLINK (uplink, health->uplinks) {
 		struct uplink_status status = uplink_status(uplink);

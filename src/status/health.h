@@ -26,6 +26,7 @@ struct health {
 	struct stop *stop;
 	struct picture_figures *figures;
 	const struct profile_choice *profile;
+	struct hook_list *hooks;
 	msec_t started_at;
 
 	/* Of the present configuration. */
@@ -60,6 +61,7 @@ struct status {
 	size_t uplink_count;
 	struct uplink_status uplinks[UPLINKS_MAX];
 	enum task_state uplink_states[UPLINKS_MAX];
+	const struct hook_list *hooks;
 };
 
 void health_read_status(const struct health *health, struct status *ret);

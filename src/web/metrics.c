@@ -2,6 +2,7 @@
 
 #include "buildinfo.h"
 #include "protocol/rpc.h"
+#include "status/hooks.h"
 
 /* The text so far. A failure sticks, so that only the end needs a check. */
 struct output {
@@ -193,6 +194,23 @@ static void put_uplinks(struct output *output, const struct status *status)
 	PER_UPLINK("camd_uplink_failures_total", uplink->counts.failures, "Attempts that failed.");
 }
 
+#define PER_HOOK(name_, value, help)                                                     \
+	do {                                                                             \
+		family(output, name_, help);                                             \
+		for (size_t i = 0; i < hooks->count; i++) {                              \
+			const struct hook_figures *hook = hooks->items[i];               \
+			sample(output, LABELS({ "hook", hook->name }), (double)(value)); \
+		}                                                                        \
+	} while (0)
+
+static void put_hooks(struct output *output, const struct hook_list *hooks)
+{
+	PER_HOOK("camd_hook_queued_events", hook->queued, "Events that wait for the command.");
+	PER_HOOK("camd_hook_runs_total", hook->runs, "Runs of the command.");
+	PER_HOOK("camd_hook_failures_total", hook->failures, "Runs that failed or timed out.");
+	PER_HOOK("camd_hook_dropped_events_total", hook->dropped, "Events that got no run.");
+}
+
 static int count_problem(const char *problem, size_t topic_length, void *count)
 {
 	(void)topic_length;
@@ -217,6 +235,7 @@ int metrics_format(const struct health *health, struct blob **ret)
 	put_snapshot(&output, &status);
 	put_store(&output, status.ledger);
 	put_uplinks(&output, &status);
+	put_hooks(&output, status.hooks);
 	TRY(output.result);
 	*ret = TAKE(text);
 	return 0;

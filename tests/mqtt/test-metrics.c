@@ -99,6 +99,17 @@ TEST(pictures_that_a_full_store_overwrites_are_dropped)
 	assert_value("camd_pictures_dropped_total{reason=\"expired\",uplink=\"nas\"}", 0);
 }
 
+TEST(a_hook_has_its_counts)
+{
+	running_start("[hook a]\non = stored\ncommand = test $CAMD_ID = 1");
+	for (int i = 0; i < 3; i++)
+		snap();
+	pass(SECOND);
+	assert_value("camd_hook_runs_total{hook=\"a\"}", 3);
+	assert_value("camd_hook_failures_total{hook=\"a\"}", 2);
+	assert_value("camd_hook_dropped_events_total{hook=\"a\"}", 0);
+}
+
 TEST(a_name_stays_text_in_its_label)
 {
 	running_start("[daemon]\nname = Café \"a\\n\"} 2%s");
@@ -157,6 +168,7 @@ int main(void)
 		metrics_test(what_is_not_known_has_no_sample),
 		metrics_test(pictures_and_their_debts_are_counted_in_base_units),
 		metrics_test(pictures_that_a_full_store_overwrites_are_dropped),
+		metrics_test(a_hook_has_its_counts),
 		metrics_test(a_name_stays_text_in_its_label),
 		metrics_test(the_manual_and_the_alerts_agree_with_the_page),
 	};

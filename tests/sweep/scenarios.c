@@ -326,6 +326,22 @@ static void watch(void)
 	await_exit();
 }
 
+/* One hook is added and one changed by a reload, one is cancelled, and one runs at the stop. */
+static void hooks(void)
+{
+	warm_up();
+	scratch_remove("ran");
+	scratch_write(RUN_DROP_IN, "[hook a]\ncommand = false\n[hook b]\non = problem, stopping\n"
+				   "command = touch ran");
+	fault_arm();
+	EXPECT(call("reload", "") == DONE);
+	EXPECT(call("commit", "") == DONE);
+	EXPECT(EVENTUALLY(scratch_exists("ran")));
+	EXPECT(call("status", "") == DONE);
+	EXPECT(call("cancel", "'tasks':['hook:a']") == DONE);
+	stop_at_once();
+}
+
 static void doctor(void)
 {
 	begin();
@@ -452,6 +468,7 @@ const struct scenario scenarios[] = {
 	{ "reload", .script = reload },
 	{ "reloads-in-a-row", reloads_in_a_row, .settings = PANEL_SETTINGS },
 	{ "watch", .script = watch },
+	{ "hooks", hooks, .settings = "[hook a]\non = stored\ncommand = true" },
 	{ "doctor", doctor, .settings = PANEL_SETTINGS },
 	{ "backlog", .script = uplink_backlog },
 	{ "webdav-and-prusa", uplink_protocols,
