@@ -116,20 +116,19 @@ static const char *name_of(const struct profile *profile)
 	return profile ? profile->name : PROFILE_NONE;
 }
 
-static void take_choice(struct daemon *daemon, const struct pending_settings *pending)
+/* Returns whether that is news: another profile, or the first choice among any. */
+static bool take_choice(struct profile_switch *switcher, const struct pending_settings *pending)
 {
-	struct profile_switch *switcher = &daemon->profile_switch;
-	const char *name = name_of(pending->choice.current);
+	bool is_news = switcher->profiles ? !text_equal(name_of(pending->choice.current),
+							name_of(switcher->choice.current))
+					  : pending->config->profiles.count > 0;
 
-	if (!text_equal(name, name_of(switcher->choice.current))) {
-		log_info("The profile is now %s.", name);
-		events_post(&daemon->events, EVENT_PROFILE, 0, name, NULL);
-	}
 	/* A forced profile that a reload has removed must not come back with its name. */
 	if (!pending->choice.is_forced || pending->config->profiles.count == 0)
 		switcher->forced[0] = '\0';
 	switcher->profiles = &pending->config->profiles;
 	switcher->choice = pending->choice;
+	return is_news;
 }
 
 void parts_configure(struct daemon *daemon, const struct pending_settings *pending,
@@ -137,8 +136,8 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 {
 	struct config *config = pending->config;
 	const struct config *active = config_under(config, pending->choice.current);
+	bool has_new_profile = take_choice(&daemon->profile_switch, pending);
 
-	take_choice(daemon, pending);
 	refcount_ref(&config->refcount);
 	config_unref(daemon->config);
 	daemon->config = config;
@@ -162,4 +161,9 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 						 config->grace, &config->refcount },
 			changes);
 	jobs_configure(daemon);
+	if (has_new_profile) {
+		log_info("The profile is now %s.", name_of(pending->choice.current));
+		events_post(&daemon->events, EVENT_PROFILE, 0, name_of(pending->choice.current),
+			    NULL);
+	}
 }

@@ -73,6 +73,7 @@ struct hook_facts *hook_facts_new(const char *hook, const struct camd_facts *cam
 		{ "CAMD_TASK", kind == EVENT_TASK ? event->subject : NULL },
 		{ "CAMD_STATE", kind == EVENT_TASK ? event->text : NULL },
 		{ "CAMD_GESTURE", kind == EVENT_BUTTON ? event->subject : NULL },
+		{ "CAMD_PROFILE", kind == EVENT_PROFILE ? event->subject : NULL },
 		{ "CAMD_REASON", kind == EVENT_STOPPING ? event->text : NULL },
 		{ "CAMD_MISSED", kind == EVENT_GAP ? id.text : NULL },
 	};

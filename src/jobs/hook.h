@@ -45,8 +45,8 @@ struct hooks_settings {
 	struct refcount *config; /* which owns all of that */
 };
 
-/* The first makes all that can fail, and the second neither waits nor fails. `changes` is NULL at
- * the start. */
+/* The first makes all that can fail, and the second neither waits nor fails. `changes` is NULL but
+ * at a reload. */
 MUST_CHECK int hooks_prepare(struct hooks *hooks, const struct hook_settings *items, size_t count);
 void hooks_configure(struct hooks *hooks, struct hooks_settings settings,
 		     const struct changes *changes);

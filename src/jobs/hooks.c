@@ -204,7 +204,7 @@ static void configure(struct hook *hook, const struct hook_settings *settings,
 	if (is_new) {
 		hook->is_cancelled = is_stopping(hook->hooks->health->stop);
 		enqueue_own(hook, EVENT_WATCHING, 0);
-	} else if (changes_include(changes, hook->figures.task)) {
+	} else if (changes && changes_include(changes, hook->figures.task)) {
 		/* The failure was that of the old settings. */
 		hook->figures.failure = (struct problem){ 0 };
 		hook_drop(hook, settings->on, "it no longer runs on them");

@@ -51,6 +51,14 @@ class Profiles(harness.Test):
         self.camctl("reload")
         self.assertEqual(self.ask("profile")["active"], "always")
 
+    def test_a_hook_hears_of_the_first_profile_and_of_each_switch(self):
+        heard = self.folder / "heard"
+        self.add(PROFILES + f"[hook ir]\non = profile\ncommand = echo $CAMD_PROFILE >>{heard}")
+        self.start()
+        self.camctl("profile", "visit")
+        self.camctl("profile", "none")
+        harness.until(lambda: heard.exists() and heard.read_text() == "always\nvisit\nnone\n")
+
     def test_without_profiles_there_is_no_task_and_nothing_to_force(self):
         self.start()
         self.assertNotIn("profile", self.tasks())
