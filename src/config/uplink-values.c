@@ -4,6 +4,7 @@
 
 #include "config/keys.h"
 #include "config/loader.h"
+#include "uplink/template.h"
 
 #define SEPARATORS ", \t"
 #define HEADERS_MAX 16384
@@ -47,6 +48,19 @@ static int parse_keeps(const struct value *value, void *field, struct error *err
 	return 0;
 }
 
+static int parse_width(const struct value *value, void *field, struct error *error)
+{
+	int width = 0;
+
+	if (!names_match(value->text, "none") && value_integer.parse(value, &width, error) < 0) {
+		text_append(error->text, sizeof(error->text),
+			    "; give only the pixels across, as in 1280, or none");
+		return -EINVAL;
+	}
+	*(unsigned *)field = (unsigned)width;
+	return 0;
+}
+
 static int check_header(const char *header, struct error *error)
 {
 	static const char *const reserved[] = { "Content-Length:", "Expect:",
@@ -62,14 +76,10 @@ static int check_header(const char *header, struct error *error)
 	return 0;
 }
 
-/* `kind` reads the header as it would a secret, which is one line. */
-static int add_header(const struct value_kind *kind, const struct value *value, char **headers,
-		      struct error *error)
+static int add_header(const char *header, char **headers, struct error *error)
 {
-	CLEANUP(freep) char *header = NULL;
 	size_t length = *headers ? strlen(*headers) : 0;
 
-	TRY(kind->parse(value, &header, error));
 	TRY(check_header(header, error));
 	if (length + strlen(header) >= HEADERS_MAX)
 		return FAIL(error, -EINVAL, "an uplink's headers may have %d bytes in all",
@@ -85,12 +95,20 @@ static int add_header(const struct value_kind *kind, const struct value *value, 
 
 static int parse_header(const struct value *value, void *field, struct error *error)
 {
-	return add_header(&value_secret, value, field, error);
+	CLEANUP(freep) char *header = NULL;
+
+	TRY(value_secret.parse(value, &header, error));
+	template_mark_header(header);
+	return add_header(header, field, error);
 }
 
+/* A file holds a secret, which may have any braces in it, so nothing is filled in. */
 static int parse_header_file(const struct value *value, void *field, struct error *error)
 {
-	return add_header(&value_secret_file, value, field, error);
+	CLEANUP(freep) char *header = NULL;
+
+	TRY(value_secret_file.parse(value, &header, error));
+	return add_header(header, field, error);
 }
 
 /* The region becomes part of a host's name. */
@@ -104,6 +122,7 @@ static int parse_region(const struct value *value, void *field, struct error *er
 
 const struct value_kind value_triggers = { .parse = parse_triggers };
 const struct value_kind value_keeps = { .parse = parse_keeps };
+const struct value_kind value_width = { .parse = parse_width };
 const struct value_kind value_header = { parse_header, .is_string = true, .is_secret = true,
 					 .accumulates = true };
 const struct value_kind value_header_file = { parse_header_file, .is_string = true,

@@ -22,6 +22,7 @@ const struct key uplink_keys[] = {
 	{ "uplink", "stall_timeout", &value_duration, "1min", UPLINK(stall_timeout), .min = SECOND,
 	  .max = DAY },
 	{ "uplink", "min_interval", &value_pause, "none", UPLINK(min_interval), .max = 7 * DAY },
+	{ "uplink", "width", &value_width, "none", UPLINK(width), .min = 16, .max = 65500 },
 	{ "uplink", "shrink_to", &value_size_limit, "none", UPLINK(shrink_to), .min = 1 },
 	{ "uplink", "only", &value_triggers, "all", UPLINK(unwanted) },
 	{ "uplink", "expire", &value_expiry, "never", UPLINK(expire), .min = 1, .max = 3650 * DAY },

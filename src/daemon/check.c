@@ -88,12 +88,15 @@ static int print_uplink(struct uplink_settings uplink, const struct picture *sam
 {
 	CLEANUP(freep) char *shown = uplink.url ? url_without_tokens(uplink.url) : NULL;
 	CLEANUP(freep) char *url = NULL;
+	char width[40] = "";
 
 	if (uplink.url && !shown)
 		return -ENOMEM;
 	uplink.url = shown;
 	TRY(address_of(&uplink, sample, &url));
-	printf("Uplink    %s (%s%s): %s\n", uplink.name, uplink_mode_name(uplink.mode),
+	if (uplink.width)
+		text_format(width, sizeof(width), ", up to %u pixels wide", uplink.width);
+	printf("Uplink    %s (%s%s%s): %s\n", uplink.name, uplink_mode_name(uplink.mode), width,
 	       uplink.mode == MODE_ARCHIVE && !uplink_keeps(&uplink) ? ", not known to keep" : "",
 	       url ? url_bare(url).text : "a command");
 	return 0;

@@ -145,6 +145,7 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 
 	daemon->pipeline.camera_name = config->file_name;
 	daemon->health.name = config->name;
+	daemon->health.file_name = config->file_name;
 	daemon->health.schedule = &active->schedule;
 	daemon->health.profiles = &config->profiles;
 	daemon->health.held_back = &config->held_back;

@@ -21,3 +21,10 @@ MUST_CHECK int image_scale(const struct blob *jpeg, struct scaling scaling, stru
  * data if that is small beside the limit. It fails as image_scale() does, or with -EFBIG. */
 MUST_CHECK int image_shrink(const struct blob *jpeg, size_t limit, const atomic_bool *withdrawn,
 			    struct image *ret, struct error *error);
+
+/* Returns 1 with a copy that a viewer shows exactly `width` pixels wide, or as wide as the picture
+ * if that is less. To stay within `limit` bytes, unless that is 0, the copy loses quality first and
+ * pixels last. Returns 0 and no copy if the picture is within both bounds. Its metadata and its
+ * failures are those of image_shrink(). */
+MUST_CHECK int image_fit(const struct blob *jpeg, unsigned width, size_t limit,
+			 const atomic_bool *withdrawn, struct image *ret, struct error *error);

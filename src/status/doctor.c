@@ -91,7 +91,7 @@ static int try_uplink(const struct check *check, struct error *words)
 
 	if (!uplink)
 		return FAIL(words, 0, "A reload has just switched it off.");
-	TRY(error_about(words, uplink_probe(uplink, words), "Uplink %s", name));
+	TRY(error_about(words, uplink_probe(uplink, health->file_name, words), "Uplink %s", name));
 	uplink = uplinks_find(health->uplinks, name);
 	if (!uplink)
 		return 0;

@@ -31,6 +31,7 @@ struct health {
 
 	/* Of the present configuration. */
 	const char *name;
+	const char *file_name; /* the name as pictures have it */
 	const struct schedule_settings *schedule;
 	const struct profiles *profiles;
 	const struct held_back *held_back;

@@ -9,14 +9,16 @@ struct copy {
 	/* What is wanted. */
 	bool is_stripped; /* see image_strip() */
 	size_t limit;	  /* in bytes; 0 for none */
+	unsigned width;	  /* see image_fit(); 0 for any */
 
 	struct blob *jpeg; /* the caller owns it */
-	bool was_shrunk;
+	bool was_shrunk; /* for the limit or the width, so it lacks some of the original's detail */
 };
 
 static inline bool copy_is_needed(const struct copy *copy, const struct blob *jpeg)
 {
-	return copy->is_stripped || (copy->limit > 0 && jpeg->size > copy->limit);
+	return copy->is_stripped || copy->width > 0 ||
+	       (copy->limit > 0 && jpeg->size > copy->limit);
 }
 
 /* Waits for the copy. -EBADMSG if none can be made. */

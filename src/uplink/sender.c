@@ -8,7 +8,8 @@ static msec_t time_allowed(const struct attempt *attempt);
 static bool is_outdated(const struct attempt *attempt);
 static void drop_upload(struct attempt *attempt);
 
-/* backlog_send() picks what is owed, and calls sender_send(). A commit interrupts it, to go first. */
+/* backlog_send() picks what is owed, and calls sender_send(). A commit interrupts it, to go first.
+ */
 static int run_sender(struct job *job, void *handles, struct error *error)
 {
 	struct uplink *uplink = handles;
@@ -40,7 +41,8 @@ int sender_send(struct attempt *attempt)
 
 	if (!is_outdated(attempt))
 		do
-			r = WAIT_UNLESS(&attempt->uplink->reconfigured, WAIT_FOR_MS(time_allowed(attempt), transfer(attempt)));
+			r = WAIT_UNLESS(&attempt->uplink->reconfigured,
+					WAIT_FOR_MS(time_allowed(attempt), transfer(attempt)));
 		while (r == -EINTR);
 	r = outcome_record(attempt, r);
 	drop_upload(attempt);
@@ -101,6 +103,7 @@ static int prepare_upload(struct attempt *attempt)
 	TRY(load_content(uplink->store, item, attempt->error));
 	copy->is_stripped = uplink_strips_metadata(settings);
 	copy->limit = (size_t)settings->shrink_to;
+	copy->width = settings->width;
 	attempt->facts = item->picture;
 	if (copy->is_stripped)
 		attempt->facts.note[0] = '\0';

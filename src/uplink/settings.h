@@ -52,6 +52,7 @@ struct uplink_settings {
 	msec_t stall_timeout;
 	msec_t min_interval;
 	int64_t shrink_to;
+	unsigned width;
 	unsigned unwanted; /* bit N stands for trigger N */
 	msec_t expire;
 	enum keeps keeps;
@@ -62,7 +63,7 @@ struct uplink_settings {
 	enum http_method method;
 	enum http_auth auth;
 	char *form_field;
-	char *headers; /* one a line */
+	char *headers; /* one a line, with fields as template_mark_header() leaves them */
 	char *region;
 	char *key_file;
 	char *known_hosts;
@@ -104,6 +105,12 @@ static inline bool uplink_guards_names(const struct uplink_settings *settings)
 	const char *field = strchr(settings->url, '{');
 	bool is_name_in_query = query && query[-1] != '/' && field && field > query;
 	return uplink_keeps(settings) || !is_name_in_query;
+}
+
+/* Whether the server may get a picture with less detail than the store has. */
+static inline bool uplink_shrinks(const struct uplink_settings *settings)
+{
+	return settings->shrink_to > 0 || settings->width > 0;
 }
 
 static inline bool uplink_strips_metadata(const struct uplink_settings *settings)

@@ -6,34 +6,77 @@
 #include "base/blob.h"
 #include "net/url.h"
 
-static bool is_field(const char *text, const char *field)
+/* Stands for the opening brace of a header's field. No header has a control character. */
+#define FIELD_MARK "\1"
+
+#define VALUE_SIZE 32
+
+static bool is_field(const char *text, const char *name)
 {
-	return strncasecmp(text, field, strlen(field)) == 0;
+	size_t length = strlen(name);
+
+	return *text != '}' && strncasecmp(text + 1, name, length) == 0 && text[1 + length] == '}';
 }
 
-/* Appends the value of the field that `text` begins with, or gives -EINVAL. Every value is made of
- * letters, digits, dots, dashes and underscores, and needs no escaping. */
-static int append_field(struct blob *url, const char *text, const struct picture *picture)
+/* The value of the field that opens at `text`, or NULL. Every value is made of letters, digits,
+ * dots, dashes and underscores, and needs no escaping in a URL or in a header. */
+static const char *field_value(const char *text, const struct picture *picture,
+			       char buffer[static VALUE_SIZE])
 {
 	struct tm local = date_local(picture->taken);
-	char buffer[32];
-	const char *value = buffer;
 
-	if (is_field(text, "{file}"))
-		value = picture_file_name(picture);
-	else if (is_field(text, "{id}"))
-		text_format(buffer, sizeof(buffer), "%" PRId64, picture->id);
-	else if (is_field(text, "{date}"))
-		strftime(buffer, sizeof(buffer), "%Y-%m-%d", &local);
-	else if (is_field(text, "{time}"))
-		strftime(buffer, sizeof(buffer), "%H%M%S", &local);
-	else if (is_field(text, "{camera}"))
-		value = picture->camera;
-	else if (is_field(text, "{trigger}"))
-		value = trigger_name(picture->trigger);
+	if (is_field(text, "file"))
+		return picture_file_name(picture);
+	if (is_field(text, "camera"))
+		return picture->camera;
+	if (is_field(text, "trigger"))
+		return trigger_name(picture->trigger);
+	if (is_field(text, "id"))
+		text_format(buffer, VALUE_SIZE, "%" PRId64, picture->id);
+	else if (is_field(text, "date"))
+		strftime(buffer, VALUE_SIZE, "%Y-%m-%d", &local);
+	else if (is_field(text, "time"))
+		strftime(buffer, VALUE_SIZE, "%H%M%S", &local);
 	else
-		return -EINVAL;
-	return blob_append(url, value, strlen(value));
+		return NULL;
+	return buffer;
+}
+
+/* A field must open wherever the text has one of the `signs`, or this gives -EINVAL. */
+static int fill(const char *text, const char *signs, const struct picture *picture, char **ret)
+{
+	CLEANUP(blob_unrefp) struct blob *filled = blob_new(strlen(text) + sizeof(picture->path));
+	char buffer[VALUE_SIZE];
+
+	if (!filled)
+		return -ENOMEM;
+	for (const char *sign; (sign = strpbrk(text, signs)); text = strchr(sign, '}') + 1) {
+		const char *value = field_value(sign, picture, buffer);
+
+		if (!value)
+			return -EINVAL;
+		TRY(blob_append(filled, text, (size_t)(sign - text)));
+		TRY(blob_append(filled, value, strlen(value)));
+	}
+	TRY(blob_append(filled, text, strlen(text)));
+	*ret = strndup((const char *)filled->data, filled->size);
+	return *ret ? 0 : -ENOMEM;
+}
+
+void template_mark_header(char *header)
+{
+	struct picture sample = { 0 };
+	char buffer[VALUE_SIZE];
+
+	/* {{id}} and ${id} belong to a template that the server fills in. */
+	for (char *brace = strchrnul(header, ':'); (brace = strchr(brace, '{')); brace++)
+		if (!strchr("{$", brace[-1]) && field_value(brace, &sample, buffer))
+			*brace = FIELD_MARK[0];
+}
+
+int template_fill_headers(const char *headers, const struct picture *picture, char **ret)
+{
+	return fill(headers, FIELD_MARK, picture, ret);
 }
 
 /* What has to follow the path so that it names a file: nothing, unless it names a folder. */
@@ -48,18 +91,7 @@ static const char *implied_ending(const char *template)
 
 int template_fill(const char *template, const struct picture *picture, char **ret)
 {
-	CLEANUP(blob_unrefp) struct blob *url = blob_new(strlen(template) + sizeof(picture->path));
-	const char *text = template;
-
-	if (!url)
-		return -ENOMEM;
-	for (const char *brace; (brace = strpbrk(text, "{}")); text = strchr(brace, '}') + 1) {
-		TRY(blob_append(url, text, (size_t)(brace - text)));
-		TRY(append_field(url, brace, picture));
-	}
-	TRY(blob_append(url, text, strlen(text)));
-	*ret = strndup((const char *)url->data, url->size);
-	return *ret ? 0 : -ENOMEM;
+	return fill(template, "{}", picture, ret);
 }
 
 int template_expand(const char *template, const struct picture *picture, char **ret)

@@ -1,4 +1,5 @@
-/* An uplink's URL, with {file}, {id}, {date}, {time}, {camera} and {trigger} to fill in. */
+/* An uplink's URL and headers, with {file}, {id}, {date}, {time}, {camera} and {trigger} to fill
+ * in. */
 #pragma once
 
 #include "uplink/settings.h"
@@ -25,3 +26,11 @@ MUST_CHECK int template_fill(const char *template, const struct picture *picture
  * that for a made-up picture. */
 MUST_CHECK int template_expand(const char *template, const struct picture *picture, char **ret);
 MUST_CHECK int template_sample(const char *template, char **ret);
+
+/* Marks the fields in a header's value, in place. Unlike a URL, a header may hold other braces, as
+ * JSON does, and those stay text. */
+void template_mark_header(char *header);
+
+/* Fills in only the fields that are marked. The caller frees *ret. */
+MUST_CHECK int template_fill_headers(const char *headers, const struct picture *picture,
+				     char **ret);

@@ -201,7 +201,7 @@ void uplinks_describe_accounts(const struct uplink_settings *all, size_t count,
 			.may_discard = is_latest ? settings->keeps == KEEPS_NO : !uplink_keeps(settings),
 			.destination = text_checksum(settings->url ?: settings->command ?: "") +
 				       uplink_files_pictures(settings),
-			.shrinks = settings->shrink_to > 0,
+			.shrinks = uplink_shrinks(settings),
 			.unwanted = settings->unwanted,
 			.expire = settings->expire,
 		};
@@ -209,7 +209,7 @@ void uplinks_describe_accounts(const struct uplink_settings *all, size_t count,
 	}
 }
 
-int uplink_probe(const struct uplink *uplink, struct error *finding)
+int uplink_probe(const struct uplink *uplink, const char *camera, struct error *finding)
 {
 	CLEANUP(refcount_unrefp) struct refcount *config = refcount_ref(uplink->config);
 	const struct uplink_settings *settings = uplink->settings;
@@ -223,7 +223,7 @@ int uplink_probe(const struct uplink *uplink, struct error *finding)
 	if (r == -ENODATA)
 		return FAIL(finding, 0, "its host depends on the picture, so only one can try it.");
 	TRY(r);
-	r = WAIT_FOR_MS(timeout, transport_type_of(settings)->probe(&transport, url, finding));
+	r = WAIT_FOR_MS(timeout, transport_probe(&transport, url, camera, finding));
 	if (r == -ETIME)
 		return FAIL(finding, -ETIMEDOUT, "no answer within %s. Check the server.",
 			    duration_format(timeout).text);

@@ -119,8 +119,8 @@ const char *uplink_mode_name(enum uplink_mode mode);
 
 /* Tries the server and the credentials as far as it can without sending a picture, beside any
  * transfer and within the uplink's `timeout`. A success says in `finding` what was shown, and a
- * failure its cause and remedy; neither names the uplink. */
-MUST_CHECK int uplink_probe(const struct uplink *uplink, struct error *finding);
+ * failure its cause and remedy; neither names the uplink. `camera` is the value of {camera}. */
+MUST_CHECK int uplink_probe(const struct uplink *uplink, const char *camera, struct error *finding);
 
 /* Fills in what the store has to know of each uplink. */
 void uplinks_describe_accounts(const struct uplink_settings *all, size_t count,

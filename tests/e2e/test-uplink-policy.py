@@ -1,6 +1,9 @@
 """Which pictures an uplink gets, when and how large; and the shipped examples."""
 
+import contextlib
+import pathlib
 import re
+import sqlite3
 import time
 
 import harness
@@ -92,6 +95,43 @@ class Choice(harness.Test):
         until(lambda: self.pending() == {"nas": 0})
         self.assertEqual(list(self.server.files.values()), self.camera.frames[6:])
         self.assertEqual(self.ask("status")["uplinks"][0]["rejected"], 6)
+
+
+class Width(harness.Test):
+    CAMERA = "camera.source=pattern", "camera.resolution=640x480"
+
+    def archived(self):
+        with contextlib.closing(sqlite3.connect(f"file:{self.store}/index.db?mode=ro",
+                                                uri=True)) as index:
+            return [id for id, in index.execute("SELECT id FROM pictures WHERE archived")]
+
+    def test_each_uplink_gets_its_own_width_and_none_is_enlarged(self):
+        tight, wide = self.peer(servers.Server()), self.peer(servers.Server())
+        self.start(*self.CAMERA, "uplink.nas.width=333", f"uplink.tight.url={tight.url}",
+                   "uplink.tight.width=333", "uplink.tight.shrink_to=6kB",
+                   f"uplink.wide.url={wide.url}", "uplink.wide.width=640",
+                   'uplink.script.command=cp "$CAMD_PATH" ' + str(self.folder / "copy"),
+                   "uplink.script.width=100")
+        name = pathlib.Path(self.ask("commit")["path"]).name
+        self.assertEqual(wide.files, self.stored())
+        best, lower = self.server.files[name].whole, tight.files[name].whole
+        self.assertEqual(
+            [servers.size_of(each) for each in (best, lower, (self.folder / "copy").read_bytes())],
+            [(333, 250), (333, 250), (100, 75)])
+        self.assertTrue(len(lower) <= 6000 < len(best), (len(lower), len(best)))
+
+    def test_a_copy_never_counts_as_archived_even_once_the_width_is_gone(self):
+        self.start(*self.CAMERA, "uplink.nas.width=320")
+        self.camctl("commit")
+        self.stop()
+        self.assertEqual(self.archived(), [])
+
+        # A change of keeps has the store work out anew what is archived.
+        self.start(*self.CAMERA, "uplink.nas.width=320", "uplink.nas.keeps=no")
+        self.restart(*self.CAMERA)
+        self.camctl("commit")
+        self.stop()
+        self.assertEqual(self.archived(), [2])
 
 
 class Prusa(harness.Test):

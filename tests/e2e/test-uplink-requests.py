@@ -62,6 +62,17 @@ class Http(harness.Test):
         self.assertEqual(urllib.parse.unquote(headers["X-Camd-Note"]), NOTE)
         self.assertEqual((headers["X-Key"], headers.get_all("Content-Type")), ("a; b", ["image/x"]))
 
+    def test_a_header_has_the_fields_of_each_picture_and_of_the_doctor(self):
+        (self.folder / "key").write_text("X-Key: {id}%s\n")
+        headers = self.commit("header=Title: {camera} no. {id}, 85%", "header=Filename: {file}",
+                              'header=X-Json: {"a": {}}', f"header_file={self.folder}/key")[2]
+        self.assertEqual([headers[name] for name in ("Title", "Filename", "X-Json", "X-Key")],
+                         ["test no. 1, 85%", self.file.name, '{"a": {}}', "{id}%s"])
+        self.camctl("commit")
+        self.camctl("doctor")
+        self.assertEqual([(call[0], call[2]["Title"]) for call in self.far.calls[-2:]],
+                         [("PUT", "test no. 2, 85%"), ("OPTIONS", "test no. 0, 85%")])
+
     def test_a_form_has_the_facts_and_the_file(self):
         method, path, headers, body = self.commit("form_field=photo", path="hook/")
         self.assertEqual((method, path), ("POST", "/hook/"))

@@ -204,12 +204,12 @@ class Refusals(destinations.Test):
 
 class Particulars(destinations.Test):
     def test_s3_keeps_the_facts_and_signs_a_users_header(self):
-        self.start(*self.serve("s3", header="X-Amz-Meta-Site: north  roof"))
+        self.start(*self.serve("s3", header="X-Amz-Meta-Site: north  roof {id}"))
         outcome = self.ask("commit")
         headers = self.far.ask("HEAD", *self.far.sizes()).headers
         self.assertEqual([headers[name] for name in ("Content-Type", "x-amz-meta-id",
                                                      "x-amz-meta-time", "x-amz-meta-site")],
-                         ["image/jpeg", "1", outcome["time"], "north  roof"])
+                         ["image/jpeg", "1", outcome["time"], "north  roof 1"])
 
     def test_a_command_can_be_rclone(self):
         target = self.folder / "copies"

@@ -57,6 +57,16 @@ void uplink_policy(void)
 	EXPECT(server_aside_count() == 1);
 }
 
+void uplink_width(void)
+{
+	warm_up();
+	add_aside("http", server_port(), "method = POST\nwidth = 24\nheader = Title: {file}");
+	fault_arm();
+	EXPECT(call("doctor", "") == DONE);
+	EXPECT(call("commit", "") == DONE);
+	EXPECT(server_aside_count() == 1);
+}
+
 void uplink_command(void)
 {
 	warm_up();

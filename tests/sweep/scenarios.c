@@ -477,6 +477,7 @@ const struct scenario scenarios[] = {
 	  .settings = "[uplink nas]\ntype = s3\ntoken =\nuser = a\npassword = b\n"
 		      "[uplink web]\nheader = A: b" },
 	{ "uplink-policy", uplink_policy, .settings = "[camera]\nresolution = 64x64" },
+	{ "uplink-width", uplink_width, .settings = "[camera]\nresolution = 64x64" },
 	{ "uplink-command", .script = uplink_command },
 	{ "from-memory", .script = uplink_from_memory, .loses_commits = true },
 	{ "taken-name", .script = uplink_taken_name },

@@ -1,6 +1,8 @@
 /* The keys of [uplink NAME], and the URLs that they lead to. */
 #include "support/load.h"
 #include "uplink/address.h"
+#include "uplink/template.h"
+#include "uplink/uplink.h"
 
 #define UPLINK "[uplink u]\n"
 #define WEB UPLINK "url = https://h/\n"
@@ -55,6 +57,28 @@ TEST(headers_add_up_until_an_empty_value)
 		"B: 2\nC: from a file\n");
 }
 
+TEST(a_header_is_filled_in_and_one_from_a_file_is_not)
+{
+	CLEANUP(freep) char *filled = NULL;
+
+	scratch_write("etc/header", "B: {id}\n");
+	const struct uplink_settings *uplink =
+		uplink_of(WEB "header = A: {id}\nheader_file = header\nheader = C: {id}");
+	assert_ok(template_fill_headers(uplink->headers, &(struct picture){ .id = 42 }, &filled));
+	assert_string_equal(filled, "A: 42\nB: {id}\nC: 42\n");
+}
+
+TEST(an_uplink_with_a_width_is_no_archive_of_the_originals)
+{
+	struct uplink_account account;
+
+	assert_int_equal(uplink_of(WEB "width = 1280")->width, 1280);
+	uplinks_describe_accounts(uplink_of(WEB "width = 1280"), 1, &account);
+	assert_true(account.shrinks);
+	uplinks_describe_accounts(uplink_of(WEB "width = 1280\nwidth = None"), 1, &account);
+	assert_false(account.shrinks);
+}
+
 TEST(prusa_needs_only_a_token_and_its_limits_may_be_changed)
 {
 	const struct uplink_settings *uplink = uplink_of(UPLINK "type = prusa\ntoken = t");
@@ -77,6 +101,9 @@ TEST(each_mistake_is_explained)
 	} cases[] = {
 		{ WEB "only = button, motion", 3, "some of schedule, button and request" },
 		{ WEB "shrink_to = 500", 3, "a size such as 500kB" },
+		{ WEB "width = 1280x720", 3, "only the pixels across" },
+		{ WEB "width = 0", 3, "from 16 to 65500" },
+		{ WEB "header = {id}: a", 3, "Name: value" },
 		{ WEB "header = no colon", 3, "Name: value" },
 		{ WEB "header = A b: c", 3, "Name: value" },
 		{ WEB "header = content-length: 1", 3, "camd sets Content-Length itself" },
@@ -150,6 +177,8 @@ int main(void)
 		load_test(the_type_follows_from_the_url_or_the_command),
 		load_test(a_form_is_posted_unless_the_method_is_given),
 		load_test(headers_add_up_until_an_empty_value),
+		load_test(a_header_is_filled_in_and_one_from_a_file_is_not),
+		load_test(an_uplink_with_a_width_is_no_archive_of_the_originals),
 		load_test(prusa_needs_only_a_token_and_its_limits_may_be_changed),
 		load_test(each_mistake_is_explained),
 		load_test(a_picture_and_a_probe_each_get_their_url),

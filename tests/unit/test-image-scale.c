@@ -1,9 +1,13 @@
 /* Smaller copies of a picture. */
+#include <math.h>
+
+#include "image/compressor.h"
 #include "image/exif.h"
 #include "image/layout.h"
 #include "image/scale.h"
 #include "support/check.h"
 #include "support/jpeg.h"
+#include "support/random.h"
 
 #define MARKER_APP1 0xe1
 
@@ -141,6 +145,166 @@ TEST(what_cannot_be_done_gives_no_copy)
 	assert_null(copy.jpeg);
 }
 
+/* The caller owns the copy, which must be needed. */
+static struct image fit(const struct blob *jpeg, unsigned width, size_t limit)
+{
+	struct image copy = { 0 };
+
+	assert_int_equal(image_fit(jpeg, width, limit, &wanted, &copy, &error), 1);
+	return copy;
+}
+
+TEST(any_picture_gets_exactly_the_width_and_keeps_its_shape_and_shade)
+{
+	uint64_t seed = 1;
+
+	for (unsigned i = 0; i < 300; i++) {
+		struct resolution size = { 2 + (unsigned)(random_next(&seed) % 400),
+					   1 + (unsigned)(random_next(&seed) % (i % 7 ? 200 : 4)) };
+		unsigned width = 1 + (unsigned)(random_next(&seed) % (size.width - 1));
+		struct recipe recipe = { size,
+					 .sampling = { 1 + i % 2, 1 + i / 2 % 2 },
+					 .grey = i % 5 == 0,
+					 .progressive = i % 3 == 0,
+					 .flat = true,
+					 .shade = (uint8_t)(i * 51) };
+		CLEANUP(blob_unrefp) struct blob *jpeg = jpeg_make(recipe);
+		CLEANUP(image_clear) struct image copy = fit(jpeg, width, 0);
+		CLEANUP(pixels_clear) struct pixels pixels = jpeg_decode(copy.jpeg);
+		double height = fmax((double)size.height * width / size.width, 1);
+
+		assert_int_equal(pixels.size.width, width);
+		assert_true(fabs(pixels.size.height - height) < 0.501);
+		for (size_t at = 0; at < (size_t)3 * width * pixels.size.height; at++)
+			assert_true(abs(pixels.rgb[at] - recipe.shade) <= 2);
+	}
+}
+
+/* Red, green and blue waves, each with a slant of its own. */
+struct waves {
+	struct resolution size;
+	double length; /* in pixels */
+};
+
+static double wave_at(const struct waves *waves, double x, double y, size_t colour)
+{
+	double along = colour == 0 ? x : colour == 1 ? y : (x + y) / M_SQRT2;
+
+	return 128 + 100 * sin(2 * M_PI * along / waves->length);
+}
+
+static int write_waves(j_compress_ptr jpeg, void *arg)
+{
+	const struct waves *waves = arg;
+
+	jpeg->image_width = waves->size.width;
+	jpeg->image_height = waves->size.height;
+	jpeg->in_color_space = JCS_RGB;
+	jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
+	jpeg_set_quality(jpeg, 98, TRUE);
+	jpeg_start_compress(jpeg, TRUE);
+
+	JSAMPARRAY row = rows_new(jpeg, (size_t)3 * waves->size.width, 1);
+	for (unsigned y = 0; y < waves->size.height; y++) {
+		for (size_t x = 0; x < waves->size.width; x++)
+			for (size_t colour = 0; colour < 3; colour++)
+				row[0][3 * x + colour] =
+					(JSAMPLE)wave_at(waves, (double)x + 0.5, y + 0.5, colour);
+		jpeg_write_scanlines(jpeg, row, 1);
+	}
+	jpeg_finish_compress(jpeg);
+	return 0;
+}
+
+/* The root mean square by which a copy's brightness is off that of the waves, or off plain grey if
+ * they are too fine for it. Their length is in the copy's pixels. */
+static double error_of_copy(unsigned width, double length)
+{
+	static const double shares[] = { 0.299, 0.587, 0.114 };
+	struct waves waves = { { 603, 402 }, length * 603 / width };
+	CLEANUP(blob_unrefp) struct blob *jpeg = blob_new(0);
+	double sum = 0;
+
+	assert_ok(compressor_run(write_waves, &waves, jpeg, &error));
+	CLEANUP(image_clear) struct image copy = fit(jpeg, width, 0);
+	CLEANUP(pixels_clear) struct pixels pixels = jpeg_decode(copy.jpeg);
+	for (unsigned y = 0; y < pixels.size.height; y++)
+		for (unsigned x = 0; x < width; x++) {
+			double off = 0;
+
+			for (size_t colour = 0; colour < 3; colour++) {
+				double wave = wave_at(&waves, (x + 0.5) * 603 / width,
+						      (y + 0.5) * 603 / width, colour);
+
+				off += shares[colour] * (pixel_at(&pixels, x, y)[colour] -
+							 (length < 2 ? 128 : wave));
+			}
+			sum += off * off;
+		}
+	return sqrt(sum / width / pixels.size.height);
+}
+
+TEST(detail_stays_sharp_and_in_place_and_what_is_too_fine_leaves_no_pattern)
+{
+	static const unsigned widths[] = { 39, 81, 150, 195, 330 };
+
+	FOR_EACH_CASE (width, widths) {
+		assert_in_range(lround(error_of_copy(*width, 5)), 0, 4);
+		assert_in_range(lround(error_of_copy(*width, 1.3)), 0, 4);
+	}
+}
+
+TEST(the_width_is_the_one_that_a_viewer_shows)
+{
+	CLEANUP(blob_unrefp) struct blob *jpeg = make_turned_picture();
+	CLEANUP(image_clear) struct image copy = fit(jpeg, 120, 0);
+	struct layout layout;
+
+	assert_ok(layout_read(copy.jpeg->data, copy.jpeg->size, &layout, &error));
+	assert_int_equal(exif_orientation(&layout), 6);
+	assert_int_equal(layout.size.width, 160);
+	assert_int_equal(layout.size.height, 120);
+	assert_non_null(memmem(copy.jpeg->data, copy.jpeg->size, "2026:12:25 12:00", 16));
+	assert_non_null(memmem(copy.jpeg->data, copy.jpeg->size, "\1\1wide", 6));
+	assert_int_equal(image_fit(jpeg, 240, 0, &wanted, &copy, &error), 0);
+	assert_int_equal(image_fit(jpeg, 999, jpeg->size, &wanted, &copy, &error), 0);
+}
+
+TEST(a_limit_takes_the_quality_first_and_the_width_last)
+{
+	static const unsigned widths[] = { 200, 320, 999 };
+	CLEANUP(blob_unrefp) struct blob *jpeg = jpeg_make((struct recipe){ .size = { 320, 240 } });
+
+	FOR_EACH_CASE (width, widths) {
+		CLEANUP(image_clear) struct image best = fit(jpeg, *width, jpeg->size - 1);
+
+		for (size_t limit = best.jpeg->size; limit > 800; limit = limit * 3 / 4) {
+			CLEANUP(image_clear) struct image copy = fit(jpeg, *width, limit);
+
+			assert_in_range(copy.jpeg->size, limit * 2 / 3, limit);
+			if (limit > best.jpeg->size / 2)
+				assert_int_equal(copy.size.width, MIN(*width, 320));
+			if (limit < best.jpeg->size / 8)
+				assert_in_range(copy.size.width, 1, MIN(*width, 320) - 1);
+		}
+	}
+}
+
+TEST(a_width_gives_no_copy_where_a_limit_would_give_none)
+{
+	static const atomic_bool withdrawn = true;
+	CLEANUP(blob_unrefp) struct blob *jpeg = jpeg_make((struct recipe){ .size = { 320, 240 } });
+	struct image copy = { 0 };
+
+	assert_fails(image_fit(jpeg, 100, 100, &wanted, &copy, &error), EFBIG);
+	assert_fails(image_fit(jpeg, 100, 0, &withdrawn, &copy, &error), ECANCELED);
+	jpeg_splice(jpeg, jpeg->size - 502, 500, "", 0);
+	assert_fails(image_fit(jpeg, 100, 0, &wanted, &copy, &error), EBADMSG);
+	jpeg_drop(jpeg, MARKER_SOF0);
+	assert_fails(image_fit(jpeg, 100, 0, &wanted, &copy, &error), EINVAL);
+	assert_null(copy.jpeg);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -150,6 +314,12 @@ int main(void)
 		cmocka_unit_test(what_cannot_be_done_gives_no_copy),
 		cmocka_unit_test(any_copy_stands_upright_and_keeps_its_time_and_colours),
 		cmocka_unit_test(lost_data_is_not_made_into_a_copy_that_looks_sound),
+		cmocka_unit_test(any_picture_gets_exactly_the_width_and_keeps_its_shape_and_shade),
+		cmocka_unit_test(
+			detail_stays_sharp_and_in_place_and_what_is_too_fine_leaves_no_pattern),
+		cmocka_unit_test(the_width_is_the_one_that_a_viewer_shows),
+		cmocka_unit_test(a_limit_takes_the_quality_first_and_the_width_last),
+		cmocka_unit_test(a_width_gives_no_copy_where_a_limit_would_give_none),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* An uplink's URL, and the picture's name that goes into it. */
+/* An uplink's URL and headers, and the picture's name that goes into them. */
 #include "base/cleanup.h"
 #include "net/url.h"
 #include "support/check.h"
@@ -61,6 +61,40 @@ TEST(every_field_is_filled_in_whatever_its_case)
 		       "https://h/roof/2026-12-25/002103-42-button/" FILE_NAME "?n=42");
 }
 
+static void assert_header(const char *camera, const char *header, const char *expected)
+{
+	struct picture picture = picture_from(camera);
+	CLEANUP(freep) char *marked = strdup(header);
+	CLEANUP(freep) char *filled = NULL;
+
+	template_mark_header(marked);
+	assert_ok(template_fill_headers(marked, &picture, &filled));
+	assert_string_equal(filled, expected);
+}
+
+TEST(a_header_has_the_fields_of_a_url)
+{
+	assert_header("roof", "A:{camera} {date} {time}, {ID}{Trigger} {file}",
+		      "A:roof 2026-12-25 002103, 42button " FILE_NAME);
+	assert_header("roof", "A: {\"n\":{id}}", "A: {\"n\":42}");
+	assert_header("a\r\nB: \"{id}", "A: {camera}", "A: a-B-id");
+}
+
+TEST(all_else_in_a_header_stays_as_it_is)
+{
+	static const char *const headers[] = {
+		"A: {\"path\": \"/a\", \"id\": {}}",
+		"A: 85%RH %s %Y %7Bid%7D",
+		"A: }id} {id {",
+		"A: {note} {file:/a} { id }",
+		"A: {{id}} {{.time}} ${date}",
+		"A: K\u00fcche/",
+	};
+
+	FOR_EACH_CASE (each, headers)
+		assert_header("roof", *each, *each);
+}
+
 TEST(a_folder_gets_the_files_name)
 {
 	assert_expands("https://h/cam/", "https://h/cam/" FILE_NAME);
@@ -94,6 +128,7 @@ TEST(a_bad_template_is_explained_without_being_repeated)
 		{ "https://u:hunter2@h/{name}", "in braces" },
 		{ "https://u:hunter2@h/{id", "in braces" },
 		{ "https://u:hunter2@h/?id}", "in braces" },
+		{ "https://u:hunter2@h/}id}", "in braces" },
 		{ "gopher://u:hunter2@h/", "must begin with" },
 		{ "u:hunter2@h/", "must begin with" },
 		{ "https://u:hunter2@h/my cam/", "%20" },
@@ -124,6 +159,8 @@ int main(void)
 		cmocka_unit_test(a_cameras_name_is_reduced_to_what_is_safe_everywhere),
 		cmocka_unit_test(the_longest_name_and_id_still_fit_the_path),
 		cmocka_unit_test(every_field_is_filled_in_whatever_its_case),
+		cmocka_unit_test(a_header_has_the_fields_of_a_url),
+		cmocka_unit_test(all_else_in_a_header_stays_as_it_is),
 		cmocka_unit_test(a_folder_gets_the_files_name),
 		cmocka_unit_test(a_url_that_names_a_file_is_left_alone),
 		cmocka_unit_test(a_template_knows_whether_it_tells_pictures_apart),

@@ -32,7 +32,7 @@ static const char *why_not_archived(const struct uplink_account *archive)
 	if (archive->may_discard)
 		return "is not known to keep what it gets. If it does, set keeps = yes for it";
 	if (archive->shrinks)
-		return "gets only smaller copies, because of shrink_to. Remove that and run camctl resend";
+		return "gets only smaller copies, because of shrink_to or width. Remove that and run camctl resend";
 	if (archive->unwanted)
 		return "gets only some pictures, because of its key only. Add an archive for the rest";
 	return NULL;

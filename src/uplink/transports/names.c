@@ -45,6 +45,7 @@ int transport_deliver(struct transport *transport, struct upload *upload, struct
 	const struct uplink_settings *settings = transport->settings;
 	const struct transport_type *type = transport_type_of(settings);
 
+	TRY(transport_fill_headers(transport, upload->picture));
 	upload->was_tagged = false;
 	upload->keeps_other_files = uplink_guards_names(settings);
 	int r = transport->shares_names ? NAME_MAY_BE_TAKEN : type->send(transport, upload, error);

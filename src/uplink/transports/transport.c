@@ -1,5 +1,7 @@
 #include "uplink/transports/transport.h"
 
+#include "uplink/template.h"
+
 const struct transport_type *transport_type_of(const struct uplink_settings *settings)
 {
 	static const struct transport_type *const transports[] = {
@@ -18,6 +20,27 @@ void transport_clear(struct transport *transport)
 	ftp_client_free(transport->ftp);
 	task_worker_free(transport->worker);
 	free(transport->folder);
+	free(transport->headers);
+}
+
+int transport_fill_headers(struct transport *transport, const struct picture *picture)
+{
+	const char *headers = transport->settings->headers;
+
+	free(TAKE(transport->headers));
+	return headers ? template_fill_headers(headers, picture, &transport->headers) : 0;
+}
+
+/* A server may want a header with the camera's name in any request, so none is left out. */
+int transport_probe(struct transport *transport, const char *url, const char *camera,
+		    struct error *finding)
+{
+	struct picture sample = { .taken = date_from_unix(clock_wall()),
+				  .trigger = TRIGGER_REQUEST };
+
+	picture_name(&sample, camera);
+	TRY(transport_fill_headers(transport, &sample));
+	return transport_type_of(transport->settings)->probe(transport, url, finding);
 }
 
 int transport_open_worker(struct transport *transport)
@@ -33,7 +56,6 @@ int transport_send_http(struct transport *transport, const struct http_request *
 	if (!transport->http.session) {
 		transport->http = (struct http_client){
 			.credentials = &settings->credentials,
-			.headers = settings->headers,
 			.region = settings->type == UPLINK_S3 ? settings->region : NULL,
 			.stall = settings->stall_timeout,
 			.token_header = settings->type == UPLINK_PRUSA ? "Token" : NULL,
@@ -41,6 +63,7 @@ int transport_send_http(struct transport *transport, const struct http_request *
 		};
 		TRY(session_new(&transport->http.session));
 	}
+	transport->http.headers = transport->headers;
 	TRY(http_send(&transport->http, request, ret, error));
 	transport->refused_logins += ret->status == 401;
 	transport->took_body |= ret->took_body;

@@ -12,6 +12,7 @@ struct transport {
 	struct http_client http;
 	struct ftp_client *ftp;
 	struct task_worker *worker;
+	char *headers; /* those of the settings, filled in for the present attempt */
 
 	/* The caller resets these two before each attempt. */
 	bool took_body; /* the server has had the whole body */
@@ -38,6 +39,9 @@ struct transport {
 
 /* Does not wait. */
 void transport_clear(struct transport *transport);
+
+/* Comes before the first request for that picture. */
+MUST_CHECK int transport_fill_headers(struct transport *transport, const struct picture *picture);
 
 MUST_CHECK int transport_open_worker(struct transport *transport);
 MUST_CHECK int transport_send_http(struct transport *transport, const struct http_request *request,
@@ -96,6 +100,10 @@ static inline int remote_file_result(int remote)
 /* Sends the upload by the uplink's transport. On an archive, it replaces no other file. */
 MUST_CHECK int transport_deliver(struct transport *transport, struct upload *upload,
 				 struct error *error);
+
+/* Calls the transport's `probe`, with the headers of a made-up picture from that camera. */
+MUST_CHECK int transport_probe(struct transport *transport, const char *url, const char *camera,
+			       struct error *finding);
 
 /* Where the body goes before it is renamed. The caller frees the URL; NULL if memory ran out. */
 char *upload_temporary_url(const struct upload *upload);
