@@ -262,6 +262,20 @@ void capture_expect(struct capture *capture, msec_t due)
 	task_event_pulse(&capture->changed);
 }
 
+int capture_await_gap(struct capture *capture, msec_t time)
+{
+	CLEANUP(task_lock_releasep) struct task_lock *held = NULL;
+
+	while (capture->next_due && capture->next_due < time)
+		TRY(task_event_wait(&capture->changed, "the next picture"));
+	capture->requests++;
+	task_event_pulse(&capture->requested);
+	int r = task_lock_acquire(&capture->lock, "the picture under way", &held);
+	capture->requests--;
+	task_event_pulse(&capture->changed);
+	return r;
+}
+
 /* How long a preview may have the camera. A program that is cut short needs time to let go. */
 static msec_t time_for_preview(const struct capture *capture)
 {

@@ -75,6 +75,10 @@ MUST_CHECK int capture_preview(struct capture *capture, struct frame *ret, struc
  * the light is on by then, and previews keep out of its way. */
 void capture_expect(struct capture *capture, msec_t due);
 
+/* Waits for the pictures that are expected before `time`, and then for any frame under way. No
+ * other is begun until the caller next waits. */
+MUST_CHECK int capture_await_gap(struct capture *capture, msec_t time);
+
 /* The size in the status is that of the last frame, as edited. */
 struct camera_status capture_status(const struct capture *capture);
 

@@ -48,5 +48,10 @@ void loader_check_light(struct loader *loader)
 	} else if (!light->on && !names_line && loader_point_at(loader, &light->line.chip) &&
 		   light->line.chip) {
 		loader_warning(loader, "chip in [light] is used only with a line; add line = ...");
+	} else if (!light->on && !names_line && light->is_enabled &&
+		   loader_point_at(loader, &light->is_enabled)) {
+		loader_warning(
+			loader,
+			"the light is enabled, but nothing switches it; add line = ..., or on and off");
 	}
 }

@@ -85,14 +85,13 @@ static void print_overrides(const struct config *variant, FILE *output)
 
 		text_format(name, sizeof(name), "%s.%s", key->section,
 			    key->kind->accumulates ? origin->name : key->name);
+		const char *value =
+			key->kind->accumulates ? NULL : value_of(key, origin->field, origin->text);
 		if (!origin->text[0])
 			fprintf(output, "%s =\n", name);
 		else
 			print_line(&(struct printer){ variant, output }, key, name,
-				   key->kind->accumulates
-					   ? origin->text
-					   : value_of(key, origin->field, origin->text),
-				   origin->place.text);
+				   value ?: origin->text, origin->place.text);
 	}
 }
 

@@ -25,12 +25,16 @@ struct override {
 	char text[];
 };
 
+static bool is_section_for_profiles(const char *section)
+{
+	return text_equal(section, "camera") || text_equal(section, "snapshot") ||
+	       text_equal(section, "overlay") || text_equal(section, "light");
+}
+
 bool key_is_for_profiles(const struct key *key)
 {
-	if (text_equal(key->section, "snapshot"))
-		return key->kind != &value_latitude && key->kind != &value_longitude;
-	return text_equal(key->section, "camera") || text_equal(key->section, "overlay") ||
-	       text_equal(key->section, "light");
+	return is_section_for_profiles(key->section) && key->kind != &value_latitude &&
+	       key->kind != &value_longitude;
 }
 
 const struct key *profile_find_key(const char *name, struct error *advice)
@@ -50,7 +54,8 @@ const struct key *profile_find_key(const char *name, struct error *advice)
 			FAIL(advice, 0, "write %s. before it", other->section);
 			return NULL;
 		}
-	if (!section || key || !text_starts_with(advice->text, "did you mean"))
+	if (!section || key || !text_starts_with(advice->text, "did you mean") ||
+	    (dot && !is_section_for_profiles(section)))
 		FAIL(advice, 0,
 		     "a profile has hours, days, and the keys of [camera], [overlay], [light] and the schedule, such as snapshot.interval");
 	return NULL;

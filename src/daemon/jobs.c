@@ -18,9 +18,9 @@ void jobs_configure(struct daemon *daemon)
 {
 	struct config *config = daemon->config;
 	const struct job_spec table[] = {
-		JOB(snapshot, true, &daemon->active->schedule, &daemon->pipeline, daemon->capture,
-		    &daemon->figures),
-		JOB(profile, config->profiles.count > 0, &daemon->profile_switch),
+		JOB(snapshot, true, &daemon->active->schedule, &daemon->profile_switch.began,
+		    &daemon->pipeline, daemon->capture, &daemon->figures),
+		JOB(profile, config->profiles.count > 0, &daemon->profile_switch, daemon->capture),
 		JOB(button, config->button.line.name, &config->button, config->actions,
 		    &daemon->events, &daemon->pipeline, &daemon->commits, daemon->uplinks,
 		    daemon->supervisor, .stop = &daemon->stop),

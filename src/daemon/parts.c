@@ -3,6 +3,9 @@
 #include "config/compare.h"
 #include "daemon/daemon.h"
 
+/* For a camera to start, or a light to be switched. */
+#define SWITCH_MARGIN (2 * SECOND)
+
 static void on_stop_request(const char *why, void *events)
 {
 	log_info("Stopping: %s.", why);
@@ -116,6 +119,14 @@ static const char *name_of(const struct profile *profile)
 	return profile ? profile->name : PROFILE_NONE;
 }
 
+static msec_t time_to_get_ready(const struct config *config)
+{
+	const struct light_settings *light = &config->light;
+	msec_t light_lead = light_switch_exists(light) && light->is_enabled ? light->lead : 0;
+
+	return MAX(config->camera.warmup, light_lead) + SWITCH_MARGIN;
+}
+
 /* Returns whether that is news: another profile, or the first choice among any. */
 static bool take_choice(struct profile_switch *switcher, const struct pending_settings *pending)
 {
@@ -128,6 +139,7 @@ static bool take_choice(struct profile_switch *switcher, const struct pending_se
 		switcher->forced[0] = '\0';
 	switcher->profiles = &pending->config->profiles;
 	switcher->choice = pending->choice;
+	switcher->lead = time_to_get_ready(config_under(pending->config, pending->choice.next));
 	return is_news;
 }
 

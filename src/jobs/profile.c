@@ -4,12 +4,31 @@
 
 #include "base/clock-watch.h"
 
-/* Longer than a USB camera takes to start and warm up, by default. */
-#define SWITCH_LEAD (2 * SECOND)
-
-static int run_profile(struct job *job, void *arg, struct error *error)
+/* Returns when the next profile should take over, or earlier if the clock was set. A picture
+ * belongs to the profile in whose hours it is due, so the switch waits for the last such picture.
+ */
+static int await_switch(const struct profile_handles *handles, int clock_watch)
 {
-	struct profile_switch *switcher = ((struct profile_handles *)arg)->switcher;
+	struct profile_switch *switcher = handles->switcher;
+	msec_t until = switcher->choice.until;
+	msec_t earliest = MAX(until - switcher->lead, switcher->began);
+
+	/* Even with no change in sight, one may come into sight. */
+	int r = WAIT_FOR_MS(MIN(earliest - clock_wall(), DAY),
+			    task_wait_fd(clock_watch, TASK_READABLE, "the next profile's time"));
+	if (r >= 0)
+		switcher->began = 0;
+	if (r != -ETIME || clock_wall() < earliest)
+		return r;
+	TRY(capture_await_gap(handles->capture, until));
+	if (clock_wall() >= earliest)
+		switcher->began = until;
+	return 0;
+}
+
+static int run_profile(struct job *job, void *handles, struct error *error)
+{
+	struct profile_switch *switcher = ((struct profile_handles *)handles)->switcher;
 	CLEANUP(closep) int clock_watch = clock_watch_open();
 
 	TRY(error_about(error, clock_watch, "Profiles cannot watch the clock"));
@@ -18,15 +37,9 @@ static int run_profile(struct job *job, void *arg, struct error *error)
 		TRY(error_about(error, switcher->apply(switcher->arg),
 				"Cannot switch the profile"));
 		job_ready(job);
-
-		/* Even with no change in sight, one may come into sight. */
-		msec_t remaining = MIN(switcher->choice.until - SWITCH_LEAD - clock_wall(), DAY);
-		int r = WAIT_UNLESS(
-			job_reloaded(job),
-			WAIT_FOR_MS(remaining, task_wait_fd(clock_watch, TASK_READABLE,
-							    "the next profile's time")));
-		if (r == -ECANCELED)
-			return r;
+		ignore_result(WAIT_UNLESS(job_reloaded(job), await_switch(handles, clock_watch)));
+		if (task_is_unwinding())
+			return -ECANCELED;
 	}
 }
 
@@ -44,7 +57,7 @@ const struct job_type profile_job = { run_profile, check_profile, .follows_reloa
 struct profile_choice profile_switch_choose(const struct profile_switch *switcher,
 					    const struct profiles *profiles)
 {
-	return profile_choose(profiles, switcher->forced, clock_wall() + SWITCH_LEAD);
+	return profile_choose(profiles, switcher->forced, MAX(clock_wall(), switcher->began));
 }
 
 int profile_force(struct profile_switch *switcher, const char *name, struct error *error)
@@ -66,6 +79,7 @@ int profile_force(struct profile_switch *switcher, const char *name, struct erro
 		return -ENOENT;
 	}
 	text_copy(switcher->forced, sizeof(switcher->forced), name);
+	switcher->began = 0;
 	int r = switcher->apply(switcher->arg);
 	if (r < 0)
 		*switcher = before;

@@ -1,6 +1,7 @@
 /* The job "profile": switches between profiles by the clock. */
 #pragma once
 
+#include "capture/capture.h"
 #include "schedule/profile.h"
 #include "supervise/job.h"
 
@@ -15,10 +16,13 @@ struct profile_switch {
 	/* Of the settings that the parts have. */
 	const struct profiles *profiles;
 	struct profile_choice choice;
+	/* The next profile is switched to this long before its time, so that the camera and the
+	 * light are ready for a picture that is due just then. */
+	msec_t lead;
+	msec_t began; /* the time of the last such switch, which may thus lie ahead; or 0 */
 };
 
-/* What is to be in force now. A profile is switched to a moment before its time, so that the
- * camera is ready for a picture that is due just then. */
+/* What is to be in force now. */
 struct profile_choice profile_switch_choose(const struct profile_switch *switcher,
 					    const struct profiles *profiles);
 
@@ -28,6 +32,7 @@ MUST_CHECK int profile_force(struct profile_switch *switcher, const char *name,
 
 struct profile_handles {
 	struct profile_switch *switcher;
+	struct capture *capture;
 };
 
 extern const struct job_type profile_job;

@@ -108,7 +108,8 @@ static int sleep_until_due(struct snapshot *snapshot)
 		/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): settings start zeroed */
 		if (memcmp(&plan->schedule, handles->schedule, sizeof(plan->schedule)) != 0) {
 			forget_plan(handles);
-			plan_change_schedule(plan, handles->schedule, read_clocks());
+			plan_change_schedule(plan, handles->schedule, *handles->schedule_begins,
+					     read_clocks());
 		}
 		r = WAIT_UNLESS(snapshot->reloaded, watch_clock_until_due(snapshot));
 	} while (r == 0 || r == -EINTR);

@@ -8,7 +8,7 @@
 /* After a jump, at most this much time is kept clear behind the last picture. */
 #define SPACING_MAX MINUTE
 
-/* Longer than a profile is switched ahead of its time. */
+/* A new schedule begins with no picture of its own if its next one is due within this time. */
 #define SOON (3 * SECOND)
 
 void plan_afresh(struct plan *plan, struct clocks now)
@@ -28,19 +28,21 @@ void plan_afresh(struct plan *plan, struct clocks now)
 }
 
 void plan_change_schedule(struct plan *plan, const struct schedule_settings *schedule,
-			  struct clocks now)
+			  msec_t begins, struct clocks now)
 {
 	bool was_due = plan->due <= now.wall;
+	msec_t ahead = MAX(begins - now.wall, 0);
 
+	now = (struct clocks){ now.wall + ahead, now.steady + ahead };
 	memcpy(&plan->schedule, schedule, sizeof(*schedule));
 	plan_afresh(plan, now);
 	if (schedule->interval == INTERVAL_OFF)
 		return;
 
-	msec_t next = schedule_next(schedule, now.wall, 0);
+	msec_t next = schedule_next(schedule, now.wall - (ahead > 0), 0);
 	if (was_due && calendar_is_open(&schedule->calendar, now.wall))
 		plan->due = now.wall;
-	else if (next - now.wall <= SOON && schedule->interval > 2 * SOON)
+	else if (next - now.wall <= (schedule->interval > 2 * SOON ? SOON : 0))
 		plan->due = next;
 }
 

@@ -25,9 +25,10 @@ struct plan {
 void plan_afresh(struct plan *plan, struct clocks now);
 
 /* The same for a new schedule, at a reload or a switch of profile. It neither loses a picture that
- * is due, nor takes one just before the next is. */
+ * is due, nor takes one just before the next is. If `begins` lies ahead, none is due before that.
+ */
 void plan_change_schedule(struct plan *plan, const struct schedule_settings *schedule,
-			  struct clocks now);
+			  msec_t begins, struct clocks now);
 
 /* For when the wall clock has been set. Returns the clock's step if it forced a fresh plan, or else
  * 0. */

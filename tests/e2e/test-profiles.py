@@ -10,6 +10,7 @@ snapshot.interval = 1h
 snapshot.interval = 2h
 camera.user = me
 camera.password = hush
+overlay.text = none
 """
 
 
@@ -32,6 +33,7 @@ class Profiles(harness.Test):
         printed = harness.run("camd", *self.arguments(), "--print-config").stdout
         self.assertRegex(printed, r"\[profile visit\]\nsnapshot.interval = 2h +# \S+:6")
         self.assertNotIn("hush", printed)
+        self.assertRegex(printed, r'\noverlay.text = "?none')
 
     def test_a_forced_profile_outlasts_a_reload_unless_that_removes_it(self):
         self.add(PROFILES)

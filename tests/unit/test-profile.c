@@ -112,6 +112,7 @@ TEST(mistakes_are_named_on_their_line)
 	assert_mistake(NIGHT "interval = 5min", 3, "write snapshot. before it");
 	assert_mistake(NIGHT "camera.qualiti = 5", 3, "did you mean \"quality\"");
 	assert_mistake(NIGHT "store.max_age = 5d", 3, "a profile has hours, days");
+	assert_mistake(NIGHT "store.max_ag = 5d", 3, "a profile has hours, days");
 	assert_mistake(NIGHT "snapshot.latitude = 5", 3, "a profile has hours, days");
 	assert_mistake(NIGHT "camera.quality = 500", 3, "quality");
 	assert_mistake(NIGHT "camera.source = command", 3, "needs a command");
@@ -136,15 +137,41 @@ TEST(the_picture_at_a_switch_is_taken_once_and_with_the_new_settings)
 	assert_string_equal(taken, "20:00:00/32 00:00:00/32 04:00:00/32 ");
 }
 
+TEST(a_picture_belongs_to_the_profile_in_whose_hours_it_is_due)
+{
+	start_at(
+		NOON + 8 * HOUR - 3 * SECOND,
+		"interval = 1s\n[profile night]\nhours = 20:00:00..20:00:02\ncamera.resolution = 64x64");
+	pass(6500);
+	assert_string_equal(
+		taken,
+		"19:59:57/32 19:59:58/32 19:59:59/32 20:00:00/64 20:00:01/64 20:00:02/32 20:00:03/32 ");
+
+	start_at(
+		NOON + 8 * HOUR - 10 * SECOND,
+		"interval = 10s\n[profile night]\nhours = 20:00:01..21:00\nsnapshot.interval = off");
+	pass(MINUTE);
+	assert_string_equal(taken, "19:59:50/32 20:00:00/32 ");
+
+	start_at(NOON, "[profile night]\nhours = 20:00:34..20:00:42\nsnapshot.interval = 2s\n"
+		       "[profile late]\nhours = 21:10..21:20\nsnapshot.interval = 1h");
+	pass(DAY);
+	assert_string_equal(taken, "20:00:34/32 20:00:36/32 20:00:38/32 20:00:40/32 21:10:00/32 ");
+}
+
 TEST(a_picture_that_is_being_taken_outlasts_the_switch)
 {
-	start_at(NOON + 8 * HOUR - 5 * SECOND, NIGHT "camera.resolution = 64x64");
+	/* A change of rotation would have the frame under way taken again. */
+	start_at(NOON + 8 * HOUR - 5 * SECOND,
+		 NIGHT "camera.resolution = 64x64\ncamera.rotate = 180");
 	exposure = 8 * SECOND;
 	snap_soon(&running->pipeline, TRIGGER_BUTTON);
 	snap_soon(&running->pipeline, TRIGGER_BUTTON);
+	pass(10 * SECOND);
+	snap_soon(&running->pipeline, TRIGGER_BUTTON);
 	pass(MINUTE);
-	assert_string_equal(taken, "19:59:55/32 20:00:03/64 ");
-	assert_int_equal(running_status()->taken, 2);
+	assert_string_equal(taken, "19:59:55/32 20:00:03/32 20:00:11/64 ");
+	assert_int_equal(running_status()->taken, 3);
 }
 
 static int force(const char *name, struct error *error)
@@ -177,6 +204,7 @@ int main(void)
 		profile_test(the_picture_at_a_switch_is_taken_once_and_with_the_new_settings),
 		profile_test(a_picture_that_is_being_taken_outlasts_the_switch),
 		profile_test(a_forced_profile_holds_until_auto),
+		profile_test(a_picture_belongs_to_the_profile_in_whose_hours_it_is_due),
 	};
 
 	is_loop_thread = true;

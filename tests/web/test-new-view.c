@@ -72,7 +72,8 @@ static int leave(void **state)
 /* The step of a reload that capture sees. It does not wait. */
 static void configure(const struct config *config)
 {
-	parts_configure(running, (struct config *)config, &(struct changes){ 0 }, NULL);
+	parts_configure(running, &(struct pending_settings){ .config = (struct config *)config },
+			&(struct changes){ 0 });
 }
 
 /* These two return the frame's width. */
