@@ -67,12 +67,17 @@ int editor_apply(struct editor *editor, const struct edit_settings *settings,
 	if (r == -ECANCELED || r == -EBADMSG)
 		return r;
 	if (r == -ETIME)
-		return FAIL(error, -ETIMEDOUT,
-			    "Cannot finish a picture within %s. Lower the resolution, or check the "
-			    "disk that holds the font.",
-			    duration_format(EDIT_TIMEOUT).text);
-	if (r < 0)
-		return FAIL(error, r, "Cannot finish a picture: %s", error_text(&call.error, r));
+		r = FAIL(error, -ETIMEDOUT,
+			 "Cannot finish a picture within %s. Lower the resolution, or check the "
+			 "disk that holds the font.",
+			 duration_format(EDIT_TIMEOUT).text);
+	else if (r < 0)
+		FAIL(error, r, "Cannot finish a picture: %s", error_text(&call.error, r));
+	/* Status says why even if the frame was only for the live view. The caller does the
+	 * logging. */
+	if (r < 0 && edit_hides(settings))
+		editor->flaw.cause = *error;
+	TRY(r);
 
 	if (call.flaw.text[0])
 		problem_raise(&editor->flaw, &call.flaw);

@@ -1,5 +1,5 @@
-/* Rotates and flips each frame, and adds its caption and EXIF data. The editor has its own thread,
- * which it uses unless the call would cost more than the work. */
+/* Turns, masks and crops each frame, and adds its overlay and EXIF data. The editor has its own
+ * thread, which it uses unless the call would cost more than the work. */
 #pragma once
 
 #include "base/problem.h"
@@ -11,10 +11,11 @@ struct editor {
 	struct task_worker *worker;
 	size_t memory_limit;
 	struct resolution size; /* of the last frame */
-	struct problem flaw;	/* why that frame lacks one of its edits */
+	struct problem flaw;	/* why that frame lacks one of its edits, or was refused */
 };
 
-/* Edits `image` in place, and may wait. -EBADMSG if the image proves damaged. */
+/* Edits `image` in place, and may wait. After a failure the image is empty, so that no unmasked
+ * frame is left. -EBADMSG if the image proves damaged. */
 MUST_CHECK int editor_apply(struct editor *editor, const struct edit_settings *settings,
 			    struct refcount *config, const struct label *label, struct image *image,
 			    struct error *error);

@@ -87,6 +87,9 @@ void profiles_free_variants(struct config *config);
 void loader_set(struct loader *loader, const struct key *key, const char *name, const char *text,
 		enum cut cut);
 
+/* The same for a mask's region: call it after a key is assigned, before its origin is added. */
+void conflicts_check_mask(struct loader *loader, const struct key *key, const char *text);
+
 /* Makes reports name a file as a whole. */
 void loader_point_at_file(struct loader *loader, const char *path);
 

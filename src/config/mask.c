@@ -1,20 +1,81 @@
-/* The keys of [mask NAME], and the checks between them. */
+/* The keys of [mask NAME], and crop in [camera]. A mistake in them is never held back: camd must
+ * not run with less of a mask than was meant. */
 #include "config/keys.h"
 #include "config/loader.h"
 
-const struct key mask_keys[] = {
-	{ 0 },
-};
-
-void loader_check_masks(struct loader *loader)
+static int parse_region(const struct value *value, void *field, struct error *error)
 {
-	(void)loader;
+	if (value->text[0])
+		return region_parse(value->text, field, error);
+	*(struct region *)field = (struct region){ 0 };
+	return 0;
 }
 
 static int parse_crop(const struct value *value, void *field, struct error *error)
 {
-	(void)field;
-	return names_match(value->text, "none") ? 0 : FAIL(error, -EINVAL, "it must be none");
+	struct region region = { 0 };
+
+	if (!names_match(value->text, "none"))
+		TRY(region_parse(value->text, &region, error));
+	if (region.point_count > 0 && !region.is_rectangle)
+		return FAIL(
+			error, -EINVAL,
+			"it must be none or a rectangle X,Y WIDTHxHEIGHT, such as 0,0 50%%x100%%; "
+			"a mask can have other shapes");
+	*(struct region *)field = region;
+	return 0;
 }
 
+static const struct value_kind value_region = { .parse = parse_region };
 const struct value_kind value_crop = { .parse = parse_crop };
+
+const struct key mask_keys[] = {
+	{ "mask", "region", &value_region, "", FIELD(struct mask, region) },
+	{ "mask", "style", &value_keyword, "black", FIELD(struct mask, style),
+	  WORDS("black", "pixelate") },
+	{ 0 },
+};
+
+static bool is_in_main_file(const struct loader *loader, const struct place *place)
+{
+	const char *file = loader->sources->file;
+
+	return text_starts_with(place->text, file) && place->text[strlen(file)] == ':';
+}
+
+/* A second region is usually meant as well as the first. A drop-in may still override the main
+ * file, and --set may override all. */
+void conflicts_check_mask(struct loader *loader, const struct key *key, const char *text)
+{
+	if (key->kind != &value_region || !text[0] || loader->is_assignment)
+		return;
+
+	const struct mask *mask = loader->target;
+	const struct origin *earlier = origin_find(&loader->config->origins, &mask->region);
+	if (!earlier || !earlier->text[0] || text_equal(earlier->text, text) ||
+	    (loader->drop_in > 0 && is_in_main_file(loader, &earlier->place)))
+		return;
+	loader_mistake(
+		loader,
+		"region: [mask %s] already has one, from %s, which would no longer be masked; "
+		"give each region a [mask NAME] with a name of its own",
+		mask->name, earlier->place.text);
+}
+
+void loader_check_masks(struct loader *loader)
+{
+	const struct edit_settings *edits = &loader->config->edits;
+
+	for (size_t i = 0; i < edits->mask_count; i++) {
+		const struct mask *mask = &edits->masks[i];
+
+		if (mask->region.point_count > 0)
+			continue;
+		loader_point_at(loader, mask->name);
+		loader_mistake(
+			loader,
+			"[mask %s] has no region; add one, such as region = 0,0 50%%x100%%, or "
+			"remove the section",
+			mask->name);
+	}
+}

@@ -1,6 +1,7 @@
 #include "daemon/check.h"
 
 #include "base/units.h"
+#include "config/origin.h"
 #include "net/url.h"
 #include "uplink/address.h"
 
@@ -61,6 +62,19 @@ static void print_light(const struct light_settings *light)
 		       duration_format(light->lead).text);
 	else if (light_switch_exists(light))
 		printf("          not enabled, and kept off\n");
+}
+
+static void print_regions(const struct config *whole, const struct config *config)
+{
+	const struct edit_settings *edits = &config->edits;
+
+	for (const struct mask *mask = edits->masks; mask < edits->masks + edits->mask_count;
+	     mask++)
+		printf("Mask      %s (%s): %s\n", mask->name,
+		       mask->style == MASK_BLACK ? "black" : "pixelate",
+		       origin_find(&whole->origins, &whole->edits.masks[mask - edits->masks].region)->text);
+	if (edits->crop.point_count)
+		printf("Crop      %s\n", (origin_find(&config->origins, &edits->crop) ?: origin_find(&whole->origins, &whole->edits.crop))->text);
 }
 
 static void print_retention(const struct config *config)
@@ -126,6 +140,7 @@ int check_print(struct config *whole)
 	printf("The configuration is sound.\n\n");
 	print_profiles(&config->profiles, &choice);
 	printf("Camera    %s\n", url_is_http(source) ? url_public(source).text : source);
+	print_regions(whole, config);
 	print_schedule(&config->schedule);
 	printf("Store     %s/%s\n", config->store.directory, sample.path);
 

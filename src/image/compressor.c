@@ -83,7 +83,8 @@ static int attempt(struct compressor *compressor, int (*work)(j_compress_ptr, vo
 	compressor->jpeg.in_color_space = JCS_YCbCr;
 	compressor->jpeg.input_components = 3;
 	jpeg_set_defaults(&compressor->jpeg);
-	/* Restart markers cost two bytes a row, and let splice.c add a caption cheaply. */
+	/* Restart markers cost two bytes a row, and let splice.c pass over the rows without edits.
+	 */
 	compressor->jpeg.restart_in_rows = 1;
 	return work(&compressor->jpeg, arg);
 }

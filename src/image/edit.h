@@ -1,7 +1,6 @@
 /* What is done to each picture between the camera and the store. */
 #pragma once
 
-#include "image/mask.h"
 #include "image/recode.h"
 
 /* A rotation is clockwise. */
@@ -28,18 +27,25 @@ struct edit_settings {
 	struct overlay_settings overlay;
 };
 
+/* Whether a part of the scene is to be left out. */
+static inline bool edit_hides(const struct edit_settings *settings)
+{
+	return settings->mask_count > 0 || settings->crop.point_count > 0;
+}
+
 struct edit_request {
 	const struct edit_settings *settings;
 	struct label label;
 	struct edit_limits limits;
 };
 
-/* Rotates and flips a picture from image_accept() or image_encode(), and adds its caption and EXIF
- * data. The picture changes in place, so it must not be shared.
+/* Turns, masks and crops a picture from image_accept() or image_encode(), and adds its overlay and
+ * EXIF data. The picture changes in place, so it must not be shared.
  *
- * A picture is worth more than its looks: where the transform or the caption cannot be done, the
- * picture goes without, and `flaw` says why. -EBADMSG if it proves to have lost data, -EFBIG past
- * 64 MiB, -ECANCELED. */
+ * A picture is worth more than its looks: where the transform or the overlay cannot be done, the
+ * picture goes without, and `flaw` says why. But one that cannot be masked or cropped is a failure,
+ * and after any failure the picture must not be used. -EBADMSG if it proves to have lost data,
+ * -EFBIG past 64 MiB, -ECANCELED. */
 MUST_CHECK int image_edit(struct image *image, const struct edit_request *request,
 			  struct error *flaw, struct error *error);
 

@@ -503,3 +503,53 @@ int exif_write_minimal(const struct layout *picture, struct blob *output)
 	fix_copied_tags(data);
 	return append_segment(data, NULL, false, output);
 }
+
+static int copy_tags(ExifData *data, const struct tiff *theirs, ExifIfd ifd, const ExifTag *tags,
+		     size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		TRY(put_field(data->ifd[ifd], tiff_find(theirs, ifd, tags[i])));
+	return 0;
+}
+
+int exif_write_camera(const struct layout *picture, struct blob *output)
+{
+	static const ExifTag maker[] = { EXIF_TAG_MAKE, EXIF_TAG_MODEL, EXIF_TAG_SOFTWARE,
+					 EXIF_TAG_ARTIST, EXIF_TAG_COPYRIGHT };
+	static const ExifTag exposure[] = {
+		EXIF_TAG_EXPOSURE_TIME,
+		EXIF_TAG_FNUMBER,
+		EXIF_TAG_EXPOSURE_PROGRAM,
+		EXIF_TAG_ISO_SPEED_RATINGS,
+		EXIF_TAG_SHUTTER_SPEED_VALUE,
+		EXIF_TAG_APERTURE_VALUE,
+		EXIF_TAG_EXPOSURE_BIAS_VALUE,
+		EXIF_TAG_METERING_MODE,
+		EXIF_TAG_FLASH,
+		EXIF_TAG_FOCAL_LENGTH,
+		EXIF_TAG_COLOR_SPACE,
+		EXIF_TAG_EXPOSURE_MODE,
+		EXIF_TAG_WHITE_BALANCE,
+		EXIF_TAG_BODY_SERIAL_NUMBER,
+		EXIF_TAG_LENS_MAKE,
+		EXIF_TAG_LENS_MODEL,
+	};
+	static const ExifTag place[] = {
+		EXIF_TAG_GPS_VERSION_ID,    EXIF_TAG_GPS_LATITUDE_REF, EXIF_TAG_GPS_LATITUDE,
+		EXIF_TAG_GPS_LONGITUDE_REF, EXIF_TAG_GPS_LONGITUDE,    EXIF_TAG_GPS_ALTITUDE_REF,
+		EXIF_TAG_GPS_ALTITUDE,
+	};
+	CLEANUP(exif_data_unrefp) ExifData *data = exif_data_new();
+	struct tiff theirs = tiff_of(picture->start, layout_size(picture));
+
+	if (!data)
+		return -ENOMEM;
+	if (!theirs.data)
+		return 0;
+	exif_data_set_byte_order(data, theirs.order);
+	TRY(copy_tags(data, &theirs, EXIF_IFD_0, maker, ARRAY_SIZE(maker)));
+	TRY(copy_tags(data, &theirs, EXIF_IFD_EXIF, exposure, ARRAY_SIZE(exposure)));
+	TRY(copy_tags(data, &theirs, EXIF_IFD_GPS, place, ARRAY_SIZE(place)));
+	TRY(complete_theirs(data, &theirs, picture));
+	return append_segment(data, NULL, false, output);
+}

@@ -30,6 +30,9 @@ MUST_CHECK int exif_write(struct blob *jpeg, const struct label *label, bool is_
  * orientation and colour space, and the camera's name. Without EXIF data, it appends nothing. */
 MUST_CHECK int exif_write_minimal(const struct layout *picture, struct blob *output);
 
+/* The same with only the tags that describe the camera, its place and its exposure. */
+MUST_CHECK int exif_write_camera(const struct layout *picture, struct blob *output);
+
 /* Overwrite the times, or the width and height, that exif_write() gave a picture. The number of its
  * bytes stays the same. */
 void exif_set_time(struct blob *jpeg, struct date taken);

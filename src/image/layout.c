@@ -94,6 +94,10 @@ static int read_scan(struct parser *parser, unsigned components)
 	if (parser->restart_interval &&
 	    restarts + 1 < divide_up(parser->units, parser->restart_interval))
 		return damaged(parser, "has a gap");
+	/* Some encoders end the last interval with a marker too. */
+	if (parser->restart_interval &&
+	    restarts > divide_up(parser->units, parser->restart_interval))
+		parser->layout->has_surplus = true;
 	/* A Huffman-coded block takes two bits at the very least. */
 	if (parser->layout->frame_marker < SOF2 &&
 	    (size_t)(parser->at - start) < (size_t)parser->units / 4 * components)

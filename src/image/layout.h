@@ -47,6 +47,9 @@ struct layout {
 	unsigned restart_interval; /* of the first scan, in units */
 	bool has_huffman;
 	bool has_restarts;
+	/* A scan has more restart intervals than the size calls for, as when the end of one frame
+	 * has run into the middle of the next. */
+	bool has_surplus;
 };
 
 /* Checks the picture on the way, and fails as image_accept() does. What is `known` is skipped. */

@@ -1,32 +1,46 @@
-/* Rotates or flips a JPEG and gives it a caption by editing its coefficients, so that nothing
- * outside the caption loses any quality. */
+/* Turns, masks and crops a JPEG, and paints on it, by editing its coefficients, so that nothing
+ * outside the masks and the overlay loses any quality. */
 #pragma once
 
 #include "image/caption.h"
+#include "image/mask.h"
 #include "image/transform.h"
 
 /* What an edit may use, and how it is stopped. */
 struct edit_limits {
-	size_t memory;		      /* for coefficients, of which a pixel has 2 to 6 bytes */
+	size_t memory;		      /* a progressive picture needs 2 to 6 bytes a pixel */
 	const atomic_bool *withdrawn; /* once set, the work soon ends with -ECANCELED */
 };
 
+/* A rectangle within the upright picture, which begins at the corner of a unit. */
+struct crop {
+	unsigned x, y;
+	struct resolution size; /* zero for the whole picture */
+};
+
+/* The edits, in their order. */
 struct recode_options {
 	struct transform transform;
-	const struct overlay *overlay; /* is placed after the transform */
+	const struct cover *cover; /* NULL for no masks */
+	struct crop crop;
+	const struct overlay *overlay;
 	struct edit_limits limits;
-	/* The picture is a band that was cut from another at the row `band_top`, and its coded data
-	 * is to go back there. -EAGAIN if that data would not fit the other's tables. */
-	bool is_band;
-	unsigned band_top;
 };
+
+static inline struct resolution recode_size(const struct layout *picture,
+					    const struct recode_options *options)
+{
+	return options->crop.size.width ? options->crop.size
+					: transform_size(options->transform, picture);
+}
 
 /* Appends the edited picture to `output`, as a sequential JPEG with the same metadata. After a
  * failure, a part of it may be there. -EBADMSG if the picture has lost data. */
 MUST_CHECK int recode(const struct layout *picture, const struct recode_options *options,
 		      struct blob *output, struct error *error);
 
-/* Does what recode() does, at the cost of only the caption's rows. -EAGAIN, with nothing appended,
- * if this picture or these options need recode(). */
-MUST_CHECK int splice_caption(const struct layout *picture, const struct recode_options *options,
-			      struct blob *output, struct error *error);
+/* Does what recode() does at a fraction of the cost, for a sequential picture that is neither
+ * turned nor cropped. -EAGAIN, with nothing appended, if it takes recode(), as when the picture's
+ * Huffman tables lack a code that the edits need. */
+MUST_CHECK int splice_edits(const struct layout *picture, const struct recode_options *options,
+			    struct blob *output, struct error *error);

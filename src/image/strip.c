@@ -23,13 +23,11 @@ static int append_jfif(const struct layout *picture, struct blob *output)
 /* Cameras put serial numbers and places into comments and into segments of their own. */
 static int append_if_needed(struct blob *output, const struct segment *segment)
 {
-	bool is_metadata =
-		segment->marker == COM || (segment->marker >= APP0 && segment->marker <= APP15);
-
 	if (segment->marker == APP14 && segment->size >= ADOBE_SIZE &&
 	    memcmp(segment->body, "Adobe", strlen("Adobe")) == 0)
 		return segment_append(output, APP14, segment->body, ADOBE_SIZE);
-	if (is_metadata && !segment_is(segment, APP2, "ICC_PROFILE"))
+	/* No marker from APP0 on is needed to decode a picture. */
+	if (segment->marker >= APP0 && !segment_is(segment, APP2, "ICC_PROFILE"))
 		return 0;
 	return segment_append(output, segment->marker, segment->body, segment->size);
 }
@@ -62,9 +60,10 @@ static int append_segments(const struct layout *picture, struct blob *output)
 	return blob_append(output, at, MARKER_SIZE);
 }
 
-int image_strip(const struct blob *jpeg, struct blob **ret, struct error *error)
+static int strip(const struct blob *jpeg, int (*append_exif)(const struct layout *, struct blob *),
+		 struct blob **ret, struct error *error)
 {
-	CLEANUP(blob_unrefp) struct blob *output = blob_new(jpeg->size + 1024);
+	CLEANUP(blob_unrefp) struct blob *output = image_blob_new(jpeg->size + 1024);
 	struct layout picture;
 
 	if (!output)
@@ -73,8 +72,18 @@ int image_strip(const struct blob *jpeg, struct blob **ret, struct error *error)
 		return -EINVAL;
 	TRY(blob_append(output, picture.start, MARKER_SIZE));
 	TRY(append_jfif(&picture, output));
-	TRY(exif_write_minimal(&picture, output));
+	TRY(append_exif(&picture, output));
 	TRY(append_segments(&picture, output));
 	*ret = TAKE(output);
 	return 0;
+}
+
+int image_strip(const struct blob *jpeg, struct blob **ret, struct error *error)
+{
+	return strip(jpeg, exif_write_minimal, ret, error);
+}
+
+int image_strip_scene(const struct blob *jpeg, struct blob **ret, struct error *error)
+{
+	return strip(jpeg, exif_write_camera, ret, error);
 }

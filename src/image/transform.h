@@ -24,18 +24,25 @@ static inline struct transform transform_compose(struct transform first, struct 
 	};
 }
 
+/* The size of a unit after the transform. */
+static inline struct resolution transform_unit(struct transform transform,
+					       const struct layout *picture)
+{
+	struct resolution unit = picture->unit;
+
+	return transform.transpose ? (struct resolution){ unit.height, unit.width } : unit;
+}
+
 /* The size after the transform. A JPEG's blocks begin at its top left corner, so an edge that ends
  * within a unit cannot move there, and loses that part of a unit. */
 static inline struct resolution transform_size(struct transform transform,
 					       const struct layout *picture)
 {
 	struct resolution size = picture->size;
-	struct resolution unit = picture->unit;
+	struct resolution unit = transform_unit(transform, picture);
 
-	if (transform.transpose) {
+	if (transform.transpose)
 		size = (struct resolution){ size.height, size.width };
-		unit = (struct resolution){ unit.height, unit.width };
-	}
 	size.width -= transform.mirror_x ? size.width % unit.width : 0;
 	size.height -= transform.mirror_y ? size.height % unit.height : 0;
 	return size;

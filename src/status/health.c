@@ -90,10 +90,13 @@ int health_list_problems(const struct health *health, problem_fn *visit, void *a
 {
 	const struct visitor visitor = { visit, arg };
 	const struct ledger *ledger = store_ledger(health->store);
+	const char *failure = problem_text(&health->figures->problem);
+	const char *flaw = capture_flaw(health->capture);
 
-	TRY(tell(&visitor, problem_text(&health->figures->problem)));
+	TRY(tell(&visitor, failure));
 	TRY(tell(&visitor, capture_status(health->capture).problem));
-	TRY(tell(&visitor, capture_flaw(health->capture)));
+	if (flaw && !(failure && text_equal(flaw, failure)))
+		TRY(tell(&visitor, flaw));
 	TRY(tell(&visitor, light_problem(capture_light(health->capture))));
 	TRY(list_store(health->store, &visitor));
 	if (store_clock_is_wrong(health->store))

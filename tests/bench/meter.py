@@ -65,5 +65,8 @@ class Metered:
     def pss_mib(self):
         return self._sum("smaps_rollup", "Pss") / 1024
 
+    def peak_mib(self):
+        return self._sum("status", "VmHWM") / 1024
+
     def wake_ups(self):
         return self._sum("task/*/status", "voluntary_ctxt_switches")

@@ -1,6 +1,6 @@
 """Runs camd beside Motion, ffmpeg, fswebcam and a bare loop, and prints the README's tables.
 
-  peers.py [PART]...   of cost, idle, latency and stall; all by default
+  peers.py [PART]...   of cost, edits, idle, latency and stall; all by default
 """
 
 import contextlib
@@ -24,6 +24,7 @@ from stage import STREAM_RATE, Stage
 WARM_UP = 3
 PICTURES = 10
 ROUNDS = 3
+CAPTION = "overlay.text=%Y-%m-%d%n%T"
 ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 
 harness.PATIENCE = 120
@@ -124,7 +125,6 @@ class Targets:
 
 
 def cost(stage, targets):
-    caption = "overlay.text=%Y-%m-%d%n%T"
     runs = {
         "camd": lambda: camd(stage),
         "the floor": lambda: floor(stage, f"{stage.url}frame.jpg"),
@@ -133,8 +133,8 @@ def cost(stage, targets):
         "Motion": lambda: motion(stage),
         "camd, no restart markers": lambda: camd(stage, camera="unmarked.jpg"),
         "the floor, checking": lambda: floor(stage, f"{stage.url}unmarked.jpg", "--check"),
-        "camd, with a caption": lambda: camd(stage, caption),
-        "the same without restart markers": lambda: camd(stage, caption, camera="unmarked.jpg"),
+        "camd, with a caption": lambda: camd(stage, CAPTION),
+        "the same without restart markers": lambda: camd(stage, CAPTION, camera="unmarked.jpg"),
         "camd, from YUYV": lambda: camd_from_yuyv(stage),
         "the floor, from YUYV": lambda: floor(stage, stage.folder / "frame.yuyv"),
         "fswebcam, from YUYV": lambda: fswebcam(stage),
@@ -160,6 +160,40 @@ def cost(stage, targets):
         targets.add(f"CPU for {title}, ms", cpu[ours], peer.removesuffix(", from YUYV"),
                     cpu[peer], most)
     targets.add("Memory (PSS), MiB", pss["camd"], "Motion", pss["Motion"], 1 / 6)
+
+
+def peak_mib(run):
+    with run:
+        await_uploads(run, WARM_UP)
+        if problems := json.loads(camctl(run, "--json", "status"))["problems"]:
+            sys.exit("\n".join(problems))
+        return run.peak_mib()
+
+
+def edits(stage, targets):
+    def masked(region, camera="frame.jpg"):
+        return lambda: camd(stage, CAPTION, f"mask.a.region={region}", camera=camera)
+
+    runs = {
+        "a corner masked": masked("0,0 50%x50%"),
+        "a side masked": masked("0,0 25%x100%"),
+        "a side masked, no restart markers": masked("0,0 25%x100%", "unmarked.jpg"),
+        "Motion": lambda: motion(stage, mask_privacy=stage.folder / "mask.pgm"),
+    }
+    rounds = [{name: cost_of(run())[0] for name, run in runs.items()} for _ in range(ROUNDS)]
+    cpu = {name: statistics.median(each[name] for each in rounds) for name in runs}
+    theirs = cpu.pop("Motion")
+    for name, ours in cpu.items():
+        targets.add(f"CPU for a caption and {name}, ms", ours, "Motion", theirs, 1 / 4)
+
+    every_edit = [CAPTION, "camera.rotate=90", "camera.flip=horizontal",
+                  "camera.crop=5%,5% 90%x90%", "mask.a.region=0,0 50%x50%",
+                  "mask.b.region=50%,50% 100%,60% 70%,100%", "mask.b.style=pixelate",
+                  f"overlay.logo={stage.folder}/logo.png", "uplink.site.mode=latest",
+                  f"uplink.site.url={stage.url}site/latest.jpg", "uplink.site.width=1280"]
+    peak = statistics.median(peak_mib(camd(stage, *every_edit, camera="large.jpg"))
+                             for _ in range(ROUNDS))
+    targets.add("Peak memory for 12 MP with every edit, MiB", peak, None, 1, 80)
 
 
 def idle(stage, targets):
@@ -270,7 +304,7 @@ def stall(stage, targets):
 
 
 def main(names):
-    parts = {part.__name__: part for part in (cost, idle, latency, stall)}
+    parts = {part.__name__: part for part in (cost, edits, idle, latency, stall)}
     if not set(names) <= parts.keys():
         sys.exit(__doc__)
     if missing := [program for program in ("motion", "ffmpeg", "fswebcam", "nginx", "curl", "cjpeg")

@@ -87,6 +87,10 @@ class Stage(contextlib.ExitStack):
             cjpeg = f"cjpeg -quality 85 -sample 2x1 <{folder}/frame.ppm"
             self._run(f"{cjpeg} -restart 1 >{folder}/frame.jpg")
             self._run(f"{cjpeg} >{folder}/unmarked.jpg")
+        self._run(render("testsrc2=s=400x200:alpha=200,format=rgba", "logo.png"))
+        # Motion hides what is black in its mask.
+        (self.folder / "mask.pgm").write_bytes(
+            b"P5\n1920 1080\n255\n" + (b"\0" * 480 + b"\xff" * 1440) * 1080)
         self._run(render(SCENE.format("4056x3040", 1), "large.ppm"))
         self._run("cjpeg -quality 95 -sample 2x1 large.ppm >large.jpg")
 

@@ -7,11 +7,13 @@ import harness
 UPLINK = "uplink.nas.url=https://nas.example.org/"
 
 # One of each other section that has a name, with what it needs.
-NAMED = ["profile.night.hours=always", "hook.alarm.on=stored", "hook.alarm.command=true"]
+NAMED = ["profile.night.hours=always", "hook.alarm.on=stored", "hook.alarm.command=true",
+         "mask.neighbours.region=0,0 25%x100%"]
 
 # Where each section is described, if not in camd.conf(5).
 PAGES = {"uplink": "camd-uplinks.7", "web": "camd-web.7", "mqtt": "camd-mqtt.7",
-         "profile": "camd-profiles.7", "light": "camd-light.7", "hook": "camd-hooks.7"}
+         "profile": "camd-profiles.7", "light": "camd-light.7", "hook": "camd-hooks.7",
+         "mask": "camd-masks.7"}
 
 # Defaults that depend on the machine or the user.
 LOCAL = {"daemon.name", "daemon.socket", "store.directory", "overlay.font"}
@@ -57,7 +59,8 @@ class Keys(harness.Test):
         for section in {key.partition(".")[0] for key in defaults}:
             manual.update(entries_in(PAGES.get(section, "camd.conf.5"), section))
         self.assertEqual(manual.keys(), defaults.keys())
-        for key in defaults.keys() - LOCAL - {"uplink.url", "hook.on", "hook.command"}:
+        required = {"uplink.url", "hook.on", "hook.command", "mask.region"}
+        for key in defaults.keys() - LOCAL - required:
             if defaults[key] and key != "uplink.type":
                 self.assertEqual(manual[key], defaults[key], key)
             elif not defaults[key]:

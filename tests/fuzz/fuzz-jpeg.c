@@ -33,6 +33,31 @@ static void require_label(const struct image *image, const struct label *label)
 	exif_set_time(copy.jpeg, label->taken);
 }
 
+/* It is upright, and has no segment that could show the scene. */
+static void require_bare(const struct layout *picture)
+{
+	REQUIRE(exif_orientation(picture) == 1);
+	for (struct segment segment = { 0 }; layout_next_segment(picture, &segment);)
+		REQUIRE(segment.marker < APP0 || segment_is(&segment, APP1, "Exif") ||
+			segment_is(&segment, APP2, "ICC_PROFILE") || segment.size <= 14);
+}
+
+static void choose_regions(unsigned choice, struct edit_settings *settings)
+{
+	static const char *const regions[] = { "0,0 50%x30%", "3,20 100%,50% 9,100%", "8,16 9x17" };
+	struct error error;
+
+	for (size_t i = 0; i < ARRAY_SIZE(regions); i++, choice /= 3) {
+		if (choice % 3 == 0)
+			continue;
+		struct mask *mask = &settings->masks[settings->mask_count++];
+		mask->style = choice % 3 - 1;
+		REQUIRE(region_parse(regions[i], &mask->region, &error) == 0);
+	}
+	if (choice % 4 > 0)
+		REQUIRE(region_parse(regions[choice % 2 * 2], &settings->crop, &error) == 0);
+}
+
 static void edit(const struct image *image, struct edit_settings settings, bool is_plain)
 {
 	static const atomic_bool never;
@@ -47,13 +72,15 @@ static void edit(const struct image *image, struct edit_settings settings, bool 
 
 	REQUIRE(image_accept(image->jpeg->data, image->jpeg->size, &result, &error) == 0);
 	int r = image_edit(&result, &request, &flaw, &error);
-	REQUIRE(r == 0 || (r == -EBADMSG && !is_plain));
+	REQUIRE(r == 0 || (r == -EBADMSG && !is_plain) || (edit_hides(&settings) && error.text[0]));
 	if (r < 0)
 		return;
 	struct layout before = require_sound(image);
 	struct layout after = require_sound(&result);
 	require_label(&result, &request.label);
-	if (is_plain || flaw.text[0]) {
+	if (edit_hides(&settings)) {
+		require_bare(&after);
+	} else if (is_plain || flaw.text[0]) {
 		size_t size = (size_t)(before.end - before.first_scan);
 
 		REQUIRE((size_t)(after.end - after.first_scan) == size);
@@ -82,6 +109,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.flip = turn / 4 % 3,
 		.overlay = { caption ? text : NULL, caption % 6, { .pixels = caption / 6 } },
 	};
-	edit(&image, settings, turn % 12 == 0 && !caption);
+	choose_regions(data[size - 3], &settings);
+	edit(&image, settings, turn % 12 == 0 && !caption && !edit_hides(&settings));
 	return 0;
 }

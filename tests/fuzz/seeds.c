@@ -27,8 +27,9 @@ static const struct exif_recipe exifs[] = {
 	{ true, 3, 65200, 20, 0 },
 };
 
-/* As the target reads them: the caption, then the turn. */
-static const uint8_t settings[][2] = { { 0, 0 }, { 63, 0 }, { 0, 1 }, { 62, 6 } };
+/* As the target reads them: the masks and the crop, the caption, then the turn. */
+static const uint8_t settings[][3] = { { 0, 0, 0 },  { 0, 63, 0 },  { 0, 0, 1 }, { 0, 62, 6 },
+				       { 7, 63, 0 }, { 59, 62, 1 }, { 27, 0, 0 } };
 
 int main(void)
 {
@@ -40,7 +41,7 @@ int main(void)
 
 		if (exif > 0)
 			exif_insert(jpeg, exifs[exif]);
-		assert_ok(blob_append(jpeg, settings[i % ARRAY_SIZE(settings)], 2));
+		assert_ok(blob_append(jpeg, settings[i % ARRAY_SIZE(settings)], 3));
 		text_format(name, sizeof(name), "seed-%zu.jpg", i);
 		assert_ok(file_write_synced(AT_FDCWD, name, jpeg->data, jpeg->size, NULL));
 	}

@@ -437,6 +437,8 @@ const struct scenario scenarios[] = {
 	{ "light", light_on_line, .settings = "[light]\nchip = /dev/null\nline = 1" },
 	{ "snap", .script = snap },
 	{ "turn", snap, .settings = "[camera]\nrotate = 90" },
+	{ "mask", snap, .settings = "[mask a]\nregion = 0,0 50%x50%" },
+	{ "crop", snap, .settings = "[camera]\ncrop = 0,0 50%x50%" },
 #ifdef HAVE_CAPTIONS
 	{ "caption", snap, .settings = "[overlay]\ntext = {camera} %T" },
 	{ "live-caption", snap,

@@ -159,14 +159,15 @@ TEST(a_picture_that_cannot_be_turned_is_kept_as_it_is)
 	CLEANUP(blob_unrefp) struct blob *tiny_result = edited_copy(tiny, request, "too small");
 	assert_same_pixels(tiny_result, tiny);
 
-	CLEANUP(blob_unrefp) struct blob *jpeg = accepted(recipes[0]);
+	CLEANUP(blob_unrefp)
+	struct blob *jpeg = accepted((struct recipe){ .size = { 64, 48 }, .progressive = true });
 	request.limits.memory = 64 * 48 * 3 - 1;
 	CLEANUP(blob_unrefp) struct blob *result = edited_copy(jpeg, request, "MiB of memory");
 	assert_same_pixels(result, jpeg);
 	request.limits.memory++;
 	blob_unref(edited_copy(jpeg, request, NULL));
 
-	jpeg->data[jpeg_find(jpeg, MARKER_SOF0) + 4] = 13;
+	jpeg->data[jpeg_find(jpeg, SOF2) + 4] = 13;
 	blob_unref(edited_copy(jpeg, request, "precision"));
 }
 
@@ -185,7 +186,7 @@ TEST(work_that_is_withdrawn_ends)
 /* A box of 24 by 10 pixels, whose right half is ink. */
 static struct caption box_at(unsigned x, unsigned y)
 {
-	struct caption caption = { x, y, { 24, 10 }, malloc(240) };
+	struct caption caption = { x, y, { 24, 10 }, .ink = malloc(240) };
 
 	for (size_t i = 0; i < 240; i++)
 		caption.ink[i] = i % 24 < 12 ? 0 : 255;
@@ -197,7 +198,8 @@ static int paint(int (*how)(const struct layout *, const struct recode_options *
 		 const struct blob *jpeg, const struct caption *caption, struct blob *output)
 {
 	struct edit_request request = edit_request_of((struct edit_settings){ 0 });
-	struct recode_options options = { .caption = caption, .limits = request.limits };
+	struct overlay overlay = { 1, { *caption } };
+	struct recode_options options = { .overlay = &overlay, .limits = request.limits };
 	struct layout layout;
 	struct error error;
 
@@ -254,17 +256,82 @@ TEST(a_splice_gives_the_same_picture_wherever_it_is_possible)
 			CLEANUP(blob_unrefp) struct blob *spliced = blob_new(0);
 			CLEANUP(blob_unrefp) struct blob *whole = blob_new(0);
 
-			if (!recipe->restart_interval || recipe->own_tables ||
-			    recipe->progressive || recipe->arithmetic || recipe->scan_each_part) {
-				assert_fails(paint(splice_caption, jpeg, &caption, spliced),
-					     EAGAIN);
+			if (recipe->progressive || recipe->arithmetic || recipe->scan_each_part) {
+				assert_fails(paint(splice_edits, jpeg, &caption, spliced), EAGAIN);
 				assert_int_equal(spliced->size, 0);
 				break;
 			}
-			assert_ok(paint(splice_caption, jpeg, &caption, spliced));
+			int r = paint(splice_edits, jpeg, &caption, spliced);
+			if (r == -EAGAIN && recipe->own_tables && spliced->size == 0)
+				continue;
+			assert_ok(r);
 			assert_ok(paint(recode, jpeg, &caption, whole));
 			assert_same_pixels(spliced, whole);
 		}
+}
+
+TEST(a_splice_of_masks_and_layers_gives_the_same_picture)
+{
+	static const char *const regions[] = { "10,40 300x200", "0,470 100%,470 50%,100%" };
+	struct edit_request request = edit_request_of((struct edit_settings){ 0 });
+	CLEANUP(overlay_clear) struct overlay overlay = { 2, { box_at(9, 3), box_at(600, 330) } };
+
+	for (unsigned way = 0; way < 8; way++) {
+		struct recipe recipe = { .size = { 630, 500 },
+					 .restart_interval =
+						 (unsigned[]){ 0, 7, 40, 80 }[way / 2] };
+		CLEANUP(blob_unrefp) struct blob *jpeg = accepted(recipe);
+		CLEANUP(blob_unrefp) struct blob *spliced = blob_new(0);
+		CLEANUP(blob_unrefp) struct blob *whole = blob_new(0);
+		CLEANUP(cover_clear) struct cover cover = { 0 };
+		struct recode_options options = { .cover = &cover,
+						  .overlay = &overlay,
+						  .limits = request.limits };
+		struct layout layout;
+		struct error error;
+
+		assert_ok(layout_read(jpeg->data, jpeg->size, &layout, &error));
+		assert_ok(cover_init(&cover, layout.size, layout.unit));
+		FOR_EACH_CASE (region, regions) {
+			struct mask mask = { .style = region == regions ? way % 2 : MASK_BLACK };
+
+			assert_ok(region_parse(*region, &mask.region, &error));
+			cover_add(&cover, &mask);
+		}
+		assert_ok(splice_edits(&layout, &options, spliced, &error));
+		assert_ok(recode(&layout, &options, whole, &error));
+		assert_same_pixels(spliced, whole);
+	}
+}
+
+/* libjpeg reads the progressive picture, and camd the other, which has the same coefficients. */
+TEST(camd_reads_the_same_coefficients_as_libjpeg)
+{
+	CLEANUP(caption_clear) struct caption caption = box_at(35, 19);
+
+	FOR_EACH_CASE (c, recipes) {
+		struct recipe recipe = *c;
+		CLEANUP(blob_unrefp) struct blob *jpeg = accepted(recipe);
+		recipe.progressive = true;
+		recipe.scan_each_part = recipe.omit_tables = false;
+		CLEANUP(blob_unrefp) struct blob *progressive = accepted(recipe);
+		CLEANUP(blob_unrefp) struct blob *ours = blob_new(0);
+		CLEANUP(blob_unrefp) struct blob *theirs = blob_new(0);
+
+		assert_ok(paint(recode, jpeg, &caption, ours));
+		assert_ok(paint(recode, progressive, &caption, theirs));
+		assert_same_pixels(ours, theirs);
+	}
+}
+
+TEST(a_splice_notices_lost_data)
+{
+	CLEANUP(caption_clear) struct caption caption = box_at(5, 3);
+	CLEANUP(blob_unrefp) struct blob *jpeg = accepted(recipes[2]);
+	CLEANUP(blob_unrefp) struct blob *spliced = blob_new(0);
+
+	jpeg_splice(jpeg, jpeg_find(jpeg, MARKER_RST0) - 200, 200, "", 0);
+	assert_fails(paint(splice_edits, jpeg, &caption, spliced), EBADMSG);
 }
 
 TEST(camds_own_pictures_can_be_spliced)
@@ -278,7 +345,7 @@ TEST(camds_own_pictures_can_be_spliced)
 	assert_ok(image_encode(
 		&(struct raw_frame){ RAW_YUYV, { 48, 32 }, .planes = { { pixels, 96 } } }, 85,
 		&image, &error));
-	assert_ok(paint(splice_caption, image.jpeg, &caption, spliced));
+	assert_ok(paint(splice_edits, image.jpeg, &caption, spliced));
 }
 
 int main(void)
@@ -293,6 +360,9 @@ int main(void)
 		cmocka_unit_test(a_caption_changes_only_the_units_under_it),
 		cmocka_unit_test(ink_stands_out_on_any_scene),
 		cmocka_unit_test(a_splice_gives_the_same_picture_wherever_it_is_possible),
+		cmocka_unit_test(a_splice_of_masks_and_layers_gives_the_same_picture),
+		cmocka_unit_test(camd_reads_the_same_coefficients_as_libjpeg),
+		cmocka_unit_test(a_splice_notices_lost_data),
 		cmocka_unit_test(camds_own_pictures_can_be_spliced),
 	};
 

@@ -31,15 +31,21 @@ static void follow(j_compress_ptr jpeg, const struct recipe *recipe)
 
 	jpeg->image_width = recipe->size.width;
 	jpeg->image_height = recipe->size.height;
-	jpeg->input_components = recipe->grey ? 1 : 3;
-	jpeg->in_color_space = recipe->grey ? JCS_GRAYSCALE : JCS_RGB;
+	jpeg->input_components = recipe->is_cmyk ? 4 : 3;
+	jpeg->in_color_space = recipe->is_cmyk ? JCS_CMYK : JCS_RGB;
 	jpeg_set_defaults(jpeg);
+	if (recipe->grey || recipe->is_rgb)
+		jpeg_set_colorspace(jpeg, recipe->grey ? JCS_GRAYSCALE : JCS_RGB);
 	jpeg->restart_interval = recipe->restart_interval;
 	jpeg->arith_code = recipe->arithmetic;
 	jpeg->optimize_coding = recipe->own_tables;
 	if (recipe->sampling.width) {
 		jpeg->comp_info[0].h_samp_factor = (int)recipe->sampling.width;
 		jpeg->comp_info[0].v_samp_factor = (int)recipe->sampling.height;
+	}
+	if (recipe->colour_sampling.width) {
+		jpeg->comp_info[1].h_samp_factor = (int)recipe->colour_sampling.width;
+		jpeg->comp_info[1].v_samp_factor = (int)recipe->colour_sampling.height;
 	}
 	if (recipe->progressive)
 		jpeg_simple_progression(jpeg);
@@ -53,7 +59,7 @@ struct blob *jpeg_make(struct recipe recipe)
 {
 	struct jpeg_error_mgr errors;
 	struct jpeg_compress_struct jpeg = { .err = strict(&errors) };
-	size_t row_size = (size_t)3 * recipe.size.width;
+	size_t row_size = (size_t)(recipe.is_cmyk ? 4 : 3) * recipe.size.width;
 	CLEANUP(freep) uint8_t *row = malloc(row_size);
 	CLEANUP(freep) unsigned char *data = NULL;
 	unsigned long size = 0;
@@ -66,6 +72,8 @@ struct blob *jpeg_make(struct recipe recipe)
 	while (jpeg.next_scanline < jpeg.image_height) {
 		for (size_t i = 0; i < row_size; i++)
 			row[i] = recipe.flat ? recipe.shade : (uint8_t)random_next(&seed);
+		if (recipe.rgb)
+			memcpy(row, recipe.rgb + jpeg.next_scanline * row_size, row_size);
 		jpeg_write_scanlines(&jpeg, &row, 1);
 	}
 	jpeg_finish_compress(&jpeg);

@@ -13,9 +13,13 @@ enum {
 
 struct recipe {
 	struct resolution size;
-	unsigned restart_interval;  /* in minimum coded units */
-	struct resolution sampling; /* of the brightness; by default 2x2, or 1x1 if grey */
+	unsigned restart_interval;	   /* in minimum coded units */
+	struct resolution sampling;	   /* of the brightness; by default 2x2, or 1x1 if grey */
+	struct resolution colour_sampling; /* of the second component; by default 1x1 */
+	const uint8_t *rgb;		   /* the pixels, in place of noise or a shade */
 	bool grey;
+	bool is_rgb; /* is coded so, and not as YCbCr */
+	bool is_cmyk;
 	bool progressive;
 	bool arithmetic;
 	bool own_tables;     /* Huffman tables made for this picture */
