@@ -2,9 +2,11 @@
 #include "config/config.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "base/io.h"
 #include "base/path.h"
 #include "config/keys.h"
 #include "config/loader.h"
@@ -43,14 +45,37 @@ static int may_be_drop_in(const struct dirent *entry)
 	       is_misnamed_drop_in(entry->d_name);
 }
 
+/* Whether a line begins a [mask NAME]. */
+static int has_mask(const char *path)
+{
+	CLEANUP(blob_unrefp) struct blob *file = NULL;
+
+	TRY(file_read(AT_FDCWD, path, CONFIG_FILE_MAX, &file));
+	for (char *rest = (char *)file->data; rest;) {
+		const char *line = strsep(&rest, "\n");
+
+		line += strcspn(line, "[#;=");
+		if (*line == '[' &&
+		    strncasecmp(line + 1 + strspn(line + 1, BLANKS), "mask", 4) == 0)
+			return true;
+	}
+	return false;
+}
+
 static int read_drop_in(struct loader *loader, const char *path)
 {
 	loader->drop_in++;
 	if (!is_misnamed_drop_in(strrchr(path, '/') + 1))
 		return read_file(loader, path);
 	loader_point_at_file(loader, path);
-	loader_warning(loader, "it is not read, because its name does not end in .conf");
-	return 0;
+	int r = has_mask(path);
+	if (r > 0)
+		loader_mistake(
+			loader,
+			"its mask would not apply, because its name does not end in .conf; rename it");
+	else
+		loader_warning(loader, "it is not read, because its name does not end in .conf");
+	return r == -ENOMEM ? r : 0;
 }
 
 /* The package makes the drop-in folder unreadable to other users, who may still run a camd of their

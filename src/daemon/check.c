@@ -72,9 +72,13 @@ static void print_regions(const struct config *whole, const struct config *confi
 	     mask++)
 		printf("Mask      %s (%s): %s\n", mask->name,
 		       mask->style == MASK_BLACK ? "black" : "pixelate",
-		       origin_find(&whole->origins, &whole->edits.masks[mask - edits->masks].region)->text);
+		       origin_find(&whole->origins, &whole->edits.masks[mask - edits->masks].region)
+			       ->text);
 	if (edits->crop.point_count)
-		printf("Crop      %s\n", (origin_find(&config->origins, &edits->crop) ?: origin_find(&whole->origins, &whole->edits.crop))->text);
+		printf("Crop      %s\n",
+		       (origin_find(&config->origins, &edits->crop)
+				?: origin_find(&whole->origins, &whole->edits.crop))
+			       ->text);
 }
 
 static void print_retention(const struct config *config)

@@ -83,8 +83,7 @@ static int attempt(struct compressor *compressor, int (*work)(j_compress_ptr, vo
 	compressor->jpeg.in_color_space = JCS_YCbCr;
 	compressor->jpeg.input_components = 3;
 	jpeg_set_defaults(&compressor->jpeg);
-	/* Restart markers cost two bytes a row, and let splice.c pass over the rows without edits.
-	 */
+	/* Restart markers cost two bytes a row, and let splice.c skip unedited rows. */
 	compressor->jpeg.restart_in_rows = 1;
 	return work(&compressor->jpeg, arg);
 }

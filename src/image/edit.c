@@ -87,7 +87,8 @@ static int edit_looks(struct image *image, const struct layout *picture,
 		return r;
 	}
 	if (r < 0 && overlay_is_on(overlay))
-		error_about(&cause, r, "Pictures are stored without their %s%s", name_layers(overlay),
+		error_about(&cause, r, "Pictures are stored without their %s%s",
+			    name_layers(overlay),
 			    transform_is_identity(transform) ? "" : ", and unturned");
 	else
 		error_about(&cause, r, "Pictures are stored without being turned");
@@ -182,7 +183,8 @@ static int mask_and_crop(struct image *image, const struct layout *picture,
 
 	int r = replace_pixels(image, picture, &options, error);
 	if (r == -ENOTSUP && !options.cover) {
-		FAIL(flaw, r, "Pictures are stored without their %s: %s", name_layers(&settings->overlay), error->text);
+		FAIL(flaw, r, "Pictures are stored without their %s: %s",
+		     name_layers(&settings->overlay), error->text);
 		*error = (struct error){ 0 };
 		overlay_clear(&layers);
 		r = replace_pixels(image, picture, &options, error);

@@ -202,7 +202,7 @@ int recode(const struct layout *picture, const struct recode_options *options, s
 				     options,
 				     output,
 				     error,
-				     .scan = { picture, options->limits.withdrawn, error },
+				     .scan = { picture, options->limits.withdrawn, .error = error },
 				     .progress.progress_monitor = on_progress };
 
 	int r = compressor_run(transcode, &recoding, output, error);

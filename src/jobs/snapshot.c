@@ -65,7 +65,7 @@ static struct clocks read_clocks(void)
 
 static void announce(const struct snapshot_handles *handles, msec_t next_due)
 {
-	handles->figures->next_due = next_due;
+	handles->figures->next_due = next_due > clock_wall() ? next_due : 0;
 	task_event_pulse(&handles->figures->changed);
 	capture_expect(handles->capture, next_due);
 }
@@ -85,7 +85,7 @@ static int watch_clock_until_due(struct snapshot *snapshot)
 
 	if (plan->schedule.interval == INTERVAL_OFF)
 		return task_sleep_ms(FOREVER, "nothing: the interval is off");
-	announce(snapshot->handles, remaining > 0 && plan->due != FOREVER ? plan->due : 0);
+	announce(snapshot->handles, plan->due != FOREVER ? plan->due : 0);
 	TRY(WAIT_FOR_MS(remaining, task_wait_fd(snapshot->clock_watch, TASK_READABLE,
 						"the next picture's time")));
 	clock_watch_clear(snapshot->clock_watch);

@@ -112,8 +112,10 @@ class Examples(harness.Test):
 
 class Readme(unittest.TestCase):
     def test_the_quoted_code_is_the_source(self):
-        quote = re.search(r"(?s)```c\n(.*?)```", source("README.md"))[1]
-        self.assertIn(quote, source("src/jobs/snapshot.c"))
+        quotes = re.findall(r"(?s)\((src/\S+\.c)\):\n\n```c\n(.*?)```", source("README.md"))
+        self.assertEqual(len(quotes), 2)
+        for path, quote in quotes:
+            self.assertIn(quote, source(path))
 
 
 if __name__ == "__main__":

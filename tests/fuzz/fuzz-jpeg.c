@@ -55,7 +55,7 @@ static void choose_regions(unsigned choice, struct edit_settings *settings)
 		REQUIRE(region_parse(regions[i], &mask->region, &error) == 0);
 	}
 	if (choice % 4 > 0)
-		REQUIRE(region_parse(regions[choice % 2 * 2], &settings->crop, &error) == 0);
+		REQUIRE(region_parse(regions[choice % 2 ? 2 : 0], &settings->crop, &error) == 0);
 }
 
 static void edit(const struct image *image, struct edit_settings settings, bool is_plain)
@@ -107,7 +107,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct edit_settings settings = {
 		.rotate = turn % 4,
 		.flip = turn / 4 % 3,
-		.overlay = { caption ? text : NULL, caption % 6, { .pixels = caption / 6 } },
+		.overlay = { caption ? text : NULL, caption % 6, .size.pixels = caption / 6 },
 	};
 	choose_regions(data[size - 3], &settings);
 	edit(&image, settings, turn % 12 == 0 && !caption && !edit_hides(&settings));

@@ -246,6 +246,12 @@ TEST(an_editors_leavings_are_passed_over_and_a_misnamed_drop_in_is_named)
 		text_append(path, sizeof(path), ": it is not read");
 		assert_contains(load_reports(), path);
 	}
+
+	scratch_write(CONFIG_FILE ".d/a.ini", "#[mask a]\ntext = [mask]");
+	LOAD("");
+	scratch_write(CONFIG_FILE ".d/a.ini", "\xef\xbb\xbf[ Mask a]\r\nregion = 0,0 9x9");
+	assert_null(TRY_LOAD(""));
+	assert_contains(load_reports(), "a.ini: its mask would not apply");
 }
 
 TEST(a_file_in_utf16_is_recognised)

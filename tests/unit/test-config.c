@@ -22,9 +22,13 @@ static const char every_key[] = "[daemon]\n"
 				"warmup = 500ms\n"
 				"rotate = 270\n"
 				"flip = vertical\n"
+				"crop = 0,0 50%x50%\n"
 				"user = admin\n"
 				"password_file = secret\n"
 				"password = one\n"
+				"[mask road]\n"
+				"region = 0,0 9,0 0,9\n"
+				"style = pixelate\n"
 				"[overlay]\n"
 				"text = none\n"
 				"position = top_right\n"
@@ -161,6 +165,9 @@ TEST(every_key_reaches_its_setting)
 	assert_int_equal(config->camera.warmup, 500);
 	assert_int_equal(config->edits.rotate, ROTATE_270);
 	assert_int_equal(config->edits.flip, FLIP_VERTICAL);
+	assert_true(config->edits.crop.is_rectangle);
+	assert_int_equal(config->edits.masks[0].region.point_count, 3);
+	assert_int_equal(config->edits.masks[0].style, MASK_PIXELATE);
 	assert_null(config->edits.overlay.text);
 	assert_int_equal(config->edits.overlay.position, POSITION_TOP_RIGHT);
 	assert_int_equal(config->edits.overlay.size.pixels, 24);

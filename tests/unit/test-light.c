@@ -169,6 +169,23 @@ static struct finding doctor(void)
 	return finding;
 }
 
+TEST(the_first_picture_of_a_profile_has_the_whole_lead_and_is_on_time)
+{
+	struct date_text begins = date_rfc3339(date_from_unix(clock_wall() + 10 * MINUTE));
+	char settings[256];
+
+	text_format(settings, sizeof(settings),
+		    "interval = 1min\n" COMMANDS "lead = 20s\nenabled = no\n"
+		    "[profile night]\nhours = %.5s..%.5s\nlight.enabled = yes",
+		    begins.text + 11, date_rfc3339(date_from_unix(clock_wall() + HOUR)).text + 11);
+	start(settings);
+	for (int i = 0; i < 1000 && scene.grabs == scene.dark_grabs; i++)
+		pass(SECOND);
+	assert_int_equal(scene.grabs - scene.dark_grabs, 1);
+	assert_int_equal(scene.grabbed_at % MINUTE, 0);
+	assert_true(scene.grabbed_at - scene.lit_at >= 20 * SECOND);
+}
+
 TEST(without_a_light_there_is_no_task_and_no_wait)
 {
 	start("");
@@ -461,6 +478,7 @@ int main(void)
 		light_test(a_reload_leaves_an_unchanged_light_alone_and_keeps_its_line),
 		light_test(new_commands_follow_the_old_off_and_the_picture_is_taken_again),
 		light_test(keys_that_disagree_are_mistakes),
+		light_test(the_first_picture_of_a_profile_has_the_whole_lead_and_is_on_time),
 	};
 
 	return run_tests_in_task(tests, TEST_CLOCK_VIRTUAL);

@@ -118,8 +118,10 @@ TEST(mistakes_are_named_on_their_line)
 	assert_mistake(NIGHT "camera.source = command", 3, "needs a command");
 	assert_mistake(NIGHT "snapshot.hours = sunrise..sunset", 3, "latitude");
 	assert_mistake("[profile night]\nhours = sunset..sunrise", 2, "latitude");
-	assert_mistake(NIGHT "camera.rotate = 90\n[mask a]\nregion = 0,0 9x9", 3, "there are masks");
-	assert_mistake(NIGHT "camera.resolution = 64x64\n[mask a]\nregion = 0,0 9x9", 3, "there are masks");
+	assert_mistake(NIGHT "camera.rotate = 90\n[mask a]\nregion = 0,0 9x9", 3,
+		       "there are masks");
+	assert_mistake(NIGHT "camera.resolution = 64x64\n[mask a]\nregion = 0,0 9x9", 3,
+		       "there are masks");
 	assert_mistake("[profile auto]", 1, "another name");
 	assert_mistake("[profile]", 1, "as in [profile night]");
 }

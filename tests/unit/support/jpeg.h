@@ -16,7 +16,6 @@ struct recipe {
 	unsigned restart_interval;	   /* in minimum coded units */
 	struct resolution sampling;	   /* of the brightness; by default 2x2, or 1x1 if grey */
 	struct resolution colour_sampling; /* of the second component; by default 1x1 */
-	const uint8_t *rgb;		   /* the pixels, in place of noise or a shade */
 	bool grey;
 	bool is_rgb; /* is coded so, and not as YCbCr */
 	bool is_cmyk;
@@ -27,6 +26,7 @@ struct recipe {
 	bool scan_each_part; /* one scan for each component */
 	bool flat;	     /* all of one shade, and otherwise noise */
 	uint8_t shade;
+	const uint8_t *rgb; /* the pixels, in place of noise or a shade */
 };
 
 /* The caller owns the picture. */
