@@ -39,10 +39,19 @@ static int read_file(struct loader *loader, const char *path)
 	return r;
 }
 
+static bool is_drop_in(const char *name)
+{
+	return fnmatch("*.conf", name, FNM_PERIOD) == 0;
+}
+
+/* A file such as masks.txt counts too, but not a backup such as masks.conf.bak. */
 static int may_be_drop_in(const struct dirent *entry)
 {
-	return fnmatch("*.conf", entry->d_name, FNM_PERIOD) == 0 ||
-	       is_misnamed_drop_in(entry->d_name);
+	const char *name = entry->d_name;
+
+	return is_drop_in(name) || is_misnamed_drop_in(name) ||
+	       (entry->d_type == DT_REG && name[0] != '.' &&
+		(!strpbrk(name, ".~#") || fnmatch("*.txt", name, 0) == 0));
 }
 
 /* Whether a line begins a [mask NAME]. */
@@ -64,8 +73,10 @@ static int has_mask(const char *path)
 
 static int read_drop_in(struct loader *loader, const char *path)
 {
+	const char *name = strrchr(path, '/') + 1;
+
 	loader->drop_in++;
-	if (!is_misnamed_drop_in(strrchr(path, '/') + 1))
+	if (is_drop_in(name))
 		return read_file(loader, path);
 	loader_point_at_file(loader, path);
 	int r = has_mask(path);
@@ -73,7 +84,7 @@ static int read_drop_in(struct loader *loader, const char *path)
 		loader_mistake(
 			loader,
 			"its mask would not apply, because its name does not end in .conf; rename it");
-	else
+	else if (is_misnamed_drop_in(name))
 		loader_warning(loader, "it is not read, because its name does not end in .conf");
 	return r == -ENOMEM ? r : 0;
 }

@@ -88,7 +88,8 @@ void loader_set(struct loader *loader, const struct key *key, const char *name, 
 		enum cut cut);
 
 /* The same for a mask's region: call it after a key is assigned, before its origin is added. */
-void conflicts_check_mask(struct loader *loader, const struct key *key, const char *text);
+void conflicts_check_mask(struct loader *loader, const struct key *key, const char *text,
+			  enum cut cut);
 
 /* Makes reports name a file as a whole. */
 void loader_point_at_file(struct loader *loader, const char *path);

@@ -45,8 +45,14 @@ static bool is_in_main_file(const struct loader *loader, const struct place *pla
 
 /* A second region is usually meant as well as the first. A drop-in may still override the main
  * file, and --set may override all. */
-void conflicts_check_mask(struct loader *loader, const struct key *key, const char *text)
+void conflicts_check_mask(struct loader *loader, const struct key *key, const char *text,
+			  enum cut cut)
 {
+	if (key->kind == &value_region && cut == CUT_POINT)
+		loader_mistake(
+			loader,
+			"region: after a blank, ; begins a comment, so the rest would not be masked; "
+			"put only blanks between points, and give each region a [mask NAME] of its own");
 	if (key->kind != &value_region || !text[0] || loader->is_assignment)
 		return;
 

@@ -131,15 +131,59 @@ static int copy_config(struct config *config, struct config **ret)
 	return r;
 }
 
+/* Whether a control of V4L2, or an option of rpicam-still, changes what lies where in the picture.
+ */
+static bool is_geometry(const char *name, size_t length)
+{
+	static const char *const beginnings[] = {
+		"horizontal_flip", "vertical_flip", "rotate",  "zoom",	     "pan_",
+		"tilt_",	   "--hflip",	    "--vflip", "--rotation", "--roi",
+		"--camera",	   "--mode",	    "--width", "--height",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(beginnings); i++)
+		if (strlen(beginnings[i]) <= length && text_starts_with(name, beginnings[i]))
+			return true;
+	return false;
+}
+
+/* Whether `a` has such an option that `b` lacks, or has with another value. */
+static bool adds_geometry(const char *a, const char *b)
+{
+	for (const char *at = a ?: ""; (at = strstr(at, "--")); at += 2) {
+		size_t length = strcspn(at, BLANKS);
+		const char *next = at + length + strspn(at + length, BLANKS);
+
+		if (*next && *next != '-')
+			length = (size_t)(next - at) + strcspn(next, BLANKS);
+		if (is_geometry(at, length) && !(b && memmem(b, strlen(b), at, length)))
+			return true;
+	}
+	return false;
+}
+
 /* A mask's region would then lie over something else, and show what it is meant to hide. */
 static bool moves_masks(const struct config *config, const struct config *variant,
-			const struct key *key)
+			const struct override *override)
 {
+	const struct key *key = override->key;
 	const void *field = key_field(key, variant);
 
-	return config->edits.mask_count > 0 && key_differs(key, config, variant) &&
-	       (field == &variant->edits.rotate || field == &variant->edits.flip ||
-		field == &variant->camera.source || field == &variant->camera.resolution);
+	if (config->edits.mask_count == 0 || !key_differs(key, config, variant))
+		return false;
+	if (field == &variant->camera.controls) {
+		const char *control = strchr(override->name, '.');
+
+		return control && is_geometry(control + 1, strlen(control + 1));
+	}
+	if (text_equal(key->name, "arguments") || text_equal(key->name, "command")) {
+		const char *before = *(char *const *)key_field(key, config);
+		const char *after = *(char *const *)field;
+
+		return adds_geometry(before, after) || adds_geometry(after, before);
+	}
+	return field == &variant->edits.rotate || field == &variant->edits.flip ||
+	       field == &variant->camera.source || field == &variant->camera.resolution;
 }
 
 static void apply_overrides(struct loader *loader, const struct config *config,
@@ -152,11 +196,11 @@ static void apply_overrides(struct loader *loader, const struct config *config,
 		loader->header = override->header;
 		loader->directory = override->directory;
 		loader_set(loader, override->key, override->name, override->text, override->cut);
-		if (moves_masks(config, loader->config, override->key))
+		if (moves_masks(config, loader->config, override))
 			loader_mistake(
 				loader,
 				"%s: a profile cannot change this while there are masks, which would then cover the wrong part of the picture",
-				override->key->name);
+				override->name);
 	}
 }
 

@@ -24,6 +24,12 @@ static char *closing_quote(char *value)
 	return NULL;
 }
 
+static bool begins_with_point(const char *text)
+{
+	text += strspn(text, BLANKS "(");
+	return isdigit((unsigned char)*text) && text[strspn(text, DIGITS BLANKS ".%px")] == ',';
+}
+
 static enum cut cut_comment(char *value)
 {
 	char *at = value;
@@ -34,6 +40,8 @@ static enum cut cut_comment(char *value)
 		return CUT_NOTHING;
 
 	enum cut cut = at[0] == '#' && isdigit((unsigned char)at[1]) ? CUT_NUMBER : CUT_COMMENT;
+	if (at[0] == ';' && begins_with_point(at + 1))
+		cut = CUT_POINT;
 	while (at > value && isblank((unsigned char)at[-1]))
 		at--;
 	*at = '\0';

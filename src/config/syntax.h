@@ -13,6 +13,7 @@ enum cut {
 	CUT_NOTHING,
 	CUT_COMMENT,
 	CUT_NUMBER, /* a comment that begins as "#2" does */
+	CUT_POINT,  /* one that begins as "; 0,480" does */
 };
 
 struct loader;

@@ -149,6 +149,7 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 	struct config *config = pending->config;
 	const struct config *active = config_under(config, pending->choice.current);
 	bool has_new_profile = take_choice(&daemon->profile_switch, pending);
+	uint64_t view_number = capture_view_number(daemon->capture);
 
 	refcount_ref(&config->refcount);
 	config_unref(daemon->config);
@@ -164,6 +165,8 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 	capture_configure(daemon->capture, (struct capture_settings){
 						   config->name, &active->edits, &active->light,
 						   active->schedule.interval, &config->refcount });
+	if (capture_view_number(daemon->capture) != view_number)
+		uplinks_drop_unstored(daemon->uplinks);
 	if (pending->camera)
 		capture_set_camera(daemon->capture, pending->camera, &config->refcount);
 	uplinks_configure(daemon->uplinks, config->uplinks, config->uplink_count, changes,

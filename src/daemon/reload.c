@@ -111,6 +111,21 @@ static int read_and_apply(struct daemon *daemon, struct reloaded *outcome, struc
 	return 0;
 }
 
+/* Whoever has only sent a signal must still learn that, say, a new mask is not in force. */
+static void report_outcome(struct daemon *daemon, const struct reloaded *outcome, int result)
+{
+	struct problem *problem = &daemon->health.refused_reload;
+
+	if (result >= 0)
+		*problem = (struct problem){ 0 };
+	for (size_t i = outcome->message_count; result == -EINVAL && i-- > 0;)
+		if (outcome->messages[i].is_mistake)
+			FAIL(&problem->cause, 0,
+			     "The last reload was refused, and the earlier settings hold: %s",
+			     outcome->messages[i].text);
+	task_event_pulse(&daemon->figures.changed);
+}
+
 /* A reload that a stop cuts short must not make camd pass for ready again. */
 int reload_apply(void *arg, struct reloaded *outcome, struct error *error)
 {
@@ -119,6 +134,7 @@ int reload_apply(void *arg, struct reloaded *outcome, struct error *error)
 	if (!is_stopping(&daemon->stop))
 		notifier_reloading(&daemon->notifier);
 	int r = read_and_apply(daemon, outcome, error);
+	report_outcome(daemon, outcome, r);
 	if (!is_stopping(&daemon->stop))
 		notifier_ready(&daemon->notifier);
 	return r;

@@ -97,14 +97,18 @@ static int edit_looks(struct image *image, const struct layout *picture,
 	return r >= 0;
 }
 
+static struct resolution untrimmed_size(struct transform transform, const struct layout *picture)
+{
+	return transform_size((struct transform){ .transpose = transform.transpose }, picture);
+}
+
 /* A region may reach as far past the edge as a turn has trimmed, since it is then right for the
  * camera's resolution. */
 static bool is_within(struct bounds bounds, const struct layout *picture,
 		      struct transform transform)
 {
 	struct resolution size = transform_size(transform, picture);
-	struct resolution untrimmed =
-		transform_size((struct transform){ .transpose = transform.transpose }, picture);
+	struct resolution untrimmed = untrimmed_size(transform, picture);
 
 	return bounds.left < size.width && bounds.top < size.height &&
 	       bounds.right <= untrimmed.width && bounds.bottom <= untrimmed.height;
@@ -114,7 +118,14 @@ static int make_cover(const struct layout *picture, const struct edit_settings *
 		      struct transform transform, struct cover *cover, struct error *error)
 {
 	struct resolution size = transform_size(transform, picture);
+	struct resolution doubt = { 0 };
 
+	/* Without any edit, a camera's Orientation is left to the viewer, which trims nothing. A
+	 * region may have been read off such a picture. */
+	if (settings->rotate == ROTATE_0 && settings->flip == FLIP_NONE)
+		doubt = (struct resolution){ untrimmed_size(transform, picture).width - size.width,
+					     untrimmed_size(transform, picture).height -
+						     size.height };
 	/* Rows that are out of their place would be seen beside the mask. */
 	if (picture->has_surplus)
 		return FAIL(error, -EBADMSG, "the picture runs into the next one.");
@@ -129,7 +140,7 @@ static int make_cover(const struct layout *picture, const struct edit_settings *
 				    "Correct its region, or the camera's resolution.",
 				    mask->name, ceil(bounds.right), ceil(bounds.bottom), size.width,
 				    size.height);
-		cover_add(cover, mask);
+		cover_add(cover, mask, doubt);
 	}
 	return 0;
 }

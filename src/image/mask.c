@@ -16,11 +16,12 @@ int cover_init(struct cover *cover, struct resolution picture, struct resolution
 	return cover->grid.cells ? 0 : -ENOMEM;
 }
 
-void cover_add(struct cover *cover, const struct mask *mask)
+void cover_add(struct cover *cover, const struct mask *mask, struct resolution doubt)
 {
 	/* Where colour has fewer samples than brightness, encoders and viewers blend it across the
 	 * edge of a unit, by half a sample. */
-	struct resolution margin = { cover->grid.cell.width / 16, cover->grid.cell.height / 16 };
+	struct resolution margin = { doubt.width + cover->grid.cell.width / 16,
+				     doubt.height + cover->grid.cell.height / 16 };
 
 	region_mark(&mask->region, margin, (uint8_t)(1 << mask->style), &cover->grid);
 	cover->has_tiles |= mask->style == MASK_PIXELATE;

@@ -39,7 +39,8 @@ static inline void cover_clear(struct cover *cover)
 /* Begins a cover without masks, for a picture of that size. -ENOMEM. */
 MUST_CHECK int cover_init(struct cover *cover, struct resolution picture, struct resolution unit);
 
-void cover_add(struct cover *cover, const struct mask *mask);
+/* The region may be out of its place by up to `doubt` pixels. */
+void cover_add(struct cover *cover, const struct mask *mask, struct resolution doubt);
 
 /* Whether a mask covers any unit in that row. */
 bool cover_touches_row(const struct cover *cover, unsigned row);

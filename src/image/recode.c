@@ -7,6 +7,8 @@
 #include "image/paint.h"
 #include "image/plane.h"
 
+#include <jerror.h>
+
 #define MIB ((size_t)1024 * 1024)
 
 struct component {
@@ -24,6 +26,8 @@ struct recoding {
 	j_decompress_ptr decoder;
 	struct scan scan;
 	struct jpeg_progress_mgr progress;
+	void (*emit_message)(j_common_ptr jpeg, int level); /* the compressor's own */
+	int surplus; /* what scan_check_surplus() has said of what libjpeg skipped */
 	struct component components[MAX_COMPONENTS];
 	jvirt_barray_ptr handles[MAX_COMPONENTS];
 };
@@ -39,6 +43,21 @@ static void on_progress(j_common_ptr jpeg)
 
 	if (*recoding->options->limits.withdrawn || recoding->output->size > IMAGE_MAX_BYTES)
 		jpeg->err->error_exit(jpeg);
+}
+
+static void on_message(j_common_ptr jpeg, int level)
+{
+	struct recoding *recoding = recoding_of(jpeg);
+
+	if (jpeg->err->msg_code == JWRN_EXTRANEOUS_DATA && recoding->scan.refuses_surplus &&
+	    recoding->surplus == 0) {
+		const uint8_t *end = recoding->decoder->src->next_input_byte;
+		ptrdiff_t skipped =
+			MIN((ptrdiff_t)jpeg->err->msg_parm.i[0], end - recoding->picture->start);
+
+		recoding->surplus = scan_check_surplus(end - skipped, end, recoding->error);
+	}
+	recoding->emit_message(jpeg, level);
 }
 
 /* Stands in for the memory manager's access_virt_barray(). */
@@ -185,7 +204,11 @@ static int transcode(j_compress_ptr jpeg, void *arg)
 	TRY(check_picture(recoding, is_indexed));
 	if (is_indexed)
 		TRY(scan_index(&recoding->scan));
+	recoding->emit_message = jpeg->err->emit_message;
+	jpeg->err->emit_message = on_message;
 	jvirt_barray_ptr *arrays = is_indexed ? NULL : jpeg_read_coefficients(decoder);
+	jpeg->err->emit_message = recoding->emit_message;
+	TRY(recoding->surplus);
 
 	set_parameters(recoding, jpeg);
 	jpeg_write_coefficients(jpeg, recoding->handles);
@@ -202,7 +225,8 @@ int recode(const struct layout *picture, const struct recode_options *options, s
 				     options,
 				     output,
 				     error,
-				     .scan = { picture, options->limits.withdrawn, .error = error },
+				     .scan = { picture, options->limits.withdrawn, error,
+					       .refuses_surplus = options->cover },
 				     .progress.progress_monitor = on_progress };
 
 	int r = compressor_run(transcode, &recoding, output, error);

@@ -11,6 +11,7 @@ struct reader {
 	const char *text;
 	const char *at;
 	struct error *error;
+	bool has_unit; /* of the last number */
 };
 
 /* Points are often written in parentheses, which say nothing more. */
@@ -58,10 +59,11 @@ static int read_coordinate(struct reader *reader, struct coordinate *ret)
 		return refuse(reader);
 
 	if (take(reader, "%")) {
+		reader->has_unit = true;
 		*ret = (struct coordinate){ .percent = (uint32_t)number };
 		return 0;
 	}
-	take(reader, "px");
+	reader->has_unit = take(reader, "px");
 	*ret = (struct coordinate){ .pixels = (uint32_t)number };
 	return 0;
 }
@@ -76,11 +78,17 @@ static int finish_rectangle(struct reader *reader, struct coordinate width, stru
 {
 	struct region_point first = region->points[0];
 	struct coordinate height = { 0 };
+	bool may_be_percent =
+		!reader->has_unit && width.pixels > 0 && width.pixels <= 100 * COORDINATE_ONE;
 
 	TRY(read_coordinate(reader, &height));
 	skip_blanks(reader);
 	if (*reader->at || region->point_count != 1)
 		return refuse(reader);
+	/* To ImageMagick, 25x100% is a quarter of the width. */
+	if (may_be_percent && height.percent > 0)
+		return FAIL(reader->error, -EINVAL,
+			    "the width could be in pixels or percent; write px or %% after it");
 	struct region_point last = { sum_of(first.x, width), sum_of(first.y, height) };
 	*region = (struct region){ 4,
 				   true,
@@ -145,7 +153,7 @@ int region_parse(const char *text, struct region *ret, struct error *error)
 {
 	struct region region = { 0 };
 
-	TRY(read_points(&(struct reader){ text, text, error }, &region));
+	TRY(read_points(&(struct reader){ text, text, .error = error }, &region));
 	TRY(check_shape(&region, error));
 	*ret = region;
 	return 0;

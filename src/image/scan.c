@@ -69,6 +69,19 @@ static int lost_data(const struct scan *scan)
 	return FAIL(scan->error, -EBADMSG, "the picture has lost a part of its data.");
 }
 
+/* Webcams leave a few stray bytes before a marker, or any number of the same byte. */
+#define STRAY_BYTES_MAX 64
+
+int scan_check_surplus(const uint8_t *start, const uint8_t *end, struct error *error)
+{
+	unsigned changes = 0;
+
+	for (const uint8_t *at = start + 1; at < end; at++)
+		if (at[0] != at[-1] && ++changes > STRAY_BYTES_MAX)
+			return FAIL(error, -EBADMSG, "the picture runs into the next one.");
+	return 0;
+}
+
 int scan_take_interval(struct scan *scan, const uint8_t **start, const uint8_t **end)
 {
 	const uint8_t *last = scan->picture->coded_end;
@@ -114,6 +127,10 @@ static int read_on(struct scan *scan, unsigned row)
 			block->dc = component->dc =
 				(JCOEF)(component->dc + block->coded.difference);
 		}
+		if (scan->refuses_surplus &&
+		    scan_restarts_at(scan, row * scan->units.width + column + 1))
+			TRY(scan_check_surplus(scan->data + scan->at / 8,
+					       scan->data + scan->end / 8, scan->error));
 	}
 	return 0;
 }

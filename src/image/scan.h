@@ -30,6 +30,7 @@ struct scan {
 	const struct layout *picture;
 	const atomic_bool *withdrawn;
 	struct error *error;
+	bool refuses_surplus; /* see scan_check_surplus() */
 
 	j_decompress_ptr decoder;
 	struct scan_component *components;
@@ -43,7 +44,7 @@ struct scan {
 	uint32_t at, end; /* in bits: the next block, and the end of its interval */
 };
 
-/* Set the first three fields, and zero the others. -EAGAIN for a picture that only libjpeg can
+/* Set the first four fields, and zero the others. -EAGAIN for a picture that only libjpeg can
  * read. */
 MUST_CHECK int scan_open(struct scan *scan, j_decompress_ptr decoder);
 
@@ -61,3 +62,7 @@ MUST_CHECK int scan_take_interval(struct scan *scan, const uint8_t **start, cons
 /* Reads the whole picture into each component's `index`, which is a sixteenth of the size of its
  * coefficients. Reading may then begin anew, after which only the index's `dc` is valid. */
 MUST_CHECK int scan_index(struct scan *scan);
+
+/* Looks at the bytes that are left over after an interval's last unit. -EBADMSG if they are more of
+ * a picture: rows are then out of their place, and would be seen beside a mask. */
+MUST_CHECK int scan_check_surplus(const uint8_t *start, const uint8_t *end, struct error *error);

@@ -217,7 +217,8 @@ int splice_edits(const struct layout *picture, const struct recode_options *opti
 {
 	struct splicing splicing = {
 		options,
-		.scan = { picture, options->limits.withdrawn, .error = error },
+		.scan = { picture, options->limits.withdrawn, error,
+			  .refuses_surplus = options->cover },
 		.writer.output = output,
 	};
 	size_t size = output->size;

@@ -20,7 +20,9 @@ void pipeline_give_ids(struct pipeline *pipeline)
 
 static void offer_from_memory(struct new_picture *picture)
 {
-	if (!picture->was_offered && picture->item.content)
+	/* A picture that lacks a newer mask is for the store alone. */
+	if (!picture->was_offered && picture->item.content &&
+	    picture->view_number == capture_view_number(picture->pipeline->capture))
 		uplinks_offer(picture->pipeline->uplinks, &picture->item);
 	picture->was_offered = true;
 }
@@ -177,6 +179,7 @@ int new_picture_grab(struct new_picture *picture)
 	bool is_stuck = store_is_stuck(pipeline->store);
 
 	picture->item.content = frame.image.jpeg;
+	picture->view_number = capture_view_number(pipeline->capture);
 	pipeline->in_memory++;
 	pipeline->bytes_in_memory += bytes;
 	task_timer_set(&picture->disk_timeout, is_stuck ? 0 : STORE_STUCK_AFTER);

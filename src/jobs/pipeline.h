@@ -31,7 +31,8 @@ struct new_picture {
 	struct error error;
 	bool is_promised;
 	bool is_writing;
-	bool was_offered; /* to the uplinks, from memory */
+	uint64_t view_number; /* see capture_view_number() */
+	bool was_offered;     /* to the uplinks, from memory */
 	struct list unnumbered;
 	struct task_timer disk_timeout;
 };
@@ -39,7 +40,7 @@ struct new_picture {
 /* It does not wait. `note` may be NULL. The picture's id is 0 until the store knows its ids, as it
  * does not early in a rebuild. -E2BIG for a note that is too long, -ESHUTDOWN. */
 MUST_CHECK int new_picture_begin(struct pipeline *pipeline, enum trigger trigger, const char *note,
-			      struct new_picture **ret, struct error *error);
+				 struct new_picture **ret, struct error *error);
 struct new_picture *new_picture_ref(struct new_picture *picture);
 void new_picture_unref(struct new_picture *picture);
 DEFINE_CLEANUP(struct new_picture *, new_picture_unref)
@@ -50,7 +51,8 @@ MUST_CHECK int new_picture_grab(struct new_picture *picture); /* within the came
 MUST_CHECK int new_picture_await_id(struct new_picture *picture);
 MUST_CHECK int new_picture_store(struct new_picture *picture);
 
-/* Spawns the shielded task "store:ID", which awaits the id and stores the picture. The caller owns *ret. */
+/* Spawns the shielded task "store:ID", which awaits the id and stores the picture. The caller owns
+ * *ret. */
 MUST_CHECK int new_picture_spawn_write(struct new_picture *picture, struct task **ret);
 
 /* Returns `code`. A failure, as opposed to a cancel, is described in the picture's `error`, and is

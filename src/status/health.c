@@ -103,6 +103,7 @@ int health_list_problems(const struct health *health, problem_fn *visit, void *a
 		TRY(tell(&visitor, WRONG_CLOCK));
 	for (size_t i = 0; i < health->held_back->count; i++)
 		TRY(tell(&visitor, health->held_back->mistakes[i].text));
+	TRY(tell(&visitor, problem_text(&health->refused_reload)));
 	TRY(list_jobs(health, &visitor));
 	TRY(hook_list_problems(health->hooks, visit, arg));
 	FOR_EACH_UPLINK (uplink, health->uplinks)

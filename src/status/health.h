@@ -28,6 +28,7 @@ struct health {
 	const struct profile_choice *profile;
 	struct hook_list *hooks;
 	msec_t started_at;
+	struct problem refused_reload;
 
 	/* Of the present configuration. */
 	const char *name;

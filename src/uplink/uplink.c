@@ -85,6 +85,13 @@ void uplinks_offer(struct uplinks *uplinks, const struct item *item)
 	task_event_pulse(&uplinks->changed);
 }
 
+void uplinks_drop_unstored(struct uplinks *uplinks)
+{
+	FOR_EACH_UPLINK (uplink, uplinks)
+		item_clear(&uplink->unstored);
+	item_clear(&uplinks->unstored.item);
+}
+
 const struct unstored *uplinks_unstored(const struct uplinks *uplinks)
 {
 	return uplinks->unstored.item.content ? &uplinks->unstored : NULL;
@@ -209,6 +216,18 @@ void uplinks_describe_accounts(const struct uplink_settings *all, size_t count,
 	}
 }
 
+/* A server may want a header with the camera's name in any request, so none is left out. */
+static int probe(struct transport *transport, const char *url, const char *camera,
+		 struct error *finding)
+{
+	struct picture sample = { .taken = date_from_unix(clock_wall()),
+				  .trigger = TRIGGER_REQUEST };
+
+	picture_name(&sample, camera);
+	TRY(transport_fill_headers(transport, &sample));
+	return transport_type_of(transport->settings)->probe(transport, url, finding);
+}
+
 int uplink_probe(const struct uplink *uplink, const char *camera, struct error *finding)
 {
 	CLEANUP(refcount_unrefp) struct refcount *config = refcount_ref(uplink->config);
@@ -223,7 +242,7 @@ int uplink_probe(const struct uplink *uplink, const char *camera, struct error *
 	if (r == -ENODATA)
 		return FAIL(finding, 0, "its host depends on the picture, so only one can try it.");
 	TRY(r);
-	r = WAIT_FOR_MS(timeout, transport_probe(&transport, url, camera, finding));
+	r = WAIT_FOR_MS(timeout, probe(&transport, url, camera, finding));
 	if (r == -ETIME)
 		return FAIL(finding, -ETIMEDOUT, "no answer within %s. Check the server.",
 			    duration_format(timeout).text);

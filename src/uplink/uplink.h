@@ -58,6 +58,9 @@ struct unstored {
 /* Lends it until the caller next waits. NULL if the newest picture is stored. */
 const struct unstored *uplinks_unstored(const struct uplinks *uplinks);
 
+/* For when that picture shows what must no longer be shown. */
+void uplinks_drop_unstored(struct uplinks *uplinks);
+
 /* For one uplink or, without a name, for all: ends any pause, and waits until the rejected pictures
  * are queued again. With `breaks_stalls`, a transfer in which nothing moves for a few seconds
  * begins anew. */

@@ -67,7 +67,9 @@ class Configuration(harness.Test):
 
         for name in re.findall(r"_file = /etc/camd/(.*)", shipped):
             (self.folder / name).write_text("secret\n")
-        self.config.write_text(re.sub(r"(?m)^#(?=\S)", "", shipped).replace("/etc/camd/", ""))
+        # The light has either a line or commands.
+        examples = re.sub(r"(?m)^#(?!on = curl|off = curl|logo = )(?=\S)", "", shipped)
+        self.config.write_text(examples.replace("/etc/camd/", ""))
         self.assertIn("Uplink    nas", self.camd_with("--check", status=0).stdout)
 
     def test_help_and_version_need_no_configuration(self):

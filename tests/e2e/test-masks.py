@@ -71,7 +71,22 @@ class Masks(harness.Test):
         self.camctl("reload")
         self.config.write_text(plain + "[mask garden]\n")
         self.assertIn("has no region", harness.run("camctl", "-s", self.socket, "reload").stderr)
+        self.assertRegex(self.problems(), "reload was refused.*has no region")
         self.assertEqual(rows_of(self.snap()[0].read_bytes()), [b"\0" * 32 + b"\xff" * 32] * 32)
+        self.config.write_text(plain)
+        self.camctl("reload")
+        self.assertEqual(self.problems(), "")
+
+    def test_a_picture_in_memory_is_not_sent_once_a_mask_has_come(self):
+        self.show(white(64, 32))
+        self.store.touch()
+        self.server.stop()
+        self.start("uplink.nas.mode=latest")
+        self.camctl("snap", status=1)
+        self.assertEqual(self.pending(), {"nas": 1})
+        self.config.write_text(self.config.read_text() + "[mask garden]\nregion = 0,0 50%x100%\n")
+        self.camctl("reload")
+        self.assertEqual(self.pending(), {"nas": 0})
 
     def test_camd_does_not_start_with_a_mistake_in_a_mask(self):
         self.configure()

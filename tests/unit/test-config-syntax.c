@@ -252,6 +252,9 @@ TEST(an_editors_leavings_are_passed_over_and_a_misnamed_drop_in_is_named)
 	scratch_write(CONFIG_FILE ".d/a.ini", "\xef\xbb\xbf[ Mask a]\r\nregion = 0,0 9x9");
 	assert_null(TRY_LOAD(""));
 	assert_contains(load_reports(), "a.ini: its mask would not apply");
+	scratch_write(CONFIG_FILE ".d/masks.txt", "[mask a]");
+	assert_null(TRY_LOAD(""));
+	assert_contains(load_reports(), "masks.txt: its mask would not apply");
 }
 
 TEST(a_file_in_utf16_is_recognised)

@@ -248,6 +248,9 @@ TEST(all_of_a_region_is_black_and_what_is_away_from_it_stays)
 		struct recipe recipe = trial.recipe;
 		unsigned factor = MAX(MAX(recipe.sampling.width, recipe.sampling.height),
 				      recipe.colour_sampling.width);
+		bool may_be_trimmed = trial.orientation != 1 && trial.settings.rotate == ROTATE_0 &&
+				      trial.settings.flip == FLIP_NONE;
+		double reach = (may_be_trimmed ? 16.5 : 8.5) * factor;
 
 		for (unsigned y = 0; y < before.size.height; y++)
 			for (unsigned x = 0; x < before.size.width; x++) {
@@ -257,7 +260,7 @@ TEST(all_of_a_region_is_black_and_what_is_away_from_it_stays)
 
 				if (is_inside(&trial, x, y))
 					is_same = memcmp(pixel_at(&blended, x, y), "\0\0", 3) == 0;
-				else if (distance_to_corners(&trial, x, y) <= 8.5 * factor)
+				else if (distance_to_corners(&trial, x, y) <= reach)
 					is_same |= is_black;
 				assert_that(is_same, "round %u, at %u,%u", round, x, y);
 			}
@@ -365,12 +368,50 @@ TEST(a_picture_that_cannot_be_masked_or_cropped_is_refused)
 
 TEST(a_frame_that_runs_into_the_next_is_damaged)
 {
-	CLEANUP(blob_unrefp)
-	struct blob *jpeg = accepted((struct recipe){ .size = { 32, 192 }, .restart_interval = 2 });
+	static const struct recipe recipes[] = {
+		{ .size = { 32, 192 }, .restart_interval = 2 },
+		{ .size = { 32, 192 } },
+		{ .size = { 32, 192 }, .own_tables = true },
+		{ .size = { 32, 192 }, .progressive = true },
+	};
+	struct edit_settings settings = masking("0,0 8x8", MASK_BLACK);
 
-	/* With the height of four rows, the picture has eight rows too many. */
-	jpeg->data[jpeg_find(jpeg, MARKER_SOF0) + 6] = 64;
-	assert_refused(jpeg, edit_request_of(masking("0,0 8x8", MASK_BLACK)), EBADMSG, "runs into");
+	FOR_EACH_CASE (recipe, recipes)
+		for (settings.flip = FLIP_NONE; settings.flip <= FLIP_HORIZONTAL; settings.flip++) {
+			CLEANUP(blob_unrefp) struct blob *jpeg = accepted(*recipe);
+			size_t header = jpeg_find(jpeg, recipe->progressive ? 0xc2 : MARKER_SOF0);
+
+			/* With the height of four rows, the picture has eight rows too many. */
+			jpeg->data[header + 6] = 64;
+			assert_refused(jpeg, edit_request_of(settings), EBADMSG, "runs into");
+		}
+}
+
+TEST(padding_before_the_end_is_no_damage)
+{
+	for (int is_progressive = 0; is_progressive < 2; is_progressive++) {
+		static const uint8_t zeros[4096];
+		CLEANUP(blob_unrefp)
+		struct blob *jpeg = accepted(
+			(struct recipe){ .size = { 32, 32 }, .progressive = is_progressive });
+
+		jpeg_splice(jpeg, jpeg->size - 2, 0, zeros, sizeof(zeros));
+		CLEANUP(pixels_clear)
+		struct pixels pixels = edited_pixels(jpeg, masking("0,0 8x8", MASK_BLACK));
+		assert_memory_equal(pixel_at(&pixels, 0, 0), "\0\0", 3);
+	}
+}
+
+TEST(a_region_that_was_read_off_the_unedited_picture_is_covered)
+{
+	CLEANUP(blob_unrefp) struct blob *jpeg = accepted((struct recipe){ .size = { 64, 72 } });
+
+	/* Turning it upright trims eight rows from the top, so what was at 34 is at 26. */
+	exif_insert(jpeg, (struct exif_recipe){ .orientation = 3 });
+	CLEANUP(pixels_clear)
+	struct pixels pixels = edited_pixels(jpeg, masking("20,34 8x8", MASK_BLACK));
+	assert_int_equal(pixels.size.height, 64);
+	assert_memory_equal(pixel_at(&pixels, 20, 26), "\0\0", 3);
 }
 
 TEST(a_caption_that_cannot_be_made_costs_no_picture)
@@ -496,6 +537,8 @@ int main(void)
 		cmocka_unit_test(no_metadata_that_could_show_the_scene_is_left),
 		cmocka_unit_test(a_crop_is_the_same_pixels_and_shows_no_more_than_its_rectangle),
 		cmocka_unit_test(a_crop_past_the_edge_gives_what_there_is),
+		cmocka_unit_test(padding_before_the_end_is_no_damage),
+		cmocka_unit_test(a_region_that_was_read_off_the_unedited_picture_is_covered),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

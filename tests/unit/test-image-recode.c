@@ -296,7 +296,7 @@ TEST(a_splice_of_masks_and_layers_gives_the_same_picture)
 			struct mask mask = { .style = region == regions ? way % 2 : MASK_BLACK };
 
 			assert_ok(region_parse(*region, &mask.region, &error));
-			cover_add(&cover, &mask);
+			cover_add(&cover, &mask, (struct resolution){ 0 });
 		}
 		assert_ok(splice_edits(&layout, &options, spliced, &error));
 		assert_ok(recode(&layout, &options, whole, &error));

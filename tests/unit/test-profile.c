@@ -4,6 +4,7 @@
 #include "support/zone.h"
 
 #define NOON utc(2026, 6, 1, 12, 0, 0) /* of a Monday */
+#define MASK "[mask a]\nregion = 0,0 9x9\n"
 #define NIGHT "[profile night]\nhours = 20:00..06:00\n"
 
 WRAP(clock_wall);
@@ -118,10 +119,17 @@ TEST(mistakes_are_named_on_their_line)
 	assert_mistake(NIGHT "camera.source = command", 3, "needs a command");
 	assert_mistake(NIGHT "snapshot.hours = sunrise..sunset", 3, "latitude");
 	assert_mistake("[profile night]\nhours = sunset..sunrise", 2, "latitude");
-	assert_mistake(NIGHT "camera.rotate = 90\n[mask a]\nregion = 0,0 9x9", 3,
+	assert_mistake(NIGHT "camera.rotate = 90\n" MASK, 3, "there are masks");
+	assert_mistake(NIGHT "camera.resolution = 64x64\n" MASK, 3, "there are masks");
+	assert_mistake(NIGHT "camera.control.zoom_absolute = 3\n" MASK, 3, "there are masks");
+	assert_mistake(
+		NIGHT
+		"camera.arguments = --roi 0,0,1,1\n[camera]\narguments = --roi 0,0,.5,1\n" MASK,
+		3, "there are masks");
+	assert_mistake(NIGHT "camera.arguments = --gain 2\n[camera]\narguments = --hflip\n" MASK, 3,
 		       "there are masks");
-	assert_mistake(NIGHT "camera.resolution = 64x64\n[mask a]\nregion = 0,0 9x9", 3,
-		       "there are masks");
+	LOAD(NIGHT
+	     "camera.control.gain = 3\ncamera.arguments = --hflip --gain 2\n[camera]\narguments = --hflip\n" MASK);
 	assert_mistake("[profile auto]", 1, "another name");
 	assert_mistake("[profile]", 1, "as in [profile night]");
 }

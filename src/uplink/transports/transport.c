@@ -31,18 +31,6 @@ int transport_fill_headers(struct transport *transport, const struct picture *pi
 	return headers ? template_fill_headers(headers, picture, &transport->headers) : 0;
 }
 
-/* A server may want a header with the camera's name in any request, so none is left out. */
-int transport_probe(struct transport *transport, const char *url, const char *camera,
-		    struct error *finding)
-{
-	struct picture sample = { .taken = date_from_unix(clock_wall()),
-				  .trigger = TRIGGER_REQUEST };
-
-	picture_name(&sample, camera);
-	TRY(transport_fill_headers(transport, &sample));
-	return transport_type_of(transport->settings)->probe(transport, url, finding);
-}
-
 int transport_open_worker(struct transport *transport)
 {
 	return transport->worker ? 0 : task_worker_new("camd-uplink", &transport->worker);

@@ -101,10 +101,6 @@ static inline int remote_file_result(int remote)
 MUST_CHECK int transport_deliver(struct transport *transport, struct upload *upload,
 				 struct error *error);
 
-/* Calls the transport's `probe`, with the headers of a made-up picture from that camera. */
-MUST_CHECK int transport_probe(struct transport *transport, const char *url, const char *camera,
-			       struct error *finding);
-
 /* Where the body goes before it is renamed. The caller frees the URL; NULL if memory ran out. */
 char *upload_temporary_url(const struct upload *upload);
 
