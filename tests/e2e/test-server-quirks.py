@@ -161,6 +161,31 @@ class Obstacles(Test):
             self.assertEqual(list(self.far.files), [f"/{name}" for name in names])
             self.assertEqual(self.far.calls.count("MOVE"), moves)
 
+    def test_the_repeat_of_a_move_that_worked_costs_neither_the_file_nor_later_renames(self):
+        def quirk(request):
+            """As rclone, whose answer to the first MOVE is lost."""
+            files, calls = self.far.files, self.far.calls
+            target = urllib.parse.urlsplit(request.headers.get("Destination", "")).path
+            if request.command == "MOVE" and calls.count("MOVE") == 1:
+                files[target] = files.pop(request.path)
+            if request.path in files or request.command not in ("MOVE", "DELETE"):
+                return None
+            if request.command == "DELETE":
+                return (404,)
+            if target in files and request.headers["Overwrite"] == "F":
+                return (412,)
+            files.pop(target, None)
+            return (403,)
+
+        for mode, path, puts in (("archive", "", 1), ("latest", "cam.jpg", 2)):
+            with self.subTest(mode):
+                self.use(Dav(quirk), "type=webdav", f"mode={mode}", path=path)
+                self.camctl("commit")
+                self.assertEqual(self.far.calls.count("PUT"), puts)
+                self.assertEqual([name[-4:] for name in self.far.files], [".jpg"])
+                self.camctl("commit")
+                self.assertEqual(self.far.calls[-1], "MOVE")
+
     def test_a_move_that_lands_in_another_place_is_no_delivery(self):
         def quirk(request):
             if request.command != "MOVE":

@@ -122,6 +122,7 @@ static int check_arrival(struct transport *transport, struct upload *upload, str
 	int remote = http_compare(transport, upload, error);
 	TRY(remote);
 	transport->is_path_proven = remote == REMOTE_SAME;
+	transport->cannot_move = !transport->is_path_proven;
 	return transport->is_path_proven ? 0 : BAD_DESTINATION;
 }
 
@@ -157,6 +158,15 @@ static int move(struct transport *transport, const char *from, struct upload *up
 	return http_add_explanation(&response, -EPROTO, error);
 }
 
+static int is_gone(struct transport *transport, const char *url, struct error *error)
+{
+	struct http_response response;
+
+	TRY(transport_send_http(transport, &(struct http_request){ "HEAD", .url = url }, &response,
+				error));
+	return response.status == 404;
+}
+
 /* Where the name holds another file, the next upload replaces the temporary file. Where it holds
  * this upload, moving onto it clears the temporary file away, and needs no right to delete. */
 static int rename_into_place(struct transport *transport, const char *from, struct upload *upload,
@@ -167,6 +177,10 @@ static int rename_into_place(struct transport *transport, const char *from, stru
 	if (r != NAME_MAY_BE_TAKEN)
 		return r;
 	int remote = http_compare(transport, upload, error);
+	/* libcurl repeats a MOVE whose answer was lost. One more would delete the picture. */
+	r = remote == REMOTE_SAME ? is_gone(transport, from, error) : false;
+	if (r != false)
+		return MIN(r, 0);
 	if (remote == REMOTE_SAME || remote == REMOTE_PARTIAL)
 		return move(transport, from, upload, true, error);
 	return remote_file_result(remote);
@@ -175,12 +189,10 @@ static int rename_into_place(struct transport *transport, const char *from, stru
 /* A MOVE onto a file deletes that first, and may fail afterwards. This fills the gap. */
 static int restore(struct transport *transport, struct upload *upload)
 {
-	struct http_response response;
 	struct error ignored = { 0 };
+	int r = is_gone(transport, upload->url, &ignored);
 
-	TRY(transport_send_http(transport, &(struct http_request){ "HEAD", .url = upload->url },
-				&response, &ignored));
-	return response.status == 404 ? put(transport, upload, &ignored) : 0;
+	return r > 0 ? put(transport, upload, &ignored) : r;
 }
 
 /* Behind a proxy that changes the path too, no MOVE can name the place. */
@@ -191,10 +203,11 @@ static int put_in_place_of_move(struct transport *transport, const char *tempora
 
 	int r = put(transport, upload, error);
 	TRY(r);
-	transport->cannot_move = true;
-	return transport_send_http(transport, &(struct http_request){ "DELETE", .url = temporary },
-				   &response, error)
-		       ?: r;
+	TRY(transport_send_http(transport, &(struct http_request){ "DELETE", .url = temporary },
+				&response, error));
+	/* With the temporary file gone, what failed was only the repeat of a MOVE that worked. */
+	transport->cannot_move |= response.status != 404;
+	return r;
 }
 
 /* Nextcloud and ownCloud never show a partial file. But a MOVE onto a file deletes its shares. */
