@@ -121,7 +121,7 @@ static void report_outcome(struct daemon *daemon, const struct reloaded *outcome
 	for (size_t i = outcome->message_count; result == -EINVAL && i-- > 0;)
 		if (outcome->messages[i].is_mistake)
 			FAIL(&problem->cause, 0,
-			     "The last reload was refused, and the earlier settings hold: %s",
+			     "The last reload was refused, and the earlier settings hold until one succeeds: %s",
 			     outcome->messages[i].text);
 	task_event_pulse(&daemon->figures.changed);
 }

@@ -1,5 +1,5 @@
-/* The gate that every item passes on its way to a server. It decides when the server may be sent to: one
- * item at a time, commits first, and none during a pause. */
+/* The gate that every item passes on its way to a server. It decides when the server may be sent
+ * to: one item at a time, commits first, and none during a pause. */
 #include "base/units.h"
 #include "uplink/internal.h"
 

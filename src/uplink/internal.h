@@ -45,7 +45,7 @@ struct recent {
 	int64_t requeued;  /* how many of the next pictures have been rejected before */
 	unsigned stalls;   /* that flushes have broken off, since the last delivery */
 	bool is_skipping;  /* the last picture's file was gone */
-	bool has_renamed; /* a picture, and said so */
+	bool has_renamed;  /* a picture, and said so */
 	bool is_expiring;  /* pictures have expired, and the sender has not caught up since */
 	msec_t expiry_at;
 	bool has_sent_unstored;

@@ -124,10 +124,18 @@ static int serve_input(void)
 	return task_join(reader);
 }
 
+static void refuse_overrun(struct task_timer *timer)
+{
+	(void)timer;
+	REQUIRE(false);
+}
+
 static int run_main(void *arg)
 {
 	(void)arg;
-	run.daemon = (struct daemon){ .rereader.sources = &sources, .notifier.fd = -1 };
+	run.daemon = (struct daemon){ .rereader.sources = &sources,
+				      .notifier.fd = -1,
+				      .cleanup_limit.fire = refuse_overrun };
 	int r = parts_make(&run.daemon, config) ?: serve_input();
 	parts_free(&run.daemon);
 	return r;

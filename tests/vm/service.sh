@@ -70,6 +70,8 @@ configure 20-mistake <<<$'[snapshot]\nintervall = 5s'
 check "a reload with a mistake fails" eval '! systemctl reload camd 2>/dev/null'
 rm /etc/camd/camd.conf.d/20-mistake.conf
 check "the same process goes on" unit_is ActiveState=active "MainPID=$pid"
+check "status says why" status_has 'reload was refused'
+check "the next reload succeeds" systemctl reload camd
 check "it is healthy" eventually status_has '"healthy": true'
 
 edit_unit watchdog <<<$'[Service]\nWatchdogSec=15s\nRestartSec=0'
