@@ -64,6 +64,14 @@ static int read_frame_header(struct parser *parser, uint8_t marker, const uint8_
 		unit_width = MAX(unit_width, sampling >> 4);
 		unit_height = MAX(unit_height, sampling & 15);
 	}
+	/* libjpeg can recode a picture whose samplings do not divide the unit, but not show it. */
+	for (size_t i = 0; parser->components > 1 && i < parser->components; i++) {
+		unsigned across = body[7 + 3 * i] >> 4;
+		unsigned down = body[7 + 3 * i] & 15;
+
+		if (across == 0 || down == 0 || unit_width % across != 0 || unit_height % down != 0)
+			return damaged(parser, "has a broken header");
+	}
 	layout->unit = (struct resolution){ 8 * unit_width, 8 * unit_height };
 	parser->units = divide_up(layout->size.width, layout->unit.width) *
 			divide_up(layout->size.height, layout->unit.height);

@@ -387,6 +387,16 @@ TEST(a_frame_that_runs_into_the_next_is_damaged)
 		}
 }
 
+TEST(a_sampling_that_cannot_be_shown_is_refused_before_any_edit)
+{
+	CLEANUP(blob_unrefp)
+	struct blob *jpeg = jpeg_make((struct recipe){ .size = { 32, 32 }, .arithmetic = true });
+	struct image image;
+
+	jpeg->data[jpeg_find(jpeg, 0xc9) + 14] = 0x13;
+	assert_fails(image_accept(jpeg->data, jpeg->size, &image, &(struct error){ 0 }), EBADMSG);
+}
+
 TEST(padding_before_the_end_is_no_damage)
 {
 	for (int is_progressive = 0; is_progressive < 2; is_progressive++) {
@@ -539,6 +549,7 @@ int main(void)
 		cmocka_unit_test(a_crop_past_the_edge_gives_what_there_is),
 		cmocka_unit_test(padding_before_the_end_is_no_damage),
 		cmocka_unit_test(a_region_that_was_read_off_the_unedited_picture_is_covered),
+		cmocka_unit_test(a_sampling_that_cannot_be_shown_is_refused_before_any_edit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
