@@ -1,5 +1,5 @@
 AC_PREREQ([2.71])
-AC_INIT([camd], [0.1.0])
+AC_INIT([camd], [0.2.0])
 AC_CONFIG_SRCDIR([src/task/task.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([buildinfo.h])
