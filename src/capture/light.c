@@ -47,7 +47,8 @@ enum light_state {
 struct light {
 	const struct light_settings *settings; /* the newest; NULL if there is no light */
 	struct refcount *config;
-	struct task *task;
+	struct task_group group;
+	struct task *task; /* that group's only member, or NULL */
 	struct task_event changed;
 	struct task_event *problem_changed;
 
@@ -249,10 +250,10 @@ static void on_task_end(void *arg)
 
 static void start_task(struct light *light)
 {
-	struct task_spec spec = { "light", run_light, light, on_task_end, .parent = tasks_main() };
+	struct task_spec spec = { "light", run_light, light, .release = on_task_end };
 
 	take_switch(light);
-	if (task_spawn(&spec, &light->task) >= 0)
+	if (task_group_spawn(&light->group, &spec, &light->task) >= 0)
 		return;
 	problem_raise(&light->off_problem, &(struct error){ "Light: there is no memory for it." });
 	task_event_pulse(light->problem_changed);
@@ -326,6 +327,7 @@ int light_new(struct task_event *problem_changed, struct light **ret)
 		.switch_deadline = FOREVER,
 		.lead_deadline = FOREVER,
 	};
+	task_group_open(&(*ret)->group);
 	return 0;
 }
 
@@ -336,14 +338,13 @@ void light_begin_grace(struct light *light, msec_t grace)
 	task_event_pulse(&light->changed);
 }
 
+/* Without settings the task ends by itself. A cancel would cut short an "off" that is under way. */
 void light_stop(struct light *light)
 {
 	light_configure(light, NULL, NULL);
-	if (!light->task)
-		return;
-
-	CLEANUP(task_endp) struct task *task = task_ref(light->task);
-	ignore_result(task_watch(task));
+	if (light->task)
+		ignore_result(task_watch(light->task));
+	task_group_end(&light->group);
 }
 
 void light_free(struct light *light)

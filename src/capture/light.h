@@ -1,6 +1,6 @@
 /* A light that is on for each picture. While one is configured it has a task, "light", which alone
- * switches it. That task is in no group and is not shielded: a stop neither cancels it nor gives it
- * grace, so it serves the commits that do get the grace, until light_stop(). */
+ * switches it. That task is in a group of the light's own, so that a stop leaves it to the commits
+ * that get the grace. */
 #pragma once
 
 #include "base/refcount.h"
@@ -8,7 +8,8 @@
 
 struct light;
 
-/* `problem_changed` is pulsed when light_problem() may have changed. */
+/* `problem_changed` is pulsed when light_problem() may have changed. The calling task owns the
+ * light's group, so only that task may stop and free the light. */
 MUST_CHECK int light_new(struct task_event *problem_changed, struct light **ret);
 
 /* Says that a stop has begun. From then on, pictures leave part of the grace to the camera. */

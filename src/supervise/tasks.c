@@ -21,10 +21,12 @@ static bool serves_caller(const struct task *task)
 	return task == task_current() || (parent && text_equal(parent, task_inspect(task).name));
 }
 
-/* The main task, or one that it keeps beside its groups. Nothing could start that task again. */
+/* The main task, or a child of it that no group supervises. Nothing could start that task again. */
 static bool is_part_of_daemon(const struct task *task)
 {
-	return !task_inspect(task).group;
+	struct task_info info = task_inspect(task);
+
+	return !info.group || (!info.group->supervises && task_find(info.parent) == tasks_main());
 }
 
 int supervisor_list_tasks(struct supervisor *supervisor,

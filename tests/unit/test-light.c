@@ -210,6 +210,18 @@ TEST(without_a_light_there_is_no_task_and_no_wait)
 	assert_string_equal(doctor().part, "");
 }
 
+TEST(the_task_is_in_a_group_and_no_user_can_cancel_it)
+{
+	struct error error = { 0 };
+
+	start(LINE);
+	assert_non_null(task_inspect(task_find("light")).group);
+	assert_fails(supervisor_cancel(running->supervisor, &(const char *){ "light" }, 1,
+				       "by a test", &error),
+		     EPERM);
+	assert_fails(supervisor_wait(running->supervisor, "light", &error), EDEADLK);
+}
+
 TEST(a_line_is_on_for_close_pictures_and_held_inactive_otherwise)
 {
 	lamps->high = true;
@@ -549,6 +561,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		light_test(without_a_light_there_is_no_task_and_no_wait),
+		light_test(the_task_is_in_a_group_and_no_user_can_cancel_it),
 		light_test(a_line_is_on_for_close_pictures_and_held_inactive_otherwise),
 		light_test(a_line_can_be_active_low),
 		light_test(the_lead_counts_from_when_the_light_is_on_and_is_not_the_cameras_time),
