@@ -306,7 +306,7 @@ static int develop(struct capture *capture, struct exposure *exposure,
 	CLEANUP(frame_clear) struct frame frame = { 0 };
 
 	TRY(check_scene(capture, exposure, error));
-	int r = camera_frame_to_image(&exposure->frame, capture->editor.worker, &frame.image, error)
+	int r = editor_convert(&capture->editor, &exposure->frame, &frame.image, error)
 			?: check_scene(capture, exposure, error)
 			?: edit_frame(capture, request, task_now_ms() - exposure_time(exposure),
 				      &frame, error);

@@ -48,6 +48,29 @@ size_t editor_spare_memory(void)
 	return (size_t)MIN(total / 2, SIZE_MAX);
 }
 
+static int describe_timeout(struct error *error)
+{
+	return FAIL(error, -ETIMEDOUT,
+		    "Cannot finish a picture within %s. Lower the resolution, or check the disk "
+		    "that holds the font.",
+		    duration_format(EDIT_TIMEOUT).text);
+}
+
+int editor_convert(struct editor *editor, const struct camera_frame *frame, struct image *ret,
+		   struct error *error)
+{
+	int r = WAIT_FOR_MS(EDIT_TIMEOUT, camera_frame_to_image(frame, editor->worker, ret, error));
+
+	return r == -ETIME ? describe_timeout(error) : r;
+}
+
+/* A call that has passed its deadline, such as a look at the lens, may still be reading the picture
+ * on the editor's thread. Edits are made in place, so they then queue up behind that call. */
+static bool may_edit_on_loop(const struct image *image, const struct edit_settings *settings)
+{
+	return image->jpeg->references == 1 && image_edit_is_quick(image, settings);
+}
+
 int editor_apply(struct editor *editor, const struct edit_settings *settings,
 		 struct refcount *config, const struct label *label, struct image *image,
 		 struct error *error)
@@ -60,7 +83,7 @@ int editor_apply(struct editor *editor, const struct edit_settings *settings,
 	call.request.limits.memory = editor->memory_limit;
 	call.image = image_take(image);
 
-	int r = image_edit_is_quick(&call.image, settings)
+	int r = may_edit_on_loop(&call.image, settings)
 			? edit_run(&call)
 			: WAIT_FOR_MS(EDIT_TIMEOUT,
 				      TASK_CALL(editor->worker, &call,
@@ -69,10 +92,7 @@ int editor_apply(struct editor *editor, const struct edit_settings *settings,
 	if (r == -ECANCELED || r == -EBADMSG)
 		return r;
 	if (r == -ETIME)
-		r = FAIL(error, -ETIMEDOUT,
-			 "Cannot finish a picture within %s. Lower the resolution, or check the "
-			 "disk that holds the font.",
-			 duration_format(EDIT_TIMEOUT).text);
+		r = describe_timeout(error);
 	else if (r < 0)
 		FAIL(error, r, "Cannot finish a picture: %s", error_text(&call.error, r));
 	/* Status says why even if the frame was only for the live view. The caller does the

@@ -5,6 +5,7 @@
 #include "base/problem.h"
 #include "base/refcount.h"
 #include "base/tasks.h"
+#include "camera/frame.h"
 #include "image/edit.h"
 
 struct editor {
@@ -14,6 +15,11 @@ struct editor {
 	struct framing framing; /* of that frame */
 	struct problem flaw;	/* why that frame lacks one of its edits, or was refused */
 };
+
+/* Waits while a frame of the stream is checked or encoded. The caller owns *ret, which is not yet
+ * masked. -EBADMSG, -ETIMEDOUT. */
+MUST_CHECK int editor_convert(struct editor *editor, const struct camera_frame *frame,
+			      struct image *ret, struct error *error);
 
 /* Edits `image` in place, and may wait. After a failure the image is empty, so that no unmasked
  * frame is left. -EBADMSG if the image proves damaged. */
