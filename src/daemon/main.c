@@ -193,9 +193,10 @@ int main(int argc, char **argv)
 		sources.file_may_be_missing = false;
 	}
 
-	enum exit_status status = run(&sources, mode, operand);
-	if (mode == MODE_RUN && (status == EXIT_BAD_CONFIG || status == EXIT_FAILED))
-		status = rescue_battery(status);
+	enum exit_status status =
+		mode == MODE_RUN && rescue_begin_run() ? EXIT_SLEEP : run(&sources, mode, operand);
+	if (mode == MODE_RUN)
+		status = rescue_end_run(status);
 	if (fflush(stdout) == 0 && !ferror(stdout))
 		return (int)status;
 	log_error("Cannot write the output: %m.");

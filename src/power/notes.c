@@ -13,6 +13,9 @@
 #define NUMBER_MAX ((int64_t)1 << 50)
 #define NOTES_SIZE (sizeof(FORMAT) + NUMBER_COUNT * 21 + 1 + ALARM_COMMAND_MAX)
 
+/* A run that lasts longer has had its chance to put the board to sleep. */
+#define SHORT_RUN (10 * MINUTE)
+
 static const char *folder_for(enum notes_for purpose)
 {
 	return getenv(purpose == NOTES_FOR_BOOT ? "STATE_DIRECTORY" : "RUNTIME_DIRECTORY") ?: "";
@@ -95,14 +98,42 @@ int notes_write(const struct notes *notes, enum notes_for purpose)
 	return replace(purpose, "sleep", text);
 }
 
+static void remove_file(enum notes_for purpose, const char *name)
+{
+	CLEANUP(closep) int folder = open_folder(purpose);
+
+	if (folder >= 0)
+		unlinkat(folder, name, 0);
+}
+
 void notes_remove(void)
 {
-	for (enum notes_for purpose = 0; purpose <= NOTES_FOR_BOOT; purpose++) {
-		CLEANUP(closep) int folder = open_folder(purpose);
+	remove_file(NOTES_FOR_RESTART, "sleep");
+	remove_file(NOTES_FOR_BOOT, "sleep");
+}
 
-		if (folder >= 0)
-			unlinkat(folder, "sleep", 0);
-	}
+/* The file has the number of crashes, and the uptime at which the last run began. */
+int64_t notes_begin_run(msec_t uptime)
+{
+	CLEANUP(closep) int folder = open_folder(NOTES_FOR_RESTART);
+	CLEANUP(blob_unrefp) struct blob *file = NULL;
+	int64_t crashes = 0;
+	msec_t began = 0;
+	char text[48];
+
+	bool has_crashed =
+		folder >= 0 && file_read(folder, "starts", sizeof(text), &file) >= 0 &&
+		sscanf((char *)file->data, "%15" SCNd64 " %15" SCNd64, &crashes, &began) == 2 &&
+		uptime - began < SHORT_RUN;
+	crashes = has_crashed ? crashes + 1 : 0;
+	text_format(text, sizeof(text), "%" PRId64 " %" PRId64 "\n", crashes, uptime);
+	ignore_result(replace(NOTES_FOR_RESTART, "starts", text));
+	return crashes;
+}
+
+void notes_end_run(void)
+{
+	remove_file(NOTES_FOR_RESTART, "starts");
 }
 
 int notes_ask_for_wake(msec_t uptime, bool is_set)

@@ -2,6 +2,7 @@
  *
  *	$STATE_DIRECTORY/sleep      for the next boot
  *	$RUNTIME_DIRECTORY/sleep    for a restart of camd within this boot
+ *	$RUNTIME_DIRECTORY/starts   while camd runs: how many runs before it have crashed
  *	$RUNTIME_DIRECTORY/wake     for systemd/camd-sleep: when the alarm is to ring
  *	$RUNTIME_DIRECTORY/refusal  from that script: why the board is still on
  *
@@ -34,6 +35,11 @@ MUST_CHECK int notes_write(const struct notes *notes, enum notes_for purpose);
 
 /* For a board that no longer sleeps. */
 void notes_remove(void);
+
+/* Notes that a run of camd begins at that uptime. Returns how many runs in a row have ended before
+ * it without notes_end_run(), each within ten minutes of its start. */
+int64_t notes_begin_run(msec_t uptime);
+void notes_end_run(void);
 
 /* Asks for the alarm at that uptime. With `is_set`, a timer board has it already. */
 MUST_CHECK int notes_ask_for_wake(msec_t uptime, bool is_set);

@@ -85,6 +85,29 @@ class Sleep(harness.Test):
         self.stop()
         self.assertEqual(status(), 78)
 
+    def test_a_camd_that_keeps_crashing_asks_for_a_sleep_in_place_of_a_start(self):
+        self.start_held()
+        self.camctl("stay-awake", "0")
+        notes = self.service()["RUNTIME_DIRECTORY"] / "sleep"
+        until(notes.exists)
+        self.stop()
+        if harness.run("camd", *self.arguments("camera.quality=fine"),
+                       environment=self.service()).returncode != 11:
+            self.skipTest("somebody keeps this machine awake")
+        request = notes.with_name("wake")
+        request.unlink()
+        # Without that file, no run can put the board to sleep in the ordinary way.
+        wired = self.folder / "wired"
+        settings = (*SLEEP, f"power.alarm_command=test -e {wired}")
+        for _ in range(8):
+            self.start(*settings, environment=self.service())
+            self.kill()
+        wired.touch()
+        self.launch(*settings, environment=self.service())
+        self.assert_ends(11)
+        self.assertIn("To spare the battery", self.log)
+        self.assertRegex(request.read_text(), r"^\d+ command")
+
     def test_check_describes_it_and_hides_the_command(self):
         self.configure()
         arguments = self.arguments(*SLEEP, "power.alarm_command=timer --key hush")

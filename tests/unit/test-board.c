@@ -1,8 +1,9 @@
-/* The survey of the board, with the scratch folder as its root. */
+/* The survey of the board, with the scratch folder as its root, and the count of crashes. */
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "power/board.h"
+#include "power/notes.h"
 #include "support/scratch.h"
 
 #define SESSION "run/systemd/sessions/3"
@@ -119,6 +120,17 @@ TEST(a_clock_chip_may_lack_an_alarm_or_the_time)
 	assert_true(survey().has_alarm && survey().backs_clock);
 }
 
+TEST(only_short_runs_in_a_row_without_an_end_count_as_crashes)
+{
+	setenv("RUNTIME_DIRECTORY", ".", true);
+	for (int run = 0; run < 3; run++)
+		assert_int_equal(notes_begin_run(run * 9 * MINUTE), run);
+	assert_int_equal(notes_begin_run(HOUR), 0);
+	assert_int_equal(notes_begin_run(HOUR + MINUTE), 1);
+	notes_end_run();
+	assert_int_equal(notes_begin_run(HOUR + 2 * MINUTE), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -129,6 +141,7 @@ int main(void)
 		scratch_test(only_a_lock_that_blocks_a_shutdown_counts),
 		scratch_test(dpkg_is_at_work_while_the_kernel_lists_its_lock),
 		scratch_test(a_clock_chip_may_lack_an_alarm_or_the_time),
+		scratch_test(only_short_runs_in_a_row_without_an_end_count_as_crashes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
