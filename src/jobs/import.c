@@ -25,6 +25,7 @@ struct work {
 	char camera[CAMERA_NAME_MAX + 1];
 	struct edit_settings edits;
 	struct resolution scene; /* that the picture must match; zeroes for any */
+	bool needs_exact_size;	 /* and not only the scene's shape */
 	atomic_bool withdrawn;
 	struct image image;
 	struct error error;
@@ -77,31 +78,40 @@ static int identify(void *arg)
 	return 0;
 }
 
-static bool has_pixels(const struct edit_settings *edits)
+static bool is_in_pixels(const struct region *region)
 {
-	for (const struct mask *mask = edits->masks; mask < edits->masks + edits->mask_count;
-	     mask++)
-		for (size_t i = 0; i < mask->region.point_count; i++)
-			if (mask->region.points[i].x.pixels || mask->region.points[i].y.pixels)
-				return true;
+	for (size_t i = 0; i < region->point_count; i++)
+		if (region->points[i].x.pixels || region->points[i].y.pixels)
+			return true;
 	return false;
 }
 
-/* In a picture of another size or shape, a mask would cover another part of the scene. */
+/* Whether any region that applies to such an import is in pixels. */
+static bool has_pixels(const struct edit_settings *edits, enum import_masks masks)
+{
+	for (size_t i = 0; masks != MASKS_NONE && i < edits->mask_count; i++)
+		if (is_in_pixels(&edits->masks[i].region))
+			return true;
+	return masks == MASKS_RAW && is_in_pixels(&edits->crop);
+}
+
+/* In a picture of another size or shape, a mask or the crop would hide another part of the scene.
+ */
 static int check_scene(struct work *work)
 {
 	struct resolution size = image_framing(&work->image, &work->edits).upright;
 	struct resolution scene = work->scene;
 	int64_t across = (int64_t)size.width * scene.height;
 	int64_t down = (int64_t)size.height * scene.width;
-	bool is_exact = has_pixels(&work->edits);
+	bool is_exact = work->needs_exact_size;
 
 	if (scene.width == 0 || (is_exact ? size.width == scene.width && size.height == scene.height
 					  : llabs(across - down) <= across / 100))
 		return 0;
-	return FAIL(&work->error, -ERANGE, "it is %ux%u, and the masks are for %ux%u. %s",
-		    size.width, size.height, scene.width, scene.height,
-		    is_exact ? "Write their regions in percent."
+	return FAIL(&work->error, -ERANGE, "it is %ux%u, and the %s for %ux%u. %s", size.width,
+		    size.height, work->edits.mask_count > 0 ? "masks are" : "crop is", scene.width,
+		    scene.height,
+		    is_exact ? "Write each region in percent."
 			     : "If they fit it all the same, use --masks upright.");
 }
 
@@ -136,8 +146,7 @@ static int run_step(struct work *work, int (*step)(void *), struct import_outcom
 
 static bool needs_scene(const struct edit_settings *edits, enum import_masks masks)
 {
-	return edits->mask_count > 0 && masks != MASKS_NONE &&
-	       (masks == MASKS_AUTO || has_pixels(edits));
+	return (masks == MASKS_AUTO && edits->mask_count > 0) || has_pixels(edits, masks);
 }
 
 static int check_doubt(const struct edit_settings *edits, enum import_masks masks,
@@ -181,6 +190,7 @@ static int choose_edits(struct capture *capture, enum import_masks masks, struct
 		edits->mask_count = 0;
 	work->scene = needs_scene(edits, masks) ? capture_framing(capture).upright
 						: (struct resolution){ 0 };
+	work->needs_exact_size = has_pixels(edits, masks);
 	text_copy(work->camera, sizeof(work->camera), settings->camera_name);
 	return 0;
 }

@@ -311,6 +311,13 @@ class Masks(Importing):
         self.assertEqual(self.counts("--masks", "raw"), (1, 0, 0))
         self.assertEqual(self.imported_rows(), [[b"\xff" * 32] * 16])
 
+    def test_a_crop_in_pixels_fits_only_the_cameras_size(self):
+        self.write("larger.jpg", white(128, 64))
+        self.start("camera.crop=0,0 32x16")
+        self.assertIn("the crop is for 64x32",
+                      self.camctl("import", self.old, "--masks", "raw", status=1).stderr)
+        self.assertEqual(self.counts("--masks", "upright"), (1, 0, 0))
+
     def test_without_the_camera_their_size_is_unknown(self):
         self.write("a.jpg", white(64, 32))
         self.start(LEFT)
