@@ -2,11 +2,9 @@
 #include "config/config.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "base/io.h"
 #include "base/path.h"
 #include "config/keys.h"
 #include "config/loader.h"
@@ -48,27 +46,12 @@ static bool is_drop_in(const char *name)
 static int may_be_drop_in(const struct dirent *entry)
 {
 	const char *name = entry->d_name;
+	bool may_be_file =
+		entry->d_type == DT_REG || entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
 
 	return is_drop_in(name) || is_misnamed_drop_in(name) ||
-	       (entry->d_type == DT_REG && name[0] != '.' &&
+	       (may_be_file && name[0] != '.' &&
 		(!strpbrk(name, ".~#") || fnmatch("*.txt", name, 0) == 0));
-}
-
-/* Whether a line begins a [mask NAME]. */
-static int has_mask(const char *path)
-{
-	CLEANUP(blob_unrefp) struct blob *file = NULL;
-
-	TRY(file_read(AT_FDCWD, path, CONFIG_FILE_MAX, &file));
-	for (char *rest = (char *)file->data; rest;) {
-		const char *line = strsep(&rest, "\n");
-
-		line += strcspn(line, "[#;=");
-		if (*line == '[' &&
-		    strncasecmp(line + 1 + strspn(line + 1, BLANKS), "mask", 4) == 0)
-			return true;
-	}
-	return false;
 }
 
 static int read_drop_in(struct loader *loader, const char *path)
@@ -79,7 +62,7 @@ static int read_drop_in(struct loader *loader, const char *path)
 	if (is_drop_in(name))
 		return read_file(loader, path);
 	loader_point_at_file(loader, path);
-	int r = has_mask(path);
+	int r = syntax_has_section(path, "mask");
 	if (r > 0)
 		loader_mistake(
 			loader,

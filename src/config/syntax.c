@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <strings.h>
 
 #include "base/io.h"
 #include "config/loader.h"
@@ -216,4 +217,33 @@ int syntax_parse(struct loader *loader, const char *path)
 		parse_line(loader, strsep(&rest, "\n"));
 	}
 	return 0;
+}
+
+/* Turns the ASCII characters of UTF-16 text, in either byte order, into a string. */
+static char *without_nuls(struct blob *file)
+{
+	char *text = (char *)file->data;
+	size_t length = 0;
+
+	for (size_t i = 0; i < file->size; i++)
+		if (text[i])
+			text[length++] = text[i];
+	text[length] = '\0';
+	return text;
+}
+
+int syntax_has_section(const char *path, const char *section)
+{
+	CLEANUP(blob_unrefp) struct blob *file = NULL;
+
+	TRY(file_read(AT_FDCWD, path, CONFIG_FILE_MAX, &file));
+	for (char *rest = without_nuls(file); rest;) {
+		const char *line = strsep(&rest, "\r\n");
+		const char *sign = line + strcspn(line, "[#;=");
+
+		if (*sign == '[' &&
+		    strncasecmp(sign + 1 + strspn(sign + 1, BLANKS), section, strlen(section)) == 0)
+			return true;
+	}
+	return false;
 }

@@ -21,3 +21,7 @@ struct loader;
 /* Gives the loader each section, key and mistake. No message repeats its line, which may hold a
  * secret. Fails only if the file cannot be read. */
 MUST_CHECK int syntax_parse(struct loader *loader, const char *path);
+
+/* Whether a file that will not be parsed seems to have a header of that section. It also reads
+ * what syntax_parse() refuses: UTF-16, rich text, and lines that end with a carriage return. */
+MUST_CHECK int syntax_has_section(const char *path, const char *section);

@@ -255,6 +255,14 @@ TEST(an_editors_leavings_are_passed_over_and_a_misnamed_drop_in_is_named)
 	scratch_write(CONFIG_FILE ".d/masks.txt", "[mask a]");
 	assert_null(TRY_LOAD(""));
 	assert_contains(load_reports(), "masks.txt: its mask would not apply");
+	scratch_write_bytes(CONFIG_FILE ".d/masks.txt", "\xff\xfe[\0m\0a\0s\0k\0 \0a\0]\0", 18);
+	assert_null(TRY_LOAD(""));
+	assert_contains(load_reports(), "masks.txt: its mask would not apply");
+	scratch_write(CONFIG_FILE ".d/masks.txt", "# the neighbours\r[mask a]\r");
+	assert_ok(symlink("masks.txt", CONFIG_FILE ".d/linked"));
+	assert_null(TRY_LOAD(""));
+	assert_contains(load_reports(), "masks.txt: its mask would not apply");
+	assert_contains(load_reports(), "linked: its mask would not apply");
 }
 
 TEST(a_file_in_utf16_is_recognised)
