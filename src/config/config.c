@@ -107,6 +107,19 @@ static int read_drop_ins(struct loader *loader, const char *file)
 	return 0;
 }
 
+/* The dot before the key, or NULL. A named section has one of its own, and a key may have more. */
+static char *find_key_dot(char *name)
+{
+	char *dot = strchr(name, '.');
+
+	if (!dot)
+		return NULL;
+	*dot = '\0';
+	const char *section = section_find(name, &(const char *){ NULL });
+	*dot = '.';
+	return section && section_as_named(section) ? strchr(dot + 1, '.') ?: dot : dot;
+}
+
 /* The value is taken as it stands: the shell has dealt with quotes. */
 static int read_assignment(struct loader *loader, const char *assignment)
 {
@@ -118,12 +131,7 @@ static int read_assignment(struct loader *loader, const char *assignment)
 		return -ENOMEM;
 	text_format(loader->place.text, sizeof(loader->place.text), "--set %.80s", name);
 
-	/* A named section has a dot in it, and so have the keys of controls and profiles. */
-	char *dot = strrchr(name, '.');
-	if (strncasecmp(name, "camera.control.", strlen("camera.control.")) == 0)
-		dot = strchr(name, '.');
-	else if (strncasecmp(name, "profile.", strlen("profile.")) == 0)
-		dot = strchr(name + strlen("profile."), '.') ?: dot;
+	char *dot = find_key_dot(name);
 	if (*rest != '=' || !dot) {
 		loader_mistake(loader, "write SECTION.KEY=VALUE, or uplink.NAME.KEY=VALUE");
 		return 0;
