@@ -149,7 +149,7 @@ static bool is_geometry(const char *name, size_t length)
 }
 
 /* Whether `a` has such an option that `b` lacks, or has with another value. */
-static bool adds_geometry(const char *a, const char *b)
+static bool adds_geometry_option(const char *a, const char *b)
 {
 	for (const char *at = a ?: ""; (at = strstr(at, "--")); at += 2) {
 		size_t length = strcspn(at, BLANKS);
@@ -163,46 +163,60 @@ static bool adds_geometry(const char *a, const char *b)
 	return false;
 }
 
-/* A mask's region would then lie over something else, and show what it is meant to hide. */
-static bool moves_masks(const struct config *config, const struct config *variant,
-			const struct override *override)
+/* Whether `a` has such a control that `b` lacks, or has with another value. */
+static bool adds_geometry_control(const struct controls *a, const struct controls *b)
 {
-	const struct key *key = override->key;
+	for (const struct control_setting *set = a->items; set < a->items + a->count; set++) {
+		bool is_in_both = false;
+
+		for (size_t i = 0; i < b->count; i++)
+			is_in_both |= text_equal(b->items[i].name, set->name) &&
+				      text_equal(b->items[i].value, set->value);
+		if (!is_in_both && is_geometry(set->name, strlen(set->name)))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the key that was just overridden would put a mask's region over something else, and so
+ * show what it is meant to hide. `earlier` are the variant's controls before that override. */
+static bool moves_masks(const struct config *config, const struct config *variant,
+			const struct key *key, const struct controls *earlier)
+{
+	const struct camera_settings *camera = &variant->camera;
 	const void *field = key_field(key, variant);
 
 	if (config->edits.mask_count == 0 || !key_differs(key, config, variant))
 		return false;
-	if (field == &variant->camera.controls) {
-		const char *control = strchr(override->name, '.');
-
-		return control && is_geometry(control + 1, strlen(control + 1));
-	}
-	if (text_equal(key->name, "arguments") || text_equal(key->name, "command")) {
+	if (field == &camera->controls)
+		return adds_geometry_control(earlier, &camera->controls) ||
+		       adds_geometry_control(&camera->controls, earlier);
+	if (field == &camera->arguments || field == &camera->command) {
 		const char *before = *(char *const *)key_field(key, config);
 		const char *after = *(char *const *)field;
 
-		return adds_geometry(before, after) || adds_geometry(after, before);
+		return adds_geometry_option(before, after) || adds_geometry_option(after, before);
 	}
+	/* Each pixel format has sizes of its own. */
 	return field == &variant->edits.rotate || field == &variant->edits.flip ||
-	       field == &variant->camera.source || field == &variant->camera.resolution;
+	       field == &camera->source || field == &camera->resolution || field == &camera->format;
 }
 
-static void apply_overrides(struct loader *loader, const struct config *config,
-			    const struct profile *profile)
+static void apply_override(struct loader *loader, const struct config *config,
+			   const struct override *override)
 {
-	LIST_FOR_EACH (struct override, override, &loader->overrides, link) {
-		if (override->profile != profile)
-			continue;
-		loader->place = override->place;
-		loader->header = override->header;
-		loader->directory = override->directory;
-		loader_set(loader, override->key, override->name, override->text, override->cut);
-		if (moves_masks(config, loader->config, override))
-			loader_mistake(
-				loader,
-				"%s: a profile cannot change this while there are masks, which would then cover the wrong part of the picture",
-				override->name);
-	}
+	struct controls earlier = loader->config->camera.controls;
+
+	loader->place = override->place;
+	loader->header = override->header;
+	loader->directory = override->directory;
+	loader_set(loader, override->key, override->name, override->text, override->cut);
+	if (moves_masks(config, loader->config, override->key, &earlier))
+		loader_mistake(
+			loader,
+			"%s: a profile cannot change this while there are masks, which would "
+			"then cover the wrong part of the picture",
+			override->name);
 }
 
 static bool overrides_section(const struct config *variant, const char *section)
@@ -251,7 +265,9 @@ static int finish_profile(struct loader *loader, struct profile *profile, struct
 
 	TRY(copy_config(config, variant));
 	loader->target = loader->config = *variant;
-	apply_overrides(loader, config, profile);
+	LIST_FOR_EACH (struct override, override, &loader->overrides, link)
+		if (override->profile == profile)
+			apply_override(loader, config, override);
 	int r = loader->mistakes == 0 ? check_variant(loader, &header) : 0;
 	loader->config = config;
 	return r;

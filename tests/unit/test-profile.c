@@ -122,6 +122,12 @@ TEST(mistakes_are_named_on_their_line)
 	assert_mistake(NIGHT "camera.rotate = 90\n" MASK, 3, "there are masks");
 	assert_mistake(NIGHT "camera.resolution = 64x64\n" MASK, 3, "there are masks");
 	assert_mistake(NIGHT "camera.control.zoom_absolute = 3\n" MASK, 3, "there are masks");
+	assert_mistake(NIGHT "camera.control.Horizontal-Flip = 1\n" MASK, 3, "there are masks");
+	assert_mistake(NIGHT "camera.control.Zoom =\n[camera]\ncontrol.zoom = 2\n" MASK, 3,
+		       "there are masks");
+	assert_mistake(NIGHT "camera.format = yuyv\n" MASK, 3, "there are masks");
+	LOAD(NIGHT "camera.control.gain = 3\ncamera.control.zoom = 2\n"
+		   "[camera]\ncontrol.zoom = 2\n" MASK);
 	assert_mistake(
 		NIGHT
 		"camera.arguments = --roi 0,0,1,1\n[camera]\narguments = --roi 0,0,.5,1\n" MASK,
