@@ -247,21 +247,27 @@ static int check_variant(struct loader *loader, const struct place *header)
 	return r;
 }
 
-static int finish_profile(struct loader *loader, struct profile *profile, struct config **variant)
+static void finish_profile(struct loader *loader, struct profile *profile)
 {
-	struct config *config = loader->config;
-
-	profile->calendar.location = config->schedule.calendar.location;
+	profile->calendar.location = loader->config->schedule.calendar.location;
 	profile->is_timed = loader_point_at(loader, &profile->calendar.hours) ||
 			    loader_point_at(loader, &profile->calendar.days_off);
 	loader_check_calendar(loader, &profile->calendar);
 	loader_point_at(loader, profile->name);
-	struct place header = loader->place;
 	if (text_equal(profile->name, PROFILE_AUTO) || text_equal(profile->name, PROFILE_NONE))
 		loader_mistake(
 			loader,
 			"camctl profile %s means something else; give this profile another name",
 			profile->name);
+}
+
+static int make_variant(struct loader *loader, const struct profile *profile,
+			struct config **variant)
+{
+	struct config *config = loader->config;
+
+	loader_point_at(loader, profile->name);
+	struct place header = loader->place;
 
 	TRY(copy_config(config, variant));
 	loader->target = loader->config = *variant;
@@ -293,8 +299,11 @@ int profiles_finish(struct loader *loader)
 {
 	struct config *config = loader->config;
 
+	/* Each variant has a copy of all the profiles, so those are finished first. */
 	for (size_t i = 0; i < config->profiles.count; i++)
-		TRY(finish_profile(loader, &config->profiles.items[i], &config->variants[i]));
+		finish_profile(loader, &config->profiles.items[i]);
+	for (size_t i = 0; i < config->profiles.count; i++)
+		TRY(make_variant(loader, &config->profiles.items[i], &config->variants[i]));
 	undo_controls(loader);
 	return 0;
 }

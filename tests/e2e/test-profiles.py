@@ -1,5 +1,7 @@
 """Profiles, as camd --check, camctl and a reload show them."""
 
+import time
+
 import harness
 
 PROFILES = """
@@ -34,6 +36,14 @@ class Profiles(harness.Test):
         self.assertRegex(printed, r"\[profile visit\]\nsnapshot.interval = 2h +# \S+:6")
         self.assertNotIn("hush", printed)
         self.assertRegex(printed, r'\noverlay.text = "?none')
+
+    def test_check_knows_the_hours_of_profiles_after_the_one_in_force(self):
+        hour = (time.localtime().tm_hour + 12) % 24
+        self.add(PROFILES + f"[profile later]\nhours = {hour:02}:00-{hour:02}:30\n")
+        self.configure()
+        checked = harness.run("camd", *self.arguments(), "--check").stdout
+        self.assertIn("Profile   always, then later", checked)
+        self.assertNotIn("later has no hours", checked)
 
     def test_a_forced_profile_outlasts_a_reload_unless_that_removes_it(self):
         self.add(PROFILES)
