@@ -3,6 +3,15 @@
 #include "config/keys.h"
 #include "config/origin.h"
 
+/* More than there are sections without a name. */
+#define PLAIN_SECTIONS_MAX 32
+
+/* A section that is renamed is two changes. */
+_Static_assert(PLAIN_SECTIONS_MAX + 2 * (MASKS_MAX + ZONES_MAX + PROFILES_MAX + UPLINKS_MAX +
+					 FILMS_MAX + HOOKS_MAX) <=
+		       CHANGES_MAX,
+	       "raise CHANGES_MAX");
+
 static void add_change(struct changes *changes, const char *section, const char *own_name)
 {
 	struct task_name name;

@@ -5,11 +5,12 @@
 #include "supervise/stop.h"
 
 #define RELOAD_MESSAGES_MAX 52
+#define CHANGES_MAX 176
 
 /* The sections that differ: "camera", "uplink:nas" and so on. */
 struct changes {
 	size_t count;
-	struct task_name sections[128];
+	struct task_name sections[CHANGES_MAX];
 };
 
 bool changes_include(const struct changes *changes, const char *section);

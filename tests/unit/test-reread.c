@@ -80,6 +80,43 @@ TEST(a_read_that_is_stuck_does_not_hold_up_the_one_that_mends_it)
 	assert_true(changes_include(&outcome.changes, "camera"));
 }
 
+/* As many named sections as there may be. Returns how many that is. */
+static size_t write_all_sections(const char *name)
+{
+	static const struct {
+		const char *section;
+		size_t count;
+		const char *keys;
+	} kinds[] = {
+		{ "mask", MASKS_MAX, "region = 0,0 9x9" },
+		{ "zone", ZONES_MAX, "region = 0,0 9x9" },
+		{ "profile", PROFILES_MAX, "" },
+		{ "uplink", UPLINKS_MAX, "command = true" },
+		{ "film", FILMS_MAX, "every = day" },
+		{ "hook", HOOKS_MAX, "on = stored\ncommand = true" },
+	};
+	char text[8192] = "";
+	size_t total = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		for (size_t j = 0; j < kinds[i].count; j++, total++)
+			text_append(text, sizeof(text), "[%s %s%zu]\n%s\n", kinds[i].section, name,
+				    j, kinds[i].keys);
+	scratch_write(CONFIG_FILE, text);
+	return total;
+}
+
+TEST(every_section_may_be_renamed_at_once)
+{
+	write_all_sections("old");
+	present = LOAD(NULL);
+	size_t count = write_all_sections("new");
+
+	assert_ok(read_again(NULL));
+	assert_int_equal(outcome.changes.count, 2 * count);
+	assert_in_range(outcome.changes.count, 0, ARRAY_SIZE(outcome.changes.sections));
+}
+
 static unsigned count_threads(void)
 {
 	DIR *folder = opendir("/proc/self/task");
@@ -106,6 +143,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(
 			a_read_that_is_stuck_does_not_hold_up_the_one_that_mends_it, enter, leave),
+		cmocka_unit_test_setup_teardown(every_section_may_be_renamed_at_once, enter, leave),
 		cmocka_unit_test_setup_teardown(reads_that_are_stuck_take_only_a_few_threads, enter,
 						leave),
 	};
