@@ -119,18 +119,28 @@ static int read_and_apply(struct daemon *daemon, struct reloaded *outcome, struc
 	return 0;
 }
 
+/* NULL if there is none. */
+static const char *first_mistake(const struct reloaded *outcome)
+{
+	for (size_t i = 0; i < outcome->message_count; i++)
+		if (outcome->messages[i].is_mistake)
+			return outcome->messages[i].text;
+	return NULL;
+}
+
 /* Whoever has only sent a signal must still learn that, say, a new mask is not in force. */
-static void report_outcome(struct daemon *daemon, const struct reloaded *outcome, int result)
+static void report_outcome(struct daemon *daemon, const struct reloaded *outcome, int result,
+			   const struct error *error)
 {
 	struct problem *problem = &daemon->health.refused_reload;
 
 	if (result >= 0)
 		*problem = (struct problem){ 0 };
-	for (size_t i = outcome->message_count; result == -EINVAL && i-- > 0;)
-		if (outcome->messages[i].is_mistake)
-			FAIL(&problem->cause, 0,
-			     "The last reload was refused, and the earlier settings hold until one succeeds: %s",
-			     outcome->messages[i].text);
+	else if (!is_stopping(&daemon->stop))
+		FAIL(&problem->cause, 0,
+		     "The last reload was refused, and the earlier settings hold until one "
+		     "succeeds: %s",
+		     first_mistake(outcome) ?: error_text(error, result));
 	task_event_pulse(&daemon->figures.changed);
 }
 
@@ -142,7 +152,7 @@ int reload_apply(void *arg, struct reloaded *outcome, struct error *error)
 	if (!is_stopping(&daemon->stop))
 		notifier_reloading(&daemon->notifier);
 	int r = read_and_apply(daemon, outcome, error);
-	report_outcome(daemon, outcome, r);
+	report_outcome(daemon, outcome, r, error);
 	if (!is_stopping(&daemon->stop))
 		notifier_ready(&daemon->notifier);
 	return r;

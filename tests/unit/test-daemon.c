@@ -248,6 +248,27 @@ TEST(whoever_waits_for_a_reload_learns_that_it_failed)
 	assert_lacks(world_log(), "nobody collected");
 }
 
+static int camera_failure;
+
+WRAP(camera_new);
+
+int wrap_camera_new(const struct camera_settings *settings, struct camera **ret)
+{
+	return camera_failure ?: real_camera_new(settings, ret);
+}
+
+TEST(a_reload_that_fails_without_a_mistake_is_a_problem_too)
+{
+	world_start("");
+	camera_failure = -EAGAIN;
+	int r = world_reload("[camera]\nquality = 50");
+	camera_failure = 0;
+	assert_fails(r, EAGAIN);
+	assert_contains(running_problems(), "the earlier settings hold");
+	assert_ok(world_reload("[camera]\nquality = 50"));
+	assert_string_equal(running_problems(), "");
+}
+
 WRAP(notifier_reloading);
 WRAP(notifier_ready);
 
@@ -457,6 +478,7 @@ int main(int argc, char **argv)
 		world_test(an_uplink_that_came_while_all_were_cancelled_is_cancelled_too),
 		world_test(a_backlog_is_marked_in_batches_and_at_once_when_it_is_cancelled),
 		world_test(whoever_waits_for_a_reload_learns_that_it_failed),
+		world_test(a_reload_that_fails_without_a_mistake_is_a_problem_too),
 		world_test(systemd_hears_each_reload_begin_and_end),
 		world_test(doctors_leave_the_grace_to_a_commit),
 		world_test(the_doctor_names_a_try_that_hangs_or_is_cancelled),
