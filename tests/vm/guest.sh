@@ -43,6 +43,11 @@ count() {
 	find "$1" -name '*.jpg' 2>/dev/null | wc -l
 }
 
+# digests FOLDER
+digests() {
+	find "$1" -type f -execdir sha256sum {} + | sort
+}
+
 # has_files COUNT FOLDER
 has_files() {
 	(($(count "$2") >= $1))
@@ -102,6 +107,7 @@ start_nginx() {
 		error_log stderr;
 		events {}
 		http {
+			log_not_found off;
 			log_format titled '\$request \$http_title';
 			access_log $requests titled;
 			client_body_temp_path /srv/partial;

@@ -15,10 +15,6 @@ camera_is_closed() {
 	[[ -z $(find "/proc/$(systemctl show camd -P MainPID)/fd" -lname '/dev/video*') ]]
 }
 
-digests() {
-	find "$1" -type f -execdir sha256sum {} + | sort
-}
-
 has_no_privilege() {
 	local status
 	status=$(<"/proc/$(systemctl show camd -P MainPID)/status")
