@@ -35,7 +35,7 @@ static void open_directory(struct tiff *tiff, ExifIfd ifd, uint32_t offset)
 	size_t count = start ? exif_get_short(start, tiff->order) : 0;
 
 	if (count > 0 && part(tiff, offset, directory_size(count)))
-		tiff->directories[ifd] = (struct directory){ start + COUNT_SIZE, count };
+		tiff->directories[ifd] = (struct tiff_directory){ start + COUNT_SIZE, count };
 }
 
 static const uint8_t *entry_at(const struct tiff *tiff, ExifIfd ifd, size_t index)
@@ -43,10 +43,10 @@ static const uint8_t *entry_at(const struct tiff *tiff, ExifIfd ifd, size_t inde
 	return tiff->directories[ifd].entries + index * ENTRY_SIZE;
 }
 
-struct field tiff_field(const struct tiff *tiff, ExifIfd ifd, size_t index)
+struct tiff_field tiff_field(const struct tiff *tiff, ExifIfd ifd, size_t index)
 {
 	const uint8_t *entry = entry_at(tiff, ifd, index);
-	struct field field = {
+	struct tiff_field field = {
 		.tag = exif_get_short(entry, tiff->order),
 		.format = exif_get_short(entry + 2, tiff->order),
 		.count = exif_get_long(entry + 4, tiff->order),
@@ -61,17 +61,17 @@ struct field tiff_field(const struct tiff *tiff, ExifIfd ifd, size_t index)
 	return field;
 }
 
-struct field tiff_find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag)
+struct tiff_field tiff_find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag)
 {
 	for (size_t i = 0; i < tiff->directories[ifd].count; i++)
 		if (exif_get_short(entry_at(tiff, ifd, i), tiff->order) == tag)
 			return tiff_field(tiff, ifd, i);
-	return (struct field){ 0 };
+	return (struct tiff_field){ 0 };
 }
 
 uint32_t tiff_number(const struct tiff *tiff, ExifIfd ifd, ExifTag tag)
 {
-	struct field field = tiff_find(tiff, ifd, tag);
+	struct tiff_field field = tiff_find(tiff, ifd, tag);
 
 	if (!field.value || field.count != 1)
 		return 0;
@@ -110,12 +110,12 @@ static size_t end_of_tags(const struct tiff *tiff)
 	size_t end = HEADER_SIZE;
 
 	for (ExifIfd ifd = 0; ifd < EXIF_IFD_COUNT; ifd++) {
-		const struct directory *directory = &tiff->directories[ifd];
+		const struct tiff_directory *directory = &tiff->directories[ifd];
 		size_t size = directory_size(directory->count) - COUNT_SIZE;
 
 		end = MAX(end, end_of(tiff, directory->entries, size));
 		for (size_t i = 0; i < directory->count; i++) {
-			struct field field = tiff_field(tiff, ifd, i);
+			struct tiff_field field = tiff_field(tiff, ifd, i);
 
 			end = MAX(end, end_of(tiff, field.value, field.size));
 		}
@@ -161,7 +161,7 @@ static uint8_t *merge_directory(const struct merge *merge, ExifIfd ifd, uint32_t
 	size_t count = 0;
 
 	for (size_t i = 0; i < merge->extra->directories[ifd].count; i++) {
-		struct field field = tiff_field(merge->extra, ifd, i);
+		struct tiff_field field = tiff_field(merge->extra, ifd, i);
 		uint8_t *entry = entries + count++ * ENTRY_SIZE;
 
 		memcpy(entry, entry_at(merge->extra, ifd, i), ENTRY_SIZE);
@@ -172,7 +172,7 @@ static uint8_t *merge_directory(const struct merge *merge, ExifIfd ifd, uint32_t
 				      merge->extra_at + exif_get_long(entry + ENTRY_VALUE, order));
 	}
 	for (size_t i = 0; i < merge->base->directories[ifd].count; i++) {
-		struct field field = tiff_field(merge->base, ifd, i);
+		struct tiff_field field = tiff_field(merge->base, ifd, i);
 
 		/* A tag that the camera has put into the wrong directory is replaced too. */
 		if (field.value && !tiff_find(merge->extra, EXIF_IFD_0, field.tag).value &&

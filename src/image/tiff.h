@@ -9,7 +9,7 @@
 #include <libexif/exif-data.h>
 #include <stdbool.h>
 
-struct directory {
+struct tiff_directory {
 	const uint8_t *entries;
 	size_t count;
 };
@@ -18,10 +18,10 @@ struct tiff {
 	const uint8_t *data;
 	size_t size;
 	ExifByteOrder order;
-	struct directory directories[EXIF_IFD_COUNT]; /* a broken one is empty */
+	struct tiff_directory directories[EXIF_IFD_COUNT]; /* a broken one is empty */
 };
 
-struct field {
+struct tiff_field {
 	ExifTag tag;
 	ExifFormat format;
 	uint32_t count;
@@ -32,10 +32,10 @@ struct field {
 /* Returns false unless the first directory can be read. */
 bool tiff_open(const uint8_t *data, size_t size, struct tiff *ret);
 
-struct field tiff_field(const struct tiff *tiff, ExifIfd ifd, size_t index);
+struct tiff_field tiff_field(const struct tiff *tiff, ExifIfd ifd, size_t index);
 
 /* The field's value is NULL if there is no such tag. */
-struct field tiff_find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
+struct tiff_field tiff_find(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
 
 /* A tag's one whole number, or 0. */
 uint32_t tiff_number(const struct tiff *tiff, ExifIfd ifd, ExifTag tag);
