@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image/caption-file.h"
-#include "image/caption.h"
+#include "image/overlay.h"
 
 /* What the configuration's own text may come to. */
 #define CAPTION_FIXED_SIZE 2048

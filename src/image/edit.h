@@ -1,6 +1,7 @@
 /* What is done to each picture between the camera and the store. */
 #pragma once
 
+#include "image/exif.h"
 #include "image/recode.h"
 
 /* A rotation is clockwise. */

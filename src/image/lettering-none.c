@@ -1,6 +1,6 @@
 #include "image/lettering.h"
 
-int lettering_draw(const struct lettering *lettering, struct caption *ret, struct error *error)
+int lettering_draw(const struct lettering *lettering, struct layer *ret, struct error *error)
 {
 	(void)lettering;
 	(void)ret;

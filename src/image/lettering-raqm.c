@@ -179,7 +179,7 @@ static int shape_to_fit(struct typesetter *setter)
 }
 
 /* The coverage adds up where glyphs meet, so that letters which are joined show no seam. */
-static void draw_glyph(struct caption *caption, const FT_Bitmap *bitmap, int64_t left, int64_t top)
+static void draw_glyph(struct layer *caption, const FT_Bitmap *bitmap, int64_t left, int64_t top)
 {
 	for (int64_t y = MAX(top, 0); y < MIN(top + bitmap->rows, caption->size.height); y++)
 		for (int64_t x = MAX(left, 0); x < MIN(left + bitmap->width, caption->size.width);
@@ -191,7 +191,7 @@ static void draw_glyph(struct caption *caption, const FT_Bitmap *bitmap, int64_t
 		}
 }
 
-static void draw_missing(struct caption *caption, int64_t pixels, int64_t pen, int64_t baseline)
+static void draw_missing(struct layer *caption, int64_t pixels, int64_t pen, int64_t baseline)
 {
 	int64_t stroke = MAX(pixels / 14, 1);
 	int64_t left = pen + stroke;
@@ -205,7 +205,7 @@ static void draw_missing(struct caption *caption, int64_t pixels, int64_t pen, i
 				caption->ink[y * caption->size.width + x] = 255;
 }
 
-static int draw_line(const struct typesetter *setter, size_t number, struct caption *caption)
+static int draw_line(const struct typesetter *setter, size_t number, struct layer *caption)
 {
 	const struct line *line = &setter->lines[number];
 	FT_GlyphSlot slot = setter->face->glyph;
@@ -233,11 +233,11 @@ static int draw_line(const struct typesetter *setter, size_t number, struct capt
 	return 0;
 }
 
-int lettering_draw(const struct lettering *lettering, struct caption *ret, struct error *error)
+int lettering_draw(const struct lettering *lettering, struct layer *ret, struct error *error)
 {
 	CLEANUP(typesetter_clear)
 	struct typesetter setter = { .lettering = lettering, .error = error };
-	CLEANUP(caption_clear) struct caption caption = { 0 };
+	CLEANUP(layer_clear) struct layer caption = { 0 };
 
 	TRY(open_font(&setter));
 	TRY(shape_to_fit(&setter));
@@ -249,6 +249,6 @@ int lettering_draw(const struct lettering *lettering, struct caption *ret, struc
 	for (size_t i = 0; i < setter.line_count; i++)
 		TRY(draw_line(&setter, i, &caption));
 
-	*ret = (struct caption){ .size = caption.size, .ink = TAKE(caption.ink) };
+	*ret = (struct layer){ .size = caption.size, .ink = TAKE(caption.ink) };
 	return 0;
 }

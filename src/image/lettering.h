@@ -1,7 +1,7 @@
 /* Draws text as pixels. Configure chooses the file that does it. */
 #pragma once
 
-#include "image/caption.h"
+#include "image/overlay.h"
 
 /* The value is how many halves of the spare width go to the left of a line. */
 enum alignment {
@@ -20,5 +20,5 @@ struct lettering {
 };
 
 /* Sets the caption's size and ink. */
-MUST_CHECK int lettering_draw(const struct lettering *lettering, struct caption *ret,
+MUST_CHECK int lettering_draw(const struct lettering *lettering, struct layer *ret,
 			      struct error *error);

@@ -1,7 +1,7 @@
 /* Decoding and scaling a logo. Configure chooses the file that decodes. */
 #pragma once
 
-#include "image/caption.h"
+#include "image/overlay.h"
 
 #define LOGO_SIDE_MAX 16384
 #define LOGO_PIXELS_MAX (3000 * 3000)
@@ -25,4 +25,4 @@ MUST_CHECK int logo_decode(const struct blob *file, const char *path, struct log
 
 /* Sets the layer's size and pixels. */
 MUST_CHECK int logo_scale(const struct logo_pixels *source, struct resolution size,
-			  struct caption *ret);
+			  struct layer *ret);

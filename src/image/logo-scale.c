@@ -73,7 +73,7 @@ static void add_columns(const float *sums, float row_weight, struct window windo
 		ret[channel] = (uint8_t)lrintf(MAX(MIN(pixel[channel] * scale, alpha), 0));
 }
 
-int logo_scale(const struct logo_pixels *source, struct resolution size, struct caption *ret)
+int logo_scale(const struct logo_pixels *source, struct resolution size, struct layer *ret)
 {
 	CLEANUP(freep) float *sums = calloc(source->size.width, 4 * sizeof(*sums));
 	CLEANUP(blob_unrefp) struct blob *rgba = blob_new((size_t)4 * size.width * size.height);
@@ -88,6 +88,6 @@ int logo_scale(const struct logo_pixels *source, struct resolution size, struct 
 			add_columns(sums, weight, window_of(x, size.width, source->size.width),
 				    rgba->data + rgba->size);
 	}
-	*ret = (struct caption){ .size = size, .rgba = TAKE(rgba) };
+	*ret = (struct layer){ .size = size, .rgba = TAKE(rgba) };
 	return 0;
 }

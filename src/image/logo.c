@@ -11,7 +11,7 @@
 struct kept_logo {
 	struct file_version version;
 	struct logo_fit fit;
-	struct caption layer;
+	struct layer layer;
 };
 
 static pthread_key_t kept_key;
@@ -19,7 +19,7 @@ static int kept_key_result;
 
 static void kept_logo_free(void *arg)
 {
-	caption_clear(&((struct kept_logo *)arg)->layer);
+	layer_clear(&((struct kept_logo *)arg)->layer);
 	free(arg);
 }
 
@@ -67,7 +67,7 @@ static struct resolution fitted_size(struct resolution own, struct logo_fit fit)
 				    (unsigned)MAX(own.height * scale + 0.5, 1) };
 }
 
-int logo_get(const char *path, struct logo_fit fit, struct caption *ret, struct error *error)
+int logo_get(const char *path, struct logo_fit fit, struct layer *ret, struct error *error)
 {
 	CLEANUP(file_copy_clear) struct file_copy file = { 0 };
 	CLEANUP(logo_pixels_clear) struct logo_pixels pixels = { 0 };
@@ -78,12 +78,12 @@ int logo_get(const char *path, struct logo_fit fit, struct caption *ret, struct 
 	bool has_same_fit = kept->layer.rgba && memcmp(&kept->fit, &fit, sizeof(fit)) == 0;
 	TRY(read_file(path, has_same_fit ? &kept->version : NULL, &file, error));
 	if (file.content) {
-		caption_clear(&kept->layer);
+		layer_clear(&kept->layer);
 		*kept = (struct kept_logo){ file.version, .fit = fit };
 		TRY(logo_decode(file.content, path, &pixels, error));
 		TRY(logo_scale(&pixels, fitted_size(pixels.size, fit), &kept->layer));
 	}
-	*ret = (struct caption){ .size = kept->layer.size, .rgba = blob_ref(kept->layer.rgba) };
+	*ret = (struct layer){ .size = kept->layer.size, .rgba = blob_ref(kept->layer.rgba) };
 	return 0;
 }
 

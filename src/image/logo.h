@@ -2,7 +2,7 @@
  * -EBADMSG for a file that is no sound PNG, -EFBIG, -ENOTSUP, or as timed_read() does. */
 #pragma once
 
-#include "image/caption.h"
+#include "image/overlay.h"
 
 struct logo_fit {
 	unsigned height;	/* 0 for the file's own */
@@ -11,7 +11,7 @@ struct logo_fit {
 
 /* Sets the layer's size and pixels. The calling thread keeps them until it ends, or until the file
  * or the fit is another. */
-MUST_CHECK int logo_get(const char *path, struct logo_fit fit, struct caption *ret,
+MUST_CHECK int logo_get(const char *path, struct logo_fit fit, struct layer *ret,
 			struct error *error);
 
 MUST_CHECK int logo_check(const char *path, struct error *error);

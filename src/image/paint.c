@@ -91,7 +91,7 @@ static struct span span_of(unsigned block, int sampling, int max_sampling, int s
 	return span;
 }
 
-static void paint_text(const struct caption *caption, const struct span *across,
+static void paint_text(const struct layer *caption, const struct span *across,
 		       const struct span *down, bool is_colour, const UINT16 *quantizers,
 		       JCOEF *block)
 {
@@ -135,8 +135,7 @@ static const float *weights_of(j_compress_ptr jpeg, const jpeg_component_info *c
 }
 
 /* The mean of the pixels that a sample stands for. Those outside the logo are transparent. */
-static void mean_of(const struct caption *logo, const int across[2], const int down[2],
-		    float ret[4])
+static void mean_of(const struct layer *logo, const int across[2], const int down[2], float ret[4])
 {
 	float share = 1 / (float)((across[1] - across[0]) * (down[1] - down[0]));
 
@@ -149,9 +148,8 @@ static void mean_of(const struct caption *logo, const int across[2], const int d
 		}
 }
 
-static void paint_logo(const struct caption *logo, const struct span *across,
-		       const struct span *down, const float weights[4], const UINT16 *quantizers,
-		       JCOEF *block)
+static void paint_logo(const struct layer *logo, const struct span *across, const struct span *down,
+		       const float weights[4], const UINT16 *quantizers, JCOEF *block)
 {
 	float means[DCTSIZE2][4] = { 0 };
 	float values[DCTSIZE2];
@@ -173,22 +171,22 @@ static void paint_logo(const struct caption *logo, const struct span *across,
 	encode_block(values, quantizers, block);
 }
 
-void paint_row(const struct caption *caption, unsigned top, j_compress_ptr jpeg,
-	       const jpeg_component_info *component, unsigned row, JBLOCKROW blocks)
+void paint_row(const struct layer *layer, j_compress_ptr jpeg, const jpeg_component_info *component,
+	       unsigned row, JBLOCKROW blocks)
 {
 	bool is_colour = jpeg->jpeg_color_space == JCS_YCbCr && component->component_index > 0;
 	const UINT16 *quantizers = jpeg->quant_tbl_ptrs[component->quant_tbl_no]->quantval;
 	struct span down = span_of(row, component->v_samp_factor, jpeg->max_v_samp_factor,
-				   (int)caption->y - (int)top, caption->size.height);
+				   (int)layer->y, layer->size.height);
 
 	for (unsigned i = 0; down.touches && i < component->width_in_blocks; i++) {
 		struct span across = span_of(i, component->h_samp_factor, jpeg->max_h_samp_factor,
-					     (int)caption->x, caption->size.width);
+					     (int)layer->x, layer->size.width);
 
-		if (across.touches && caption->rgba)
-			paint_logo(caption, &across, &down, weights_of(jpeg, component), quantizers,
+		if (across.touches && layer->rgba)
+			paint_logo(layer, &across, &down, weights_of(jpeg, component), quantizers,
 				   blocks[i]);
 		else if (across.touches)
-			paint_text(caption, &across, &down, is_colour, quantizers, blocks[i]);
+			paint_text(layer, &across, &down, is_colour, quantizers, blocks[i]);
 	}
 }

@@ -73,7 +73,7 @@ static JBLOCKARRAY provide_rows(j_common_ptr jpeg, jvirt_barray_ptr handle, JDIM
 		plane_make_row(&component->plane, first + i, info->width_in_blocks,
 			       component->rows[i]);
 		for (size_t layer = 0; layer < options->overlay->count; layer++)
-			paint_row(&options->overlay->layers[layer], 0, (j_compress_ptr)jpeg, info,
+			paint_row(&options->overlay->layers[layer], (j_compress_ptr)jpeg, info,
 				  first + i, component->rows[i]);
 	}
 	return component->rows;

@@ -2,8 +2,8 @@
  * outside the masks and the overlay loses any quality. */
 #pragma once
 
-#include "image/caption.h"
 #include "image/mask.h"
+#include "image/overlay.h"
 #include "image/transform.h"
 
 /* What an edit may use, and how it is stopped. */

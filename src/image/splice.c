@@ -30,7 +30,7 @@ static bool find_painted(const struct splicing *splicing, unsigned row)
 
 	memset(splicing->is_painted, false, across);
 	for (size_t i = 0; i < overlay->count; i++) {
-		const struct caption *layer = &overlay->layers[i];
+		const struct layer *layer = &overlay->layers[i];
 		unsigned end = MIN(divide_up(layer->x + layer->size.width, unit.width), across);
 
 		if (layer->y >= (row + 1) * unit.height ||
@@ -89,7 +89,7 @@ static void paint_layers(struct splicing *splicing, unsigned row)
 
 		for (unsigned y = top; y < end; y++)
 			for (size_t layer = 0; layer < overlay->count; layer++)
-				paint_row(&overlay->layers[layer], 0, jpeg, &jpeg->comp_info[i], y,
+				paint_row(&overlay->layers[layer], jpeg, &jpeg->comp_info[i], y,
 					  component->rows[y - top]);
 	}
 }

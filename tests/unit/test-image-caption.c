@@ -6,7 +6,7 @@
 static const struct resolution vga = { 640, 480 };
 
 static int try_make(const char *text, struct overlay_settings overlay, const char *camera,
-		    struct resolution picture, struct caption *ret, struct error *error)
+		    struct resolution picture, struct layer *ret, struct error *error)
 {
 	CLEANUP(freep) char *copy = overlay.text = strdup(text);
 	struct label label = edit_request_of((struct edit_settings){ 0 }).label;
@@ -15,10 +15,10 @@ static int try_make(const char *text, struct overlay_settings overlay, const cha
 	return caption_make(&overlay, &label, picture, ret, error);
 }
 
-static struct caption make(const char *text, struct overlay_settings overlay, const char *camera,
-			   struct resolution picture)
+static struct layer make(const char *text, struct overlay_settings overlay, const char *camera,
+			 struct resolution picture)
 {
-	struct caption caption = { 0 };
+	struct layer caption = { 0 };
 	struct error error = { 0 };
 
 	assert_that(try_make(text, overlay, camera, picture, &caption, &error) == 0, "%s",
@@ -29,10 +29,10 @@ static struct caption make(const char *text, struct overlay_settings overlay, co
 /* The second text is given as the camera's name, so that it is taken as it stands. */
 static bool look_alike(const char *text, const char *camera, const char *plain)
 {
-	CLEANUP(caption_clear)
-	struct caption a = make(text, (struct overlay_settings){ 0 }, camera, vga);
-	CLEANUP(caption_clear)
-	struct caption b = make("{camera}", (struct overlay_settings){ 0 }, plain, vga);
+	CLEANUP(layer_clear)
+	struct layer a = make(text, (struct overlay_settings){ 0 }, camera, vga);
+	CLEANUP(layer_clear)
+	struct layer b = make("{camera}", (struct overlay_settings){ 0 }, plain, vga);
 
 	return memcmp(&a.size, &b.size, sizeof(a.size)) == 0 &&
 	       memcmp(a.ink, b.ink, (size_t)a.size.width * a.size.height) == 0;
@@ -50,10 +50,10 @@ TEST(a_time_that_is_known_to_be_wrong_is_not_shown)
 {
 	struct label label = edit_request_of((struct edit_settings){ 0 }).label;
 	char text[] = "{camera} 5%% %F %-H:%M %b";
-	CLEANUP(caption_clear) struct caption shown = { 0 };
-	CLEANUP(caption_clear)
-	struct caption dashes = make("{camera}", (struct overlay_settings){ 0 },
-				     "roof 5% ---------- --:-- ---", vga);
+	CLEANUP(layer_clear) struct layer shown = { 0 };
+	CLEANUP(layer_clear)
+	struct layer dashes = make("{camera}", (struct overlay_settings){ 0 },
+				   "roof 5% ---------- --:-- ---", vga);
 
 	zone_set("IST-5:30");
 	label.is_time_wrong = true;
@@ -90,8 +90,8 @@ TEST(arabic_is_joined_and_an_accent_sits_on_its_letter)
 TEST(each_position_keeps_a_margin)
 {
 	for (enum position position = 0; position <= POSITION_BOTTOM_RIGHT; position++) {
-		CLEANUP(caption_clear)
-		struct caption caption =
+		CLEANUP(layer_clear)
+		struct layer caption =
 			make("%F", (struct overlay_settings){ .position = position }, "", vga);
 		unsigned spare = vga.width - caption.size.width;
 		const unsigned lefts[] = { 8, spare / 2, spare - 8 };
@@ -106,9 +106,9 @@ TEST(the_size_is_in_pixels_or_a_share_and_lines_add_to_it)
 {
 	struct overlay_settings by_pixels = { .size.pixels = 48 };
 	struct overlay_settings by_share = { .size.share = 0.1 };
-	CLEANUP(caption_clear) struct caption a = make("x", by_pixels, "", vga);
-	CLEANUP(caption_clear) struct caption b = make("x", by_share, "", vga);
-	CLEANUP(caption_clear) struct caption three = make("x%n%nx", by_pixels, "", vga);
+	CLEANUP(layer_clear) struct layer a = make("x", by_pixels, "", vga);
+	CLEANUP(layer_clear) struct layer b = make("x", by_share, "", vga);
+	CLEANUP(layer_clear) struct layer three = make("x%n%nx", by_pixels, "", vga);
 
 	assert_in_range(a.size.height, 48, 72);
 	assert_int_equal(b.size.height, a.size.height);
@@ -124,7 +124,7 @@ TEST(a_caption_is_made_to_fit_any_picture)
 	struct overlay_settings huge = { .size.pixels = 1000, .position = POSITION_BOTTOM_RIGHT };
 
 	FOR_EACH_CASE (size, sizes) {
-		CLEANUP(caption_clear) struct caption caption = make("%F %T%n%A", huge, "", *size);
+		CLEANUP(layer_clear) struct layer caption = make("%F %T%n%A", huge, "", *size);
 
 		assert_in_range(caption.x + caption.size.width, 1, size->width);
 		assert_in_range(caption.y + caption.size.height, 1, size->height);
@@ -152,7 +152,7 @@ TEST(what_cannot_be_set_is_named)
 	FOR_EACH_CASE (c, cases) {
 		struct overlay_settings overlay = { .font = c->font[0] ? c->font : NULL };
 		struct error error = { 0 };
-		struct caption caption;
+		struct layer caption;
 
 		assert_true(try_make(c->text, overlay, "roof", vga, &caption, &error) < 0);
 		assert_contains(error.text, c->words);
@@ -171,7 +171,7 @@ TEST(a_character_that_the_font_lacks_fails_the_check_and_shows_as_a_box)
 	assert_true(look_alike("a\u5c4bb", "", "a\u4e0ab"));
 
 	/* A row through the middle meets both sides of both boxes. */
-	CLEANUP(caption_clear) struct caption boxes = make("\u5c4b\u4e0a", overlay, "", vga);
+	CLEANUP(layer_clear) struct layer boxes = make("\u5c4b\u4e0a", overlay, "", vga);
 	const uint8_t *row = boxes.ink + (size_t)boxes.size.height / 2 * boxes.size.width;
 	for (unsigned x = 1; x < boxes.size.width; x++)
 		strokes += row[x] && !row[x - 1];

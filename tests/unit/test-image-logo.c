@@ -182,8 +182,8 @@ TEST(the_logo_makes_way_for_the_caption)
 		for (unsigned i = 0; i < 36; i++) {
 			struct overlay_settings settings = { *text, i / 6, .logo_position = i % 6 };
 			CLEANUP(overlay_clear) struct overlay overlay = make(settings, vga);
-			const struct caption *a = &overlay.layers[0];
-			const struct caption *b = &overlay.layers[1];
+			const struct layer *a = &overlay.layers[0];
+			const struct layer *b = &overlay.layers[1];
 
 			assert_true(a->x + a->size.width <= b->x || b->x + b->size.width <= a->x ||
 				    a->y + a->size.height <= b->y || b->y + b->size.height <= a->y);

@@ -184,9 +184,9 @@ TEST(work_that_is_withdrawn_ends)
 }
 
 /* A box of 24 by 10 pixels, whose right half is ink. */
-static struct caption box_at(unsigned x, unsigned y)
+static struct layer box_at(unsigned x, unsigned y)
 {
-	struct caption caption = { x, y, { 24, 10 }, .ink = malloc(240) };
+	struct layer caption = { x, y, { 24, 10 }, .ink = malloc(240) };
 
 	for (size_t i = 0; i < 240; i++)
 		caption.ink[i] = i % 24 < 12 ? 0 : 255;
@@ -195,7 +195,7 @@ static struct caption box_at(unsigned x, unsigned y)
 
 static int paint(int (*how)(const struct layout *, const struct recode_options *, struct blob *,
 			    struct error *),
-		 const struct blob *jpeg, const struct caption *caption, struct blob *output)
+		 const struct blob *jpeg, const struct layer *caption, struct blob *output)
 {
 	struct edit_request request = edit_request_of((struct edit_settings){ 0 });
 	struct overlay overlay = { 1, { *caption } };
@@ -209,7 +209,7 @@ static int paint(int (*how)(const struct layout *, const struct recode_options *
 
 TEST(a_caption_changes_only_the_units_under_it)
 {
-	CLEANUP(caption_clear) struct caption caption = box_at(35, 19);
+	CLEANUP(layer_clear) struct layer caption = box_at(35, 19);
 
 	FOR_EACH_CASE (recipe, recipes) {
 		CLEANUP(blob_unrefp) struct blob *jpeg = accepted(*recipe);
@@ -229,7 +229,7 @@ TEST(a_caption_changes_only_the_units_under_it)
 
 TEST(ink_stands_out_on_any_scene)
 {
-	CLEANUP(caption_clear) struct caption caption = box_at(5, 3);
+	CLEANUP(layer_clear) struct layer caption = box_at(5, 3);
 
 	for (unsigned shade = 0; shade <= 255; shade += 51) {
 		struct recipe recipe = { .size = { 48, 32 },
@@ -251,7 +251,7 @@ TEST(a_splice_gives_the_same_picture_wherever_it_is_possible)
 {
 	FOR_EACH_CASE (recipe, recipes)
 		for (unsigned y = 0; y + 10 <= recipe->size.height; y++) {
-			CLEANUP(caption_clear) struct caption caption = box_at(y % 30, y);
+			CLEANUP(layer_clear) struct layer caption = box_at(y % 30, y);
 			CLEANUP(blob_unrefp) struct blob *jpeg = accepted(*recipe);
 			CLEANUP(blob_unrefp) struct blob *spliced = blob_new(0);
 			CLEANUP(blob_unrefp) struct blob *whole = blob_new(0);
@@ -307,7 +307,7 @@ TEST(a_splice_of_masks_and_layers_gives_the_same_picture)
 /* libjpeg reads the progressive picture, and camd the other, which has the same coefficients. */
 TEST(camd_reads_the_same_coefficients_as_libjpeg)
 {
-	CLEANUP(caption_clear) struct caption caption = box_at(35, 19);
+	CLEANUP(layer_clear) struct layer caption = box_at(35, 19);
 
 	FOR_EACH_CASE (c, recipes) {
 		struct recipe recipe = *c;
@@ -326,7 +326,7 @@ TEST(camd_reads_the_same_coefficients_as_libjpeg)
 
 TEST(a_splice_notices_lost_data)
 {
-	CLEANUP(caption_clear) struct caption caption = box_at(5, 3);
+	CLEANUP(layer_clear) struct layer caption = box_at(5, 3);
 	CLEANUP(blob_unrefp) struct blob *jpeg = accepted(recipes[2]);
 	CLEANUP(blob_unrefp) struct blob *spliced = blob_new(0);
 
@@ -336,7 +336,7 @@ TEST(a_splice_notices_lost_data)
 
 TEST(camds_own_pictures_can_be_spliced)
 {
-	CLEANUP(caption_clear) struct caption caption = box_at(5, 3);
+	CLEANUP(layer_clear) struct layer caption = box_at(5, 3);
 	CLEANUP(blob_unrefp) struct blob *spliced = blob_new(0);
 	CLEANUP(image_clear) struct image image = { 0 };
 	static const uint8_t pixels[2 * 48 * 32];

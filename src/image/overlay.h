@@ -2,7 +2,8 @@
  * logo is a PNG. */
 #pragma once
 
-#include "image/exif.h"
+#include "image/image.h"
+#include "image/label.h"
 
 #define CAPTION_TEXT_MAX 512
 #define CAPTION_LINES_MAX 16
@@ -35,14 +36,14 @@ struct overlay_settings {
 };
 
 /* A caption's box or a logo, which lies within the picture. */
-struct caption {
+struct layer {
 	unsigned x, y;
 	struct resolution size;
 	uint8_t *ink;	   /* row by row, how much of each pixel the text covers */
 	struct blob *rgba; /* a logo has this in place of ink; its alpha is premultiplied */
 };
 
-static inline void caption_clear(struct caption *caption)
+static inline void layer_clear(struct layer *caption)
 {
 	free(TAKE(caption->ink));
 	blob_unref(TAKE(caption->rgba));
@@ -56,18 +57,18 @@ MUST_CHECK int caption_check(const struct overlay_settings *overlay, const struc
 /* Fills in the text and draws it for a picture of that size. It blocks. A text of only empty fields
  * gives no ink. `error` must start empty; after a success, it names any file that was left out. */
 MUST_CHECK int caption_make(const struct overlay_settings *overlay, const struct label *label,
-			    struct resolution picture, struct caption *ret, struct error *error);
+			    struct resolution picture, struct layer *ret, struct error *error);
 
 /* All that is painted over a picture, in this order. Zero it first. */
 struct overlay {
 	size_t count;
-	struct caption layers[2];
+	struct layer layers[2];
 };
 
 static inline void overlay_clear(struct overlay *overlay)
 {
 	while (overlay->count > 0)
-		caption_clear(&overlay->layers[--overlay->count]);
+		layer_clear(&overlay->layers[--overlay->count]);
 }
 
 bool overlay_is_on(const struct overlay_settings *settings);

@@ -1,4 +1,4 @@
-#include "image/caption.h"
+#include "image/overlay.h"
 
 #include "buildinfo.h"
 #include "image/caption-text.h"
@@ -21,7 +21,7 @@ static enum alignment alignment_at(enum position position)
 	return (enum alignment)(position % POSITION_BOTTOM_LEFT);
 }
 
-static void place(struct caption *layer, enum position position, struct resolution picture)
+static void place(struct layer *layer, enum position position, struct resolution picture)
 {
 	struct resolution room = room_in(picture);
 
@@ -57,7 +57,7 @@ static struct lettering lettering_of(const struct overlay_settings *overlay, con
 int caption_check(const struct overlay_settings *overlay, const struct label *label,
 		  struct error *error)
 {
-	CLEANUP(caption_clear) struct caption caption = { 0 };
+	CLEANUP(layer_clear) struct layer caption = { 0 };
 	struct caption_text text;
 
 	TRY(caption_text_fixed(overlay->text, label, &text, error));
@@ -68,13 +68,13 @@ int caption_check(const struct overlay_settings *overlay, const struct label *la
 }
 
 int caption_make(const struct overlay_settings *overlay, const struct label *label,
-		 struct resolution picture, struct caption *ret, struct error *error)
+		 struct resolution picture, struct layer *ret, struct error *error)
 {
 	struct caption_text text;
 
 	TRY(caption_text_whole(overlay->text, label, &text, error));
 	if (text.live_fields > 0 && !text.text[0]) {
-		*ret = (struct caption){ 0 };
+		*ret = (struct layer){ 0 };
 		return 0;
 	}
 
@@ -98,7 +98,7 @@ static void add_flaw(struct error *flaw, const char *what, const char *cause)
 static void add_caption(const struct overlay_settings *settings, const struct label *label,
 			struct resolution picture, struct overlay *overlay, struct error *flaw)
 {
-	struct caption *caption = &overlay->layers[overlay->count];
+	struct layer *caption = &overlay->layers[overlay->count];
 	struct error cause = { 0 };
 
 	int r = caption_make(settings, label, picture, caption, &cause);
@@ -110,7 +110,7 @@ static void add_caption(const struct overlay_settings *settings, const struct la
 }
 
 /* Moves a logo that would meet the caption to beneath or above it, as far as there is room. */
-static void avoid_caption(struct caption *logo, const struct caption *caption,
+static void avoid_caption(struct layer *logo, const struct layer *caption,
 			  struct resolution picture)
 {
 	unsigned gap = margin_of(picture);
@@ -130,7 +130,7 @@ static void avoid_caption(struct caption *logo, const struct caption *caption,
 static void add_logo(const struct overlay_settings *settings, struct resolution picture,
 		     struct overlay *overlay, struct error *flaw)
 {
-	struct caption *logo = &overlay->layers[overlay->count];
+	struct layer *logo = &overlay->layers[overlay->count];
 	struct logo_fit fit = { pixels_of(settings->logo_size, picture), room_in(picture) };
 	struct error cause = { 0 };
 
