@@ -1,7 +1,14 @@
-/* The weights with which one side of a picture is scaled to any size. */
+/* The weights with which one side of a picture is scaled to any size, by a Lanczos filter. */
 #pragma once
 
-#include "image/compressor.h"
+#include <stddef.h>
+
+struct filter_spec {
+	unsigned lobes;	 /* how many of the larger pixels it reaches to each side */
+	unsigned pixels; /* of the source */
+	double extent;	 /* how much of those the picture covers: libjpeg rounds a scaled size up */
+	unsigned count;	 /* of the copy's pixels */
+};
 
 /* Pixel N of the copy is a weighted sum of `taps` pixels from first[N] on. */
 struct filter {
@@ -10,8 +17,6 @@ struct filter {
 	float *weights; /* `taps` for each pixel, which add up to 1 */
 };
 
-/* A Lanczos filter that makes `count` pixels, and reaches `lobes` of the larger pixels to each
- * side. The source has `pixels`, of which the picture covers `extent`: libjpeg rounds a scaled size
- * up. Call it within compressor_run(), which frees the filter. */
-struct filter filter_new(j_compress_ptr jpeg, unsigned lobes, unsigned pixels, double extent,
-			 unsigned count);
+/* The filter lies in `memory`, which is the caller's and has filter_size() bytes. */
+size_t filter_size(struct filter_spec spec);
+struct filter filter_make(struct filter_spec spec, void *memory);

@@ -120,7 +120,8 @@ static struct target target_in_frame(const struct decoding *decoding, size_t pla
 /* It rounds the running sum of the weights, so that they add up exactly, and a shade stays. */
 static struct pass pass_new(j_compress_ptr jpeg, unsigned pixels, double extent, unsigned count)
 {
-	struct pass pass = { .filter = filter_new(jpeg, LOBES, pixels, extent, count) };
+	struct filter_spec spec = { LOBES, pixels, extent, count };
+	struct pass pass = { .filter = filter_make(spec, pool_allocate(jpeg, filter_size(spec))) };
 	const float *weight = pass.filter.weights;
 
 	pass.stride = (size_t)divide_up(pass.filter.taps, RUN) * RUN;

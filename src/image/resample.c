@@ -24,6 +24,13 @@ struct resampler {
 	unsigned next_row; /* of the copy */
 };
 
+static struct filter filter_new(j_compress_ptr jpeg, unsigned pixels, double extent, unsigned count)
+{
+	struct filter_spec spec = { LOBES, pixels, extent, count };
+
+	return filter_make(spec, pool_allocate(jpeg, filter_size(spec)));
+}
+
 struct resampler *resampler_start(j_compress_ptr jpeg, j_decompress_ptr decoder,
 				  struct resolution size)
 {
@@ -39,9 +46,9 @@ struct resampler *resampler_start(j_compress_ptr jpeg, j_decompress_ptr decoder,
 	*resampler = (struct resampler){
 		decoder,
 		size,
-		.across = filter_new(jpeg, LOBES, decoder->output_width,
+		.across = filter_new(jpeg, decoder->output_width,
 				     decoder->image_width * eighths / 8.0, size.width),
-		.down = filter_new(jpeg, LOBES, decoder->output_height,
+		.down = filter_new(jpeg, decoder->output_height,
 				   decoder->image_height * eighths / 8.0, size.height),
 		.row_size = (size_t)divide_up(samples, RUN) * RUN,
 	};
