@@ -3,6 +3,8 @@
 #include <jerror.h>
 #include <setjmp.h>
 
+#include "image/layout.h"
+
 #define OUTPUT_STEP 4096
 
 struct compressor {
@@ -66,7 +68,7 @@ static int describe_failure(struct compressor *compressor, struct error *error)
 	char message[JMSG_LENGTH_MAX];
 
 	if (means_lost_data(code))
-		return FAIL(error, -EBADMSG, "the picture has lost a part of its data.");
+		return fail_lost_data(error);
 	compressor->errors.format_message((j_common_ptr)&compressor->jpeg, message);
 	return FAIL(error, code == JERR_OUT_OF_MEMORY ? -ENOMEM : -EINVAL,
 		    "cannot write a JPEG: %s.", message);

@@ -120,7 +120,7 @@ static int make_cover(const struct layout *picture, const struct edit_settings *
 						     size.height };
 	/* Rows that are out of their place would be seen beside the mask. */
 	if (picture->has_surplus)
-		return FAIL(error, -EBADMSG, "the picture runs into the next one.");
+		return fail_surplus(error);
 	TRY(cover_init(cover, size, transform_unit(transform, picture)));
 	for (size_t i = 0; i < settings->mask_count; i++) {
 		const struct mask *mask = &settings->masks[i];

@@ -15,7 +15,7 @@ struct component {
 	uint8_t step;
 };
 
-static const struct layout {
+static const struct sample_layout {
 	struct component components[3]; /* Y, Cb and Cr, or just the whole pixel */
 	unsigned rows_per_chroma;
 	J_COLOR_SPACE colour_space;
@@ -56,7 +56,7 @@ static const struct range video_chroma = { 16, 240, 291, 249 };
 
 struct encoding {
 	const struct raw_frame *frame;
-	const struct layout *layout;
+	const struct sample_layout *layout;
 	int quality;
 	struct range luma; /* also for red, green and blue */
 	struct range chroma;
@@ -64,7 +64,7 @@ struct encoding {
 };
 
 /* How many samples component `index` has in each direction. */
-static struct resolution samples_of(const struct layout *layout, struct resolution size,
+static struct resolution samples_of(const struct sample_layout *layout, struct resolution size,
 				    size_t index)
 {
 	unsigned rows = layout->rows_per_chroma;

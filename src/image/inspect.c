@@ -63,7 +63,7 @@ int inspect_coded_data(struct layout *picture, struct error *error)
 	if (picture->has_restarts || !can_decode(picture))
 		return 0;
 	int r = compressor_run(read_codes, picture, NULL, error);
-	return r == -EINVAL ? FAIL(error, -EBADMSG, "the picture has a broken header.") : r;
+	return r == -EINVAL ? fail_broken_header(error) : r;
 }
 
 static int count_shades(j_compress_ptr jpeg, void *arg)

@@ -16,6 +16,21 @@ struct parser {
 	bool has_quantization;
 };
 
+int fail_broken_header(struct error *error)
+{
+	return FAIL(error, -EBADMSG, "the picture has a broken header.");
+}
+
+int fail_lost_data(struct error *error)
+{
+	return FAIL(error, -EBADMSG, "the picture has lost a part of its data.");
+}
+
+int fail_surplus(struct error *error)
+{
+	return FAIL(error, -EBADMSG, "the picture runs into the next one.");
+}
+
 static int damaged(struct parser *parser, const char *how)
 {
 	return FAIL(parser->error, -EBADMSG, "the picture %s.", how);
@@ -48,7 +63,7 @@ static int read_frame_header(struct parser *parser, uint8_t marker, const uint8_
 	unsigned unit_height = 1;
 
 	if (layout->frame_marker || size < 6 || body[5] == 0 || size != 6 + 3 * (size_t)body[5])
-		return damaged(parser, "has a broken header");
+		return fail_broken_header(parser->error);
 	layout->frame_marker = marker;
 	layout->frame = body;
 	layout->size = (struct resolution){ read_u16(body + 3), read_u16(body + 1) };
@@ -70,7 +85,7 @@ static int read_frame_header(struct parser *parser, uint8_t marker, const uint8_
 		unsigned down = body[7 + 3 * i] & 15;
 
 		if (across == 0 || down == 0 || unit_width % across != 0 || unit_height % down != 0)
-			return damaged(parser, "has a broken header");
+			return fail_broken_header(parser->error);
 	}
 	layout->unit = (struct resolution){ 8 * unit_width, 8 * unit_height };
 	parser->units = divide_up(layout->size.width, layout->unit.width) *
@@ -126,7 +141,7 @@ static int read_segment(struct parser *parser, int marker)
 	if (left < 2 || read_u16(parser->at) > left)
 		return damaged(parser, "is cut short");
 	if (read_u16(parser->at) < 2)
-		return damaged(parser, "has a broken header");
+		return fail_broken_header(parser->error);
 	const uint8_t *body = parser->at + 2;
 	size_t size = read_u16(parser->at) - 2;
 	parser->at = body + size;
@@ -143,7 +158,7 @@ static int read_segment(struct parser *parser, int marker)
 		return 0;
 
 	if (!parser->layout->frame_marker || !parser->has_quantization || size == 0)
-		return damaged(parser, "has a broken header");
+		return fail_broken_header(parser->error);
 	if (parser->layout->scans++ == 0) {
 		parser->layout->first_scan = start;
 		parser->layout->coded = parser->at;
@@ -166,7 +181,7 @@ static int read_segments(struct parser *parser)
 		if (marker == EOI)
 			break;
 		if (marker == SOI)
-			return damaged(parser, "runs into the next one");
+			return fail_surplus(parser->error);
 		if (marker == TEM)
 			continue;
 		if (marker < SOF0 || (marker >= RST0 && marker <= RST7))

@@ -52,6 +52,11 @@ struct layout {
 	bool has_surplus;
 };
 
+/* Each of these describes a kind of damage, and returns -EBADMSG. */
+int fail_broken_header(struct error *error);
+int fail_lost_data(struct error *error);
+int fail_surplus(struct error *error);
+
 /* Checks the picture on the way, and fails as image_accept() does. What is `known` is skipped. */
 MUST_CHECK int layout_read_rest(const uint8_t *data, size_t size, struct known_scan known,
 				struct layout *ret, struct error *error);

@@ -58,11 +58,6 @@ struct reading {
 	} * sums; /* for each cell */
 };
 
-static void *allocate(j_compress_ptr jpeg, size_t size)
-{
-	return memset(jpeg->mem->alloc_large((j_common_ptr)jpeg, JPOOL_IMAGE, size), 0, size);
-}
-
 /* Adds the samples from `first` to before `end` of a row to their cells. */
 static void add_samples(const struct reading *reading, unsigned y, const int *row, unsigned first,
 			unsigned end)
@@ -102,7 +97,7 @@ static int read_with_libjpeg(j_compress_ptr jpeg, j_decompress_ptr decoder, stru
 	jpeg_start_decompress(decoder);
 
 	JSAMPARRAY shades = rows_new(jpeg, decoder->output_width, 1);
-	int *row = allocate(jpeg, sizeof(*row) * decoder->output_width);
+	int *row = pool_allocate_zeroed(jpeg, sizeof(*row) * decoder->output_width);
 	for (unsigned y = 0; y < decoder->output_height; y++) {
 		jpeg_read_scanlines(decoder, shades, 1);
 		for (unsigned x = 0; x < decoder->output_width; x++)
@@ -172,16 +167,14 @@ static int read_interval(struct block_reader *reader, unsigned first, unsigned e
 		unsigned right = MIN(left + (end - at), scan->units.width);
 
 		if (!read_units(reader, left, right))
-			return FAIL(scan->error, -EBADMSG,
-				    "the picture has lost a part of its data.");
+			return fail_lost_data(scan->error);
 		for (unsigned y = 0; y < unit.height; y++)
 			add_samples(reader->reading, row * unit.height + y,
 				    reader->rows + y * brightness->stride, left * unit.width,
 				    right * unit.width);
 		at += right - left;
 	}
-	return scan_check_surplus(scan->data + scan->at / 8, scan->data + scan->end / 8,
-				  scan->error);
+	return scan_check_rest(scan);
 }
 
 static int read_intervals(struct block_reader *reader)
@@ -196,9 +189,7 @@ static int read_intervals(struct block_reader *reader)
 		TRY(scan_take_interval(scan, &start, &stop));
 		if (!is_needed(reader, first, end))
 			continue;
-		scan->at = 0;
-		scan->end = 8 * (uint32_t)huffman_unstuff(start, stop, scan->data);
-		scan->components[0].dc = 0;
+		scan_load_interval(scan, start, stop);
 		TRY(read_interval(reader, first, end));
 	}
 	return 0;
@@ -231,10 +222,12 @@ static int read_blocks(j_compress_ptr jpeg, j_decompress_ptr decoder, struct rea
 	TRY(scan_open(&reader.scan, decoder));
 
 	const struct scan_component *components = reader.scan.components;
-	reader.skips = allocate(jpeg, sizeof(*reader.skips) * (size_t)decoder->num_components);
+	reader.skips =
+		pool_allocate_zeroed(jpeg, sizeof(*reader.skips) * (size_t)decoder->num_components);
 	for (int i = 0; i < decoder->num_components; i++)
 		huffman_prepare_skip(&components[i].tables, &reader.skips[i]);
-	reader.rows = allocate(jpeg, sizeof(int) * components->stride * components->unit.height);
+	reader.rows = pool_allocate_zeroed(jpeg, sizeof(int) * components->stride *
+							 components->unit.height);
 	/* Damage that leaves the codes valid soon leads far beyond black or white. */
 	reader.dc_max = COEFFICIENT_MAX * 5 / 4 / step + 1;
 	/* The rows between two needed ones are less high than a cell. */
@@ -256,7 +249,8 @@ static int read_jpeg(j_compress_ptr jpeg, void *arg)
 	reading->samples = (struct resolution){ divide_up(luma->picture.width, sample),
 						divide_up(luma->picture.height, sample) };
 	reading->samples_per_side = luma->cell_side / sample;
-	reading->sums = allocate(jpeg, sizeof(struct sum) * luma->count.width * luma->count.height);
+	reading->sums = pool_allocate_zeroed(jpeg, sizeof(struct sum) * luma->count.width *
+							   luma->count.height);
 
 	int r = read_blocks(jpeg, decoder, reading);
 	return r == -EAGAIN ? read_with_libjpeg(jpeg, decoder, reading) : r;
@@ -269,7 +263,7 @@ int luma_from_jpeg(const struct blob *jpeg, struct luma *ret, struct error *erro
 
 	TRY(layout_read(jpeg->data, jpeg->size, &reading.picture, error));
 	if (picture->has_surplus)
-		return FAIL(error, -EBADMSG, "the picture runs into the next one.");
+		return fail_surplus(error);
 	if (!inspect_is_decodable(picture))
 		return FAIL(error, -ENOTSUP,
 			    "camd cannot look into this kind of JPEG. Set the camera to another "
@@ -277,18 +271,18 @@ int luma_from_jpeg(const struct blob *jpeg, struct luma *ret, struct error *erro
 	TRY(shape(ret, picture->size, picture->unit, exif_orientation(picture)));
 
 	int r = compressor_run(read_jpeg, &reading, NULL, error);
-	return r == -EINVAL ? FAIL(error, -EBADMSG, "the picture has a broken header.") : r;
+	return r == -EINVAL ? fail_broken_header(error) : r;
 }
 
 /* Raw frames */
 
 /* A frame's own matrix is left aside: it moves the brightness of only vivid colours, and by the
  * same amount in every frame. */
-static const struct pixel_format {
+static const struct raw_format {
 	unsigned size;
 	float weights[3];	/* of each byte */
 	struct resolution unit; /* as image_encode() makes it */
-} pixel_formats[] = {
+} raw_formats[] = {
 	[RAW_YUYV] = { 2, { 1 }, { 16, 8 } },
 	[RAW_UYVY] = { 2, { 0, 1 }, { 16, 8 } },
 	[RAW_NV12] = { 1, { 1 }, { 16, 16 } },
@@ -305,7 +299,7 @@ static void add_bytes(uint16_t *restrict sums, const uint8_t *restrict row, size
 		sums[i] = (uint16_t)(sums[i] + row[i]);
 }
 
-static float weigh_pixels(const struct pixel_format *format, const uint16_t *sums, unsigned count)
+static float weigh_pixels(const struct raw_format *format, const uint16_t *sums, unsigned count)
 {
 	float total = 0;
 
@@ -321,7 +315,7 @@ static float weigh_pixels(const struct pixel_format *format, const uint16_t *sum
 
 int luma_from_raw(const struct raw_frame *frame, struct luma *ret)
 {
-	const struct pixel_format *format = &pixel_formats[frame->layout];
+	const struct raw_format *format = &raw_formats[frame->layout];
 	size_t row_size = (size_t)frame->size.width * format->size;
 	CLEANUP(freep) uint16_t *sums = malloc(row_size * sizeof(*sums));
 

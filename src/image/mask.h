@@ -19,9 +19,8 @@ struct mask {
 	enum mask_style style;
 };
 
-/* The bits of a cell. Where both are set, the unit is black. */
+/* A cell has the bit 1 << style for each mask that covers it. Black wins. */
 #define COVER_BLACK (1 << MASK_BLACK)
-#define COVER_PIXELATE (1 << MASK_PIXELATE)
 
 /* What the masks cover of the upright picture. Each cell is one of the JPEG's units, since only a
  * whole unit can be replaced in every component without a trace of what it held. */

@@ -274,8 +274,7 @@ static int check_whole(const struct decoding *decoding, j_decompress_ptr decoder
 
 	for (int i = 0; i < decoder->num_components; i++)
 		if (!decoder->comp_info[i].quant_table)
-			return FAIL(decoding->error, -EBADMSG,
-				    "the picture has lost a part of its data.");
+			return fail_lost_data(decoding->error);
 	if (picture->scans > 1 || decoder->src->next_input_byte >= picture->coded_end)
 		return 0;
 	return scan_check_surplus(decoder->src->next_input_byte, picture->coded_end,
@@ -396,7 +395,7 @@ int planar_decode(const struct blob *jpeg, struct resolution frame, uint8_t *pix
 
 	TRY(layout_read(jpeg->data, jpeg->size, &decoding.picture, error));
 	if (picture->has_surplus)
-		return FAIL(error, -EBADMSG, "the picture runs into the next one.");
+		return fail_surplus(error);
 	if (!inspect_is_decodable(picture))
 		return FAIL(error, -ENOTSUP, "camd cannot decode this kind of JPEG.");
 	decoding.transform = transform_of(exif_orientation(picture));
@@ -408,7 +407,7 @@ int planar_decode(const struct blob *jpeg, struct resolution frame, uint8_t *pix
 	memset(pixels + area, CENTERJSAMPLE, area / 2);
 
 	int r = compressor_run(decode, &decoding, NULL, error);
-	TRY(r == -EINVAL ? FAIL(error, -EBADMSG, "the picture has a broken header.") : r);
+	TRY(r == -EINVAL ? fail_broken_header(error) : r);
 	*ret = (struct raw_frame){ RAW_YU12, decoding.shown, .full_range = true };
 	for (size_t i = 0; i < PLANES; i++)
 		ret->planes[i] =

@@ -168,10 +168,7 @@ static int open_interval(struct scan *scan)
 	const uint8_t *start, *end;
 
 	TRY(scan_take_interval(scan, &start, &end));
-	scan->at = 0;
-	scan->end = 8 * (uint32_t)huffman_unstuff(start, end, scan->data);
-	for (int i = 0; i < scan->decoder->num_components; i++)
-		scan->components[i].dc = 0;
+	scan_load_interval(scan, start, end);
 	return 0;
 }
 
@@ -185,7 +182,7 @@ static int read_block(struct reducer *reducer, const struct scan_block *block)
 	scan->at = huffman_read_first(&component->skips, scan->data, scan->at,
 				      component->code_count, codes, component->blocks);
 	if (scan->at > scan->end)
-		return FAIL(scan->error, -EBADMSG, "the picture has lost a part of its data.");
+		return fail_lost_data(scan->error);
 	*codes = *dc = (JCOEF)(*dc + *codes);
 	return 0;
 }
@@ -201,8 +198,7 @@ int reducer_read(struct reducer *reducer, const JSAMPARRAY *rows)
 		for (unsigned i = 0; i < scan->blocks_per_unit; i++, block++)
 			TRY(read_block(reducer, block));
 		if (scan_restarts_at(scan, ++reducer->next_unit))
-			TRY(scan_check_surplus(scan->data + scan->at / 8,
-					       scan->data + scan->end / 8, scan->error));
+			TRY(scan_check_rest(scan));
 	}
 	for (int i = 0; i < scan->decoder->num_components; i++)
 		draw(&reducer->components[i], rows[i]);

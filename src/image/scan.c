@@ -64,11 +64,6 @@ int scan_open(struct scan *scan, j_decompress_ptr decoder)
 	return 0;
 }
 
-static int lost_data(const struct scan *scan)
-{
-	return FAIL(scan->error, -EBADMSG, "the picture has lost a part of its data.");
-}
-
 /* Webcams leave a few stray bytes before a marker, or any number of the same byte. */
 #define STRAY_BYTES_MAX 64
 
@@ -78,8 +73,14 @@ int scan_check_surplus(const uint8_t *start, const uint8_t *end, struct error *e
 
 	for (const uint8_t *at = start + 1; at < end; at++)
 		if (at[0] != at[-1] && ++changes > STRAY_BYTES_MAX)
-			return FAIL(error, -EBADMSG, "the picture runs into the next one.");
+			return fail_surplus(error);
 	return 0;
+}
+
+int scan_check_rest(const struct scan *scan)
+{
+	return scan_check_surplus(scan->data + scan->at / 8, scan->data + scan->end / 8,
+				  scan->error);
 }
 
 int scan_take_interval(struct scan *scan, const uint8_t **start, const uint8_t **end)
@@ -88,10 +89,25 @@ int scan_take_interval(struct scan *scan, const uint8_t **start, const uint8_t *
 
 	*start = *end = scan->next_interval;
 	if (*start > last)
-		return lost_data(scan);
+		return fail_lost_data(scan->error);
 	*end = scan->picture->has_restarts ? marker_find(*start, last) ?: last : last;
 	scan->next_interval = *end + MARKER_SIZE;
 	return 0;
+}
+
+/* Puts the interval's codes after those that `data` holds. */
+static void append_interval(struct scan *scan, const uint8_t *start, const uint8_t *end)
+{
+	scan->at = scan->end;
+	scan->end += 8 * (uint32_t)huffman_unstuff(start, end, scan->data + scan->at / 8);
+	for (int i = 0; i < scan->decoder->num_components; i++)
+		scan->components[i].dc = 0;
+}
+
+void scan_load_interval(struct scan *scan, const uint8_t *start, const uint8_t *end)
+{
+	scan->end = 0;
+	append_interval(scan, start, end);
 }
 
 static int open_interval(struct scan *scan)
@@ -99,10 +115,7 @@ static int open_interval(struct scan *scan)
 	const uint8_t *start, *end;
 
 	TRY(scan_take_interval(scan, &start, &end));
-	scan->at = scan->end;
-	scan->end += 8 * (uint32_t)huffman_unstuff(start, end, scan->data + scan->at / 8);
-	for (int i = 0; i < scan->decoder->num_components; i++)
-		scan->components[i].dc = 0;
+	append_interval(scan, start, end);
 	return 0;
 }
 
@@ -122,15 +135,14 @@ static int read_on(struct scan *scan, unsigned row)
 			if (!huffman_scan_block(&component->tables, scan->data, scan->at,
 						&block->coded) ||
 			    block->coded.end > scan->end)
-				return lost_data(scan);
+				return fail_lost_data(scan->error);
 			scan->at = block->coded.end;
 			block->dc = component->dc =
 				(JCOEF)(component->dc + block->coded.difference);
 		}
 		if (scan->refuses_surplus &&
 		    scan_restarts_at(scan, row * scan->units.width + column + 1))
-			TRY(scan_check_surplus(scan->data + scan->at / 8,
-					       scan->data + scan->end / 8, scan->error));
+			TRY(scan_check_rest(scan));
 	}
 	return 0;
 }

@@ -59,6 +59,10 @@ static inline bool scan_restarts_at(const struct scan *scan, unsigned unit)
 MUST_CHECK int scan_read_row(struct scan *scan, unsigned row);
 MUST_CHECK int scan_take_interval(struct scan *scan, const uint8_t **start, const uint8_t **end);
 
+/* For a caller that reads the codes itself: puts an interval that was taken into `data`, from `at`
+ * to `end`. */
+void scan_load_interval(struct scan *scan, const uint8_t *start, const uint8_t *end);
+
 /* Reads the whole picture into each component's `index`, which is a sixteenth of the size of its
  * coefficients. Reading may then begin anew, after which only the index's `dc` is valid. */
 MUST_CHECK int scan_index(struct scan *scan);
@@ -66,3 +70,6 @@ MUST_CHECK int scan_index(struct scan *scan);
 /* Looks at the bytes that are left over after an interval's last unit. -EBADMSG if they are more of
  * a picture: rows are then out of their place, and would be seen beside a mask. */
 MUST_CHECK int scan_check_surplus(const uint8_t *start, const uint8_t *end, struct error *error);
+
+/* The same for what is left of the interval in `data`. */
+MUST_CHECK int scan_check_rest(const struct scan *scan);

@@ -189,8 +189,7 @@ static void open_components(struct splicing *splicing, j_compress_ptr jpeg)
 							  component->plane.unit.height);
 	}
 	splicing->jpeg = jpeg;
-	splicing->is_painted =
-		jpeg->mem->alloc_large((j_common_ptr)jpeg, JPOOL_IMAGE, scan->units.width);
+	splicing->is_painted = pool_allocate(jpeg, scan->units.width);
 	splicing->writer.data = scan->data;
 }
 
