@@ -1,6 +1,7 @@
 /* A camera that answers a URL with one JPEG, or with a stream of them. Its headers are often wrong,
  * so the JPEG's own markers say where a picture ends. */
-#include "camera/splitter.h"
+#include "camera/http-camera.h"
+#include "camera/mjpeg.h"
 #include "net/url.h"
 
 /* An ESP32 answers with the frame that it took at the request before. After this long without a
@@ -11,34 +12,7 @@
 #define LINGER 200
 #define LINGER_IN_STREAM (2 * SECOND)
 
-/* How long to retry a fault that either passes in a moment or lasts. `ffmpeg -listen` and cameras
- * that take one client refuse connections this long, and a proxy's copy may be about to expire. */
-#define BRIEF_RETRY_TIME (3 * SECOND)
-
-/* Between tries at a stream in that time. */
-#define FIRST_PAUSE 50
-#define LONGEST_PAUSE 400
-
 #define AGE_MAX (3 * SECOND)
-
-/* A frame of a stream is exposed while the one before is encoded, and the one before that sent. */
-#define STREAM_LAG 2
-#define STREAM_FRAME_AGE 500
-
-/* A server that keeps up 150 frames a second is not tied to a camera's pace. To read it more slowly
- * would let frames grow old in the sockets' buffers, so it is polled. */
-#define FLOOD_TIME (2 * SECOND)
-#define FLOOD_FRAMES 300
-
-struct http_camera {
-	struct source source;
-	struct session *session;
-	msec_t warm_until;     /* by clock_since_boot() */
-	bool length_is_short;  /* its Content-Length may be too small */
-	nsec_t refused_since;  /* 0 unless it refused the last connection */
-	nsec_t old_since;      /* 0 unless its last picture was old */
-	uint32_t old_checksum; /* of the last frame, if that said it was modified long ago */
-};
 
 /* The answer to one request, as it arrives. */
 struct answer {
@@ -53,13 +27,8 @@ struct answer {
 	struct task_deadline linger; /* for more bytes, once the answer may have ended */
 };
 
-static struct http_camera *camera_of(struct source *source)
-{
-	return CONTAINER_OF(source, struct http_camera, source);
-}
-
 /* ffmpeg calls its stream application/octet-stream. */
-static bool may_be_stream(const struct http_response *response)
+bool response_may_be_stream(const struct http_response *response)
 {
 	return mjpeg_is_stream(response->type) ||
 	       (response->length < 0 && !text_starts_with(response->type, "image/"));
@@ -75,7 +44,7 @@ static bool is_enough(struct http_download *download, const struct http_response
 	answer->scan.is_single = !mjpeg_is_stream(response->type);
 	answer->has_frame = mjpeg_find_frame(&answer->scan, body->data, body->size);
 	if (answer->has_frame && answer->is_warming && !answer->has_skipped &&
-	    may_be_stream(response)) {
+	    response_may_be_stream(response)) {
 		answer->has_skipped = true;
 		source_restart_timeout(answer->source);
 		mjpeg_skip_frame(&answer->scan, body->data);
@@ -84,7 +53,7 @@ static bool is_enough(struct http_download *download, const struct http_response
 
 	/* An answer that is read to its end leaves its connection for the next request. But Dahua
 	 * and Lorex cameras announce more bytes than they send, so that wait has a deadline. */
-	if (answer->has_frame && (download->ignores_length || may_be_stream(response)))
+	if (answer->has_frame && (download->ignores_length || response_may_be_stream(response)))
 		return true;
 	if (!answer->has_frame && answer->has_skipped)
 		task_deadline_set(&answer->linger, task_now_ms() + answer->stream_linger);
@@ -109,8 +78,8 @@ static bool is_transient(long status)
 	       (status >= 500 && status != 501);
 }
 
-static int check_status(struct source *source, const struct http_response *response,
-			struct error *error)
+int response_check_status(struct source *source, const struct http_response *response,
+			  struct error *error)
 {
 	long status = response->status;
 
@@ -155,7 +124,7 @@ static int fetch(struct http_camera *camera, struct answer *answer, struct error
 	if (r < 0)
 		return r == -ECONNRESET ? -ENOTREADY : r;
 	*error = (struct error){ 0 };
-	return check_status(&camera->source, response, error);
+	return response_check_status(&camera->source, response, error);
 }
 
 /* Some cameras give one Last-Modified date for all their frames, so an old date counts only for a
@@ -175,7 +144,7 @@ static bool repeats_old_frame(struct http_camera *camera, const struct answer *a
 }
 
 /* uStreamer says that it has no camera in the response's header, or in a stream in each frame's. */
-static bool is_placeholder(const uint8_t *head, size_t size)
+bool is_ustreamer_placeholder(const uint8_t *head, size_t size)
 {
 	static const char header[] = "X-UStreamer-Online: false";
 
@@ -187,11 +156,12 @@ static bool says_offline(const struct answer *answer)
 	const struct mjpeg_scan *scan = &answer->scan;
 
 	return answer->response.is_offline ||
-	       (scan->has_begun && is_placeholder(answer->download.body->data + scan->origin,
-						  scan->start - scan->origin));
+	       (scan->has_begun &&
+		is_ustreamer_placeholder(answer->download.body->data + scan->origin,
+					 scan->start - scan->origin));
 }
 
-static bool is_from_cache(const struct http_response *response)
+bool response_is_from_cache(const struct http_response *response)
 {
 	return response->age > AGE_MAX || response->is_stale;
 }
@@ -203,7 +173,7 @@ static int check_freshness(struct http_camera *camera, const struct answer *answ
 		return FAIL(error, -ENOTREADY,
 			    "uStreamer has no camera, and sends a placeholder. Check that camera's "
 			    "cable, and uStreamer's log.");
-	if (is_from_cache(&answer->response))
+	if (response_is_from_cache(&answer->response))
 		return FAIL(
 			error, retry_briefly(camera, &camera->old_since, -ESTALE),
 			"a cache answers with an old picture. Give the camera's own URL, or turn "
@@ -302,7 +272,7 @@ static int request_frame(struct http_camera *camera, bool is_warming, struct ima
 	bool repeats = repeats_old_frame(camera, &answer);
 	camera->warm_until = clock_since_boot() + STALE_AFTER;
 	camera->source.stream.outlook =
-		may_be_stream(&answer.response) ? STREAM_LIKELY : STREAM_UNLIKELY;
+		response_may_be_stream(&answer.response) ? STREAM_LIKELY : STREAM_UNLIKELY;
 	if (is_warming &&
 	    !(has_second_frame(&answer) && camera->source.settings->warmup <= HTTP_WARMUP_IMPLIED))
 		return 1;
@@ -313,7 +283,7 @@ static int request_frame(struct http_camera *camera, bool is_warming, struct ima
  * buffer of ours. */
 static int http_grab(struct source *source, struct image *ret, struct error *error)
 {
-	struct http_camera *camera = camera_of(source);
+	struct http_camera *camera = http_camera_of(source);
 	msec_t warmup = source->settings->warmup;
 
 	int r = request_frame(camera, warmup > 0 && clock_since_boot() >= camera->warm_until, ret,
@@ -327,121 +297,26 @@ static int http_grab(struct source *source, struct image *ret, struct error *err
 	return request_frame(camera, false, ret, error);
 }
 
-/* A connection that is kept for its frames. */
-struct connection {
-	struct http_download download;
-	struct splitter splitter;
-	struct source *source;
-	msec_t warm_at; /* 0 until the first frame */
-	msec_t counted_since;
-	unsigned frames; /* since then, without any backlog */
-	int failure;
-	struct error error;
-};
-
-static bool is_flooding(struct connection *connection, const struct piece *piece)
-{
-	connection->frames += !piece->is_backlog;
-	if (piece->arrived - connection->counted_since < FLOOD_TIME)
-		return false;
-
-	bool has_flooded = connection->frames > FLOOD_FRAMES;
-	connection->counted_since = piece->arrived;
-	connection->frames = 0;
-	return has_flooded;
-}
-
-static int use_piece(struct connection *connection, const struct piece *piece)
-{
-	struct source *source = connection->source;
-	msec_t warmup = source->settings->warmup;
-	bool is_first = !connection->warm_at;
-
-	if (is_placeholder(piece->data - piece->preamble, piece->preamble))
-		return FAIL(&connection->error, -ENOTREADY, "uStreamer has no camera.");
-	if (is_flooding(connection, piece))
-		return -EFLOOD;
-	if (is_first)
-		connection->warm_at = piece->arrived + MAX(warmup - HTTP_WARMUP_IMPLIED, 0);
-	if (is_first ? warmup == 0 : piece->arrived >= connection->warm_at)
-		return piece_offer(piece, source, &connection->error);
-	stream_skip_cold(source);
-	return 0;
-}
-
-static bool on_stream_bytes(struct http_download *download, const struct http_response *response)
-{
-	struct connection *connection = CONTAINER_OF(download, struct connection, download);
-	msec_t now = task_now_ms();
-	struct piece piece;
-
-	if (response->status / 100 != 2 || !may_be_stream(response) || response->is_offline ||
-	    is_from_cache(response))
-		return true;
-	while (connection->failure == 0 && splitter_next(&connection->splitter, now, &piece))
-		connection->failure = use_piece(connection, &piece);
-	return connection->failure < 0;
-}
-
-/* -ENOTREADY if the camera may still be busy with the client before. */
-static int follow_stream(struct http_camera *camera, struct error *error)
-{
-	const struct camera_settings *settings = camera->source.settings;
-	CLEANUP(blob_unrefp) struct blob *body = blob_new(0);
-	struct connection connection = {
-		{ body, IMAGE_MAX_BYTES, .is_enough = on_stream_bytes },
-		{ body, STREAM_LAG, .max_age = STREAM_FRAME_AGE },
-		.source = &camera->source,
-	};
-	struct http_response response;
-
-	if (!body)
-		return -ENOMEM;
-	int r = http_get(camera->session, settings->source, &settings->credentials,
-			 &connection.download, &response, error);
-	if (r == -ECANCELED)
-		return r;
-	if (connection.failure < 0)
-		*error = connection.error;
-	if (connection.warm_at)
-		return connection.failure == -ENOTREADY ? 0 : connection.failure;
-	if (r < 0)
-		return r == -ECONNREFUSED || r == -ECONNRESET ? -ENOTREADY : r;
-	return check_status(&camera->source, &response, error);
-}
-
-/* A camera that takes one client may need a moment to notice that the last grab has left. */
-static int http_stream(struct source *source, struct error *error)
-{
-	struct backoff backoff = { FIRST_PAUSE, .cap = LONGEST_PAUSE };
-	msec_t give_up_at = task_now_ms() + MIN(BRIEF_RETRY_TIME, source->settings->timeout / 2);
-	int r;
-
-	while ((r = follow_stream(camera_of(source), error)) == -ENOTREADY &&
-	       source->stream.outlook == STREAM_LIKELY && task_now_ms() < give_up_at) {
-		error->text[0] = '\0';
-		TRY(task_sleep_ms(backoff_next(&backoff), "another try at the camera"));
-	}
-	return r;
-}
-
 static int http_open(struct source *source)
 {
 	text_copy(source->name, sizeof(source->name), url_public(source->settings->source).text);
 	/* The first grab shows whether the URL is a stream's. */
 	source->stream.outlook = STREAM_UNLIKELY;
-	return session_new(&camera_of(source)->session);
+	return session_new(&http_camera_of(source)->session);
 }
 
 static void http_close(struct source *source)
 {
-	session_free(camera_of(source)->session);
+	session_free(http_camera_of(source)->session);
 }
 
 const struct source_type http_source = {
 	.size = sizeof(struct http_camera),
 	.open = http_open,
 	.close = http_close,
+	.warms_up = true,
+	.implied_warmup = HTTP_WARMUP_IMPLIED,
+	.is_on_network = true,
 	.grab = http_grab,
-	.stream = http_stream,
+	.stream = http_camera_stream,
 };

@@ -159,6 +159,7 @@ static int rtsp_open(struct source *source)
 const struct source_type rtsp_source = {
 	.size = sizeof(struct source),
 	.open = rtsp_open,
+	.is_on_network = true,
 	.grab = rtsp_grab,
 	.stream = rtsp_stream,
 };

@@ -12,10 +12,9 @@ struct check_call {
 msec_t source_time_limit(const struct source *source)
 {
 	const struct camera_settings *settings = source->settings;
+	msec_t warmup = source->type->warms_up ? settings->warmup : 0;
 
-	if (source->type == &http_source)
-		return settings->timeout + MAX(settings->warmup - HTTP_WARMUP_IMPLIED, 0);
-	return settings->timeout + (source->type->warms_up ? settings->warmup : 0);
+	return settings->timeout + MAX(warmup - source->type->implied_warmup, 0);
 }
 
 int source_only_damaged(const struct source *source, struct error *error)
@@ -24,8 +23,7 @@ int source_only_damaged(const struct source *source, struct error *error)
 		    "it sent only damaged frames for %s. Check its %s and power, or lower the "
 		    "resolution.",
 		    duration_format(source->settings->timeout).text,
-		    source->type == &http_source || source->type == &rtsp_source ? "network"
-										 : "cable");
+		    source->type->is_on_network ? "network" : "cable");
 }
 
 int source_kept_silent(const struct source *source, struct error *error)
@@ -52,6 +50,12 @@ int source_call(struct task_worker *worker, const struct task_job *spec, struct 
 void image_call_clear(void *call)
 {
 	image_clear(&((struct image_call *)call)->image);
+}
+
+/* The worker that checks frames. */
+static struct task_worker *source_checker(const struct source *source)
+{
+	return source->stream.sink ? source->checker : source->worker;
 }
 
 static int check(void *arg)

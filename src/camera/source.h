@@ -9,9 +9,6 @@
 /* The camera has no picture at present, and may have one in a moment. */
 #define ENOTREADY ENODATA
 
-/* For an HTTP camera, throwing the first answer away stands for this much of `warmup`. */
-#define HTTP_WARMUP_IMPLIED SECOND
-
 /* What is known of a ribbon camera. */
 struct ribbon {
 	bool is_listed; /* so the next two are known */
@@ -46,7 +43,9 @@ struct source_type {
 	size_t size; /* of the kind's own struct, which starts zeroed */
 	int (*open)(struct source *source);
 	void (*close)(struct source *source);
-	bool warms_up;
+	bool warms_up;	       /* so a picture has `warmup` on top of `timeout` */
+	msec_t implied_warmup; /* the part of `warmup` that takes it no time */
+	bool is_on_network;
 	bool stays_on; /* so another attempt costs the camera nothing */
 	/* Starts warming up. NULL for a kind that cannot do so ahead of a grab. */
 	void (*prepare)(struct source *source);
@@ -80,20 +79,13 @@ msec_t source_time_limit(const struct source *source);
 int source_only_damaged(const struct source *source, struct error *error);
 int source_kept_silent(const struct source *source, struct error *error);
 
-/* The worker that checks frames. */
-static inline struct task_worker *source_checker(const struct source *source)
-{
-	return source->stream.sink ? source->checker : source->worker;
-}
-
 /* The first member of the argument of a call that makes an image. */
 struct image_call {
 	struct image image;
 	struct error error;
 };
 
-/* As task_call(). Hands over the call's image or its error, and calls
- * `release` in any case. */
+/* As task_call(). Hands over the call's image or its error, and calls `release` in any case. */
 MUST_CHECK int source_call(struct task_worker *worker, const struct task_job *spec,
 			   struct image *ret, struct error *error);
 

@@ -2,7 +2,6 @@
  * Times are by task_now_ms(). */
 #pragma once
 
-#include "base/backoff.h"
 #include "base/problem.h"
 #include "camera/camera.h"
 
