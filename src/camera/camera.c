@@ -1,3 +1,5 @@
+/* A grab asks the camera's stream if that is open, and otherwise the source. It asks again after a
+ * damaged frame, all under one deadline, and names the likeliest cause when that has passed. */
 #include "camera/camera.h"
 
 #include "base/backoff.h"
@@ -22,7 +24,6 @@
 
 struct camera {
 	struct source *source;
-	struct resolution size;
 	uint32_t checksum; /* of the last frame */
 	unsigned repeats;  /* frames in a row with that checksum */
 	struct problem frozen;
@@ -149,7 +150,6 @@ int camera_grab(struct camera *camera, struct image *ret, struct error *error)
 		source_append_stderr(camera->source, error);
 	TRY(error_about(error, r, "Camera %s", camera->source->name));
 
-	camera->size = image.size;
 	*ret = image_take(&image);
 	return 0;
 }
@@ -253,10 +253,12 @@ void camera_prepare(struct camera *camera)
 
 struct camera_status camera_status(const struct camera *camera)
 {
+	const struct source *source = camera->source;
+	const char *problem = problem_text(&camera->frozen) ?: problem_text(&source->problem);
+
 	return (struct camera_status){
-		.name = camera->source->name,
-		.size = camera->size,
-		.damaged = camera->source->damaged,
-		.problem = problem_text(&camera->frozen) ?: problem_text(&camera->source->problem) ?: problem_text(&camera->source->stream.refusal),
+		.name = source->name,
+		.damaged = source->damaged,
+		.problem = problem ?: problem_text(&source->stream.refusal),
 	};
 }

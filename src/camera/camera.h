@@ -28,7 +28,7 @@ struct camera_settings {
 
 struct camera_status {
 	const char *name;	/* holds no secret; lasts until the caller next waits */
-	struct resolution size; /* of the last picture */
+	struct resolution size; /* of the last picture; only capture_status() knows it */
 	uint64_t damaged;	/* frames that were thrown away */
 	const char *problem;	/* that does not stop pictures, or NULL; lasts as `name` */
 };

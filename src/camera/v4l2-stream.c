@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#define BUFFERS_WANTED 4
+
 /* The single-planar API describes its one plane in the buffer itself. */
 struct buffer {
 	struct v4l2_buffer head;
@@ -92,7 +94,7 @@ static int map_buffers(struct v4l2_stream *stream, struct error *error)
 	struct v4l2_requestbuffers request = {
 		.type = stream->choice.type,
 		.memory = V4L2_MEMORY_MMAP,
-		.count = STREAM_BUFFERS,
+		.count = BUFFERS_WANTED,
 	};
 
 	if (ioctl(stream->fd, VIDIOC_REQBUFS, &request) < 0)

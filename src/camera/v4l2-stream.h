@@ -5,7 +5,6 @@
 #include "camera/v4l2-controls.h"
 #include "camera/v4l2-probe.h"
 
-#define STREAM_BUFFERS 4
 #define STREAM_MAX_BUFFERS 32
 
 /* Zero a stream, and fill in the first group of its fields. */

@@ -1,3 +1,8 @@
+/* A picture waits for its turn at the camera and for the light, is grabbed, and is edited before
+ * anybody else sees it: capture_frame(). A reload may come at any of those waits. A new camera then
+ * takes over once the old one is idle, and a frame that was begun under other masks is taken again.
+ *
+ * Previews and the frames of motion are grabbed by feed.c, and edited here in develop(). */
 #include "capture/internal.h"
 
 /* However quick the schedule, a picture waits this long for the light to be switched. */
@@ -198,9 +203,25 @@ static int edit_frame(struct capture *capture, const struct frame_request *reque
 
 static int await_new_camera(struct capture *capture)
 {
-	for (capture_switch_camera(capture); capture->next.camera; capture_switch_camera(capture))
+	for (;;) {
+		capture_switch_camera(capture);
+		if (!capture->next.camera)
+			return 0;
 		TRY(task_event_wait(&capture->changed, "the old camera's stream to end"));
-	return 0;
+	}
+}
+
+/* May stop short once the frame is outdated. */
+static int check_and_edit(struct capture *capture, const struct frame_request *request,
+			  struct frame *frame, struct error *error)
+{
+	msec_t exposed = task_now_ms();
+
+	TRY(camera_compare(capture->current.camera, &frame->image));
+	if (capture->is_frame_outdated)
+		return 0;
+	TRY(lens_check_image(capture, &frame->image, request->skips_dark));
+	return edit_frame(capture, request, task_now_ms() - exposed, frame, error);
 }
 
 /* An outdated frame is not just edited anew, since new masks may be meant for a new camera. */
@@ -215,12 +236,7 @@ static int grab_and_edit(struct capture *capture, const struct frame_request *re
 		TRY(camera_grab(capture->current.camera, &ret->image, error));
 		feed_offer(capture, &ret->image, began);
 
-		msec_t exposed = task_now_ms();
-		TRY(camera_compare(capture->current.camera, &ret->image));
-		int r = capture->is_frame_outdated
-				? 0
-				: lens_check_image(capture, &ret->image, request->skips_dark)
-					?: edit_frame(capture, request, task_now_ms() - exposed, ret, error);
+		int r = check_and_edit(capture, request, ret, error);
 		if (!capture->is_frame_outdated || task_is_unwinding())
 			return r;
 		frame_clear(ret);

@@ -52,13 +52,15 @@ void capture_free(struct capture *capture);
  * the rotation or the flip have changed, no frame with the old ones is given out. */
 void capture_configure(struct capture *capture, struct capture_settings settings);
 
-/* Counts those changes. Whoever keeps a frame must not show it once this has moved on. */
+/* Counts the changes of the masks, the crop, the rotation and the flip. Whoever keeps a frame must
+ * not show it once this has moved on. */
 uint64_t capture_view_number(const struct capture *capture);
 
 /* Lends the settings until the caller next waits. */
 const struct capture_settings *capture_settings(const struct capture *capture);
 
-/* Of the last frame. Zeroes until one has been edited with this camera and this view. */
+/* The framing of the last frame. Zeroes until one has been edited with this camera and this view.
+ */
 struct framing capture_framing(const struct capture *capture);
 
 /* Lends the light, for its problem, the doctor and the stop. */
@@ -137,7 +139,7 @@ struct camera_status capture_status(const struct capture *capture);
 void capture_raise_failure(struct capture *capture, int code, struct error *error);
 void capture_resolve_failure(struct capture *capture);
 
-/* That problem, or NULL. */
+/* Why the last picture or preview failed, or NULL. */
 const char *capture_failure(const struct capture *capture);
 
 /* Why the last frame was not rotated or flipped, or has no caption; or NULL. */

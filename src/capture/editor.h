@@ -27,5 +27,5 @@ MUST_CHECK int editor_apply(struct editor *editor, const struct edit_settings *s
 			    struct refcount *config, const struct label *label, struct image *image,
 			    struct error *error);
 
-/* The most that one picture's edits may take. */
+/* The most memory that one picture's edits may take. */
 size_t editor_spare_memory(void);

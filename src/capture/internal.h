@@ -15,7 +15,7 @@ struct exposure {
 /* Shares the frame's bytes. NULL if memory ran out. */
 struct exposure *exposure_new(const struct camera_frame *frame, uint64_t run, uint64_t scene);
 
-/* Its times are by task_now_ms(). */
+/* A watch's times are by task_now_ms(). */
 struct watch {
 	struct list link;
 	struct capture *capture;
@@ -40,12 +40,12 @@ struct feed {
 	struct task_event closed; /* ends the stream */
 	struct task_event retry;  /* ends the pause after a failure */
 	struct task_timer review; /* of whether the stream is still the one that is wanted */
-	uint64_t run;
-	msec_t poll_took; /* 0 if that is not known */
+	uint64_t run;		  /* see exposure_run() */
+	msec_t poll_took;	  /* 0 if that is not known */
 
 	struct watch preview; /* stays among the watches for a moment after each preview */
 	struct task_lock preview_lock;
-	msec_t preview_ends; /* that moment */
+	msec_t preview_ends; /* when that moment is over */
 	msec_t lit_since;    /* when a preview last had to wait for the light */
 };
 
@@ -77,7 +77,7 @@ struct capture {
 	struct task_lock lock;
 	unsigned requests;	     /* that hold or await the lock, and are not polls */
 	struct task_event requested; /* ends a poll */
-	msec_t next_due;
+	msec_t next_due;	     /* see capture_expect() */
 	struct task_timer warm_up;
 	struct feed feed;
 	struct lens_check lens;

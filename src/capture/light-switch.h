@@ -9,7 +9,7 @@ struct light_settings {
 	char *on; /* these two are NULL where there is a line */
 	char *off;
 	msec_t timeout;
-	msec_t lead;
+	msec_t lead; /* how long the light is on before an exposure */
 	bool is_enabled;
 };
 

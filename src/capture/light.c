@@ -106,8 +106,7 @@ static int try_switch(struct light *light, bool on)
 	struct error error = { 0 };
 	msec_t began = task_now_ms();
 
-	/* A switch that keeps failing changes nothing, and must not blind the detector each time.
-	 */
+	/* A switch that keeps failing changes nothing, so it must not blind the detector. */
 	bool may_show = !problem_is_present(problem);
 	light->waiting_since = began;
 	if (may_show)

@@ -34,8 +34,8 @@ struct light *light_hold(struct light *light);
 void light_release(struct light *light);
 DEFINE_CLEANUP(struct light *, light_release)
 
-/* Says that somebody compares frames, and so cannot use those that show a switch. Until the end of
- * that, the light stays on between the pictures of a quick schedule. Returns `light`. */
+/* Begins a calm, for a caller that compares frames, and so cannot use those that show a switch. In
+ * a calm, the light stays on between the pictures of a quick schedule. Returns `light`. */
 struct light *light_begin_calm(struct light *light);
 void light_end_calm(struct light *light);
 DEFINE_CLEANUP(struct light *, light_end_calm)
@@ -47,7 +47,7 @@ MUST_CHECK int light_await(struct light *light, msec_t patience);
 /* Whether a frame of that recent time, by task_now_ms(), shows no sign of a switch. */
 bool light_was_steady(const struct light *light, msec_t time);
 
-/* Whether such a frame is lit, too. */
+/* As light_was_steady(), for a frame that is also lit. */
 bool light_was_on(const struct light *light, msec_t time);
 
 bool light_is_configured(const struct light *light);

@@ -102,7 +102,7 @@ TEST(a_jpeg_frame_is_passed_through_with_tables_and_without_padding)
 
 	assert_int_equal(image.jpeg->size, original->size);
 	assert_memory_equal(image.jpeg->data, original->data, original->size);
-	assert_int_equal(camera_status(camera).size.width, 64);
+	assert_int_equal(image.size.width, 64);
 	assert_contains(camera_status(camera).name, "dev/video0 (Fake?cam)");
 }
 
@@ -143,7 +143,8 @@ TEST(a_driver_with_only_the_multi_planar_interface_gives_fresh_pictures)
 	device->capabilities = V4L2_CAP_VIDEO_CAPTURE_MPLANE | V4L2_CAP_STREAMING;
 	take_and_time(device);
 	assert_in_range(take_and_time(device), 0, FRAME_TIME);
-	assert_int_equal(camera_status(camera).size.width, 64);
+	CLEANUP(image_clear) struct image image = take();
+	assert_int_equal(image.size.width, 64);
 }
 
 TEST(the_first_picture_waits_for_the_warm_up_and_no_longer)
