@@ -6,12 +6,6 @@
 #include "image/luma.h"
 #include "look/zone.h"
 
-/* About five cells: a person who is a fifteenth as tall as the picture. */
-#define DETECTOR_MIN_SIZE_DEFAULT 0.001
-
-/* Three frames, at five a second. */
-#define DETECTOR_MIN_DURATION_DEFAULT 300
-
 struct detector_settings {
 	double min_size;     /* as a zone's */
 	msec_t min_duration; /* from the first frame that shows a movement to the first that reports

@@ -6,16 +6,6 @@
 
 #define ROUNDS 400
 
-static struct blob *accepted(struct recipe recipe)
-{
-	CLEANUP(blob_unrefp) struct blob *frame = jpeg_make(recipe);
-	struct image image;
-	struct error error;
-
-	assert_ok(image_accept(frame->data, frame->size, &image, &error));
-	return image.jpeg;
-}
-
 static struct region region_of(const char *text)
 {
 	struct region region;

@@ -19,16 +19,6 @@ static const struct recipe recipes[] = {
 	{ .size = { 75, 53 }, .restart_interval = 5, .scan_each_part = true },
 };
 
-static struct blob *accepted(struct recipe recipe)
-{
-	CLEANUP(blob_unrefp) struct blob *frame = jpeg_make(recipe);
-	struct image image;
-	struct error error;
-
-	assert_ok(image_accept(frame->data, frame->size, &image, &error));
-	return image.jpeg;
-}
-
 static struct blob *turned(struct blob *jpeg, enum rotation rotate, enum flip flip)
 {
 	struct edit_settings settings = { .rotate = rotate, .flip = flip };

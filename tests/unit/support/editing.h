@@ -3,6 +3,18 @@
 
 #include "check.h"
 #include "image/edit.h"
+#include "jpeg.h"
+
+/* A picture as the editor gets it from a camera. The caller owns it. */
+static inline struct blob *accepted(struct recipe recipe)
+{
+	CLEANUP(blob_unrefp) struct blob *frame = jpeg_make(recipe);
+	struct image image;
+	struct error error;
+
+	assert_ok(image_accept(frame->data, frame->size, &image, &error));
+	return image.jpeg;
+}
 
 /* 2026-12-25 17:21:03.042 at +05:30, on a board with memory to spare. The settings last until the
  * next call. */
