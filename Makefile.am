@@ -45,8 +45,8 @@ TEST_EXTENSIONS = .py .sh
 if CAMD
 
 dist_doc_DATA = CHANGELOG.md
-manual += man/camd.conf.5 man/camd.8 man/camd-hooks.7 man/camd-light.7 man/camd-motion.7 \
-	man/camd-profiles.7 man/camd-remote.7
+manual += man/camd.conf.5 man/camd.8 man/camd-cameras.7 man/camd-hooks.7 man/camd-light.7 \
+	man/camd-motion.7 man/camd-profiles.7 man/camd-remote.7 man/camd-store.7
 
 # Libraries. Each needs only those before it, and camctl only the first.
 

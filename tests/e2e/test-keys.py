@@ -16,7 +16,7 @@ PAGES = {"uplink": "camd-uplinks.7", "web": "camd-web.7", "mqtt": "camd-mqtt.7",
          "profile": "camd-profiles.7", "light": "camd-light.7", "hook": "camd-hooks.7",
          "mask": "camd-masks.7", "motion": "camd-motion.7", "zone": "camd-motion.7",
          "film": "camd-films.7", "network": "camd-remote.7", "power": "camd-remote.7",
-         "heartbeat": "camd-remote.7"}
+         "heartbeat": "camd-remote.7", "camera": "camd-cameras.7", "store": "camd-store.7"}
 
 # Defaults that depend on the machine or the user.
 LOCAL = {"daemon.name", "daemon.socket", "store.directory", "overlay.font"}

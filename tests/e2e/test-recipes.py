@@ -10,7 +10,7 @@ from recipes import daemons, example, examples
 
 class Recipes(recipes.Test):
     def test_each_configuration_is_sound(self):
-        pages = "recipes", "service", "motion", "films", "remote"
+        pages = "recipes", "cameras", "store", "service", "motion", "films", "remote"
         configurations = [text for page in pages for text in examples(f"camd-{page}")
                           if re.match(r"\[[a-z]", text)]
         self.assertGreater(len(configurations), 10)
