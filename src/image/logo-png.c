@@ -38,6 +38,10 @@ static int read_pixels(const struct decoder *decoder, struct logo_pixels *ret)
 	png_structp png = decoder->png;
 
 	png_init_io(png, decoder->input);
+	/* libpng would unpack and keep these texts, at up to a thousand times their size. */
+	png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, (png_const_bytep) "zTXt\0iTXt", 2);
+	/* Otherwise it calls a picture damaged that is only too large. */
+	png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
 	png_read_info(png, decoder->info);
 
 	struct resolution size = { png_get_image_width(png, decoder->info),

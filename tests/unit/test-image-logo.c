@@ -1,5 +1,6 @@
 /* Decoding, scaling, placing and painting a logo. */
 #include <png.h>
+#include <sys/resource.h>
 
 #include "support/editing.h"
 #include "support/jpeg.h"
@@ -17,7 +18,8 @@ struct png_recipe {
 		RIGHT_HALF,
 		STRIPES,
 		DIAGONALS
-	} clear; /* what is transparent */
+	} clear;	/* what is transparent */
+	png_text *text; /* or NULL */
 };
 
 static bool is_clear(struct png_recipe recipe, size_t x, size_t y)
@@ -43,6 +45,7 @@ static void write_logo(struct png_recipe recipe)
 		png_set_PLTE(png, info, (png_color[]){ { 200, 100, 0 }, { 0, 0, 255 } }, 2);
 		png_set_tRNS(png, info, (png_byte[]){ 255, 0 }, 2, NULL);
 	}
+	png_set_text(png, info, recipe.text, 1);
 	png_write_info(png, info);
 
 	size_t channels = png_get_channels(png, info);
@@ -84,7 +87,7 @@ static struct overlay make(struct overlay_settings settings, struct resolution p
 
 static void assert_decodes(int type, int depth, bool is_interlaced)
 {
-	struct png_recipe recipe = { { 30, 21 }, type, depth, is_interlaced, DIAGONALS };
+	struct png_recipe recipe = { { 30, 21 }, type, depth, is_interlaced, .clear = DIAGONALS };
 	bool is_grey = type == PNG_COLOR_TYPE_GA;
 	const uint8_t solid[] = { 200, is_grey ? 200 : 100, is_grey ? 200 : 0, 255 };
 	const uint8_t clear[4] = { 0 };
@@ -261,6 +264,37 @@ TEST(a_file_that_is_no_logo_is_a_mistake_and_one_that_is_away_is_none)
 	assert_mistake("[overlay]\nlogo = .", 2, "Is a directory");
 }
 
+static long peak_mebibytes(void)
+{
+	struct rusage usage;
+
+	assert_ok(getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_maxrss / 1024;
+}
+
+TEST(packed_text_in_a_logo_takes_no_memory)
+{
+	const size_t length = 2 << 20;
+	CLEANUP(freep) char *text = memset(calloc(length + 1, 1), 'a', length);
+	char key[] = "Comment";
+	png_text comment = { PNG_TEXT_COMPRESSION_zTXt, key, text, .text_length = length };
+
+	write_logo((struct png_recipe){ { 9, 9 }, PNG_COLOR_TYPE_RGBA, 8, .text = &comment });
+	CLEANUP(blob_unrefp) struct blob *file = scratch_read(logo_path);
+	CLEANUP(blob_unrefp) struct blob *original = scratch_read(logo_path);
+	/* A chunk's name follows four bytes of its length. */
+	const uint8_t *chunk = (uint8_t *)memmem(original->data, original->size, "zTXt", 4) - 4;
+	const uint8_t *next = (uint8_t *)memmem(original->data, original->size, "IDAT", 4) - 4;
+	for (int i = 0; i < 100; i++)
+		jpeg_splice(file, (size_t)(chunk - original->data), 0, chunk,
+			    (size_t)(next - chunk));
+	scratch_write_bytes(logo_path, file->data, file->size);
+
+	long before = peak_mebibytes();
+	CLEANUP(overlay_clear) struct overlay overlay = make((struct overlay_settings){ 0 }, vga);
+	assert_in_range(peak_mebibytes() - before, 0, 50);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -271,6 +305,7 @@ int main(void)
 		scratch_test(the_logo_makes_way_for_the_caption),
 		scratch_test(only_the_units_under_what_is_visible_change),
 		scratch_test(what_is_half_transparent_lets_half_of_the_scene_through),
+		scratch_test(packed_text_in_a_logo_takes_no_memory),
 		load_test(a_file_that_is_no_logo_is_a_mistake_and_one_that_is_away_is_none),
 	};
 
