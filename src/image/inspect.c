@@ -5,9 +5,6 @@
 /* libjpeg holds all of a picture that has several scans, at up to 6 bytes a pixel. */
 #define MULTISCAN_PIXELS_MAX 16000000
 
-/* Each scan is a pass over the whole picture. Encoders write about ten. */
-#define SCANS_MAX 64
-
 #define SHADES 256
 #define FLAT_SHADES 16
 #define DARK_SHADES 32
@@ -24,8 +21,7 @@ bool inspect_is_decodable(const struct layout *picture)
 	unsigned components = picture->frame[5];
 	struct resolution size = picture->size;
 
-	return precision == 8 && picture->scans <= SCANS_MAX &&
-	       (components == 1 || components == 3) &&
+	return precision == 8 && (components == 1 || components == 3) &&
 	       MAX(size.width, size.height) <= JPEG_MAX_DIMENSION &&
 	       (picture->scans == 1 || size.width * size.height <= MULTISCAN_PIXELS_MAX);
 }

@@ -2,6 +2,10 @@
  * enough: a thumbnail has its own, and a frame that lost a stretch of its middle keeps it. */
 #include "image/layout.h"
 
+/* To decode a scan is a pass over the whole picture, however few bytes it has. Encoders write about
+ * ten. */
+#define SCANS_MAX 64
+
 struct parser {
 	const uint8_t *at;
 	const uint8_t *end;
@@ -159,6 +163,9 @@ static int read_segment(struct parser *parser, int marker)
 
 	if (!parser->layout->frame_marker || !parser->has_quantization || size == 0)
 		return fail_broken_header(parser->error);
+	if (parser->layout->scans == SCANS_MAX)
+		return FAIL(parser->error, -EFBIG, "the picture has more than %d scans.",
+			    SCANS_MAX);
 	if (parser->layout->scans++ == 0) {
 		parser->layout->first_scan = start;
 		parser->layout->coded = parser->at;

@@ -1,3 +1,4 @@
+#include "image/layout.h"
 #include "support/check.h"
 #include "support/jpeg.h"
 #include "support/random.h"
@@ -330,6 +331,23 @@ TEST(a_picture_has_at_least_one_pixel_and_at_most_128_million)
 	assert_refused(frame, EFBIG, "128 megapixels");
 }
 
+TEST(a_picture_has_at_most_64_scans)
+{
+	/* libjpeg's own script for a grey picture has six. */
+	static const uint8_t scan[] = { 0xff, MARKER_SOS, 0, 8, 1, 1, 0, 1, 1, 0, 0 };
+	CLEANUP(blob_unrefp)
+	struct blob *frame =
+		jpeg_make((struct recipe){ .size = { 8, 8 }, .grey = true, .progressive = true });
+	struct layout layout;
+	struct error error;
+
+	for (int scans = 6; scans < 64; scans++)
+		jpeg_splice(frame, frame->size - 2, 0, scan, sizeof(scan));
+	assert_ok(layout_read(frame->data, frame->size, &layout, &error));
+	jpeg_splice(frame, frame->size - 2, 0, scan, sizeof(scan));
+	assert_refused(frame, EFBIG, "more than 64 scans");
+}
+
 static int accept_stretched(struct blob *frame, size_t size)
 {
 	CLEANUP(image_clear) struct image image = { 0 };
@@ -427,6 +445,7 @@ int main(void)
 		cmocka_unit_test(a_picture_that_lacks_a_part_of_its_header_is_refused),
 		cmocka_unit_test(what_holds_no_picture_is_refused),
 		cmocka_unit_test(a_picture_has_at_least_one_pixel_and_at_most_128_million),
+		cmocka_unit_test(a_picture_has_at_most_64_scans),
 		cmocka_unit_test(a_picture_has_at_most_64_mebibytes),
 		cmocka_unit_test(
 			a_mutated_picture_is_refused_with_words_or_made_one_that_passes_unchanged),
