@@ -21,6 +21,7 @@ struct film_maker {
 	struct task_worker *worker;
 	struct task_event try_now; /* ends the jobs' pauses after failures */
 	msec_t rests_until;	   /* by task_now_ms(): the jobs begin no film before then */
+	int64_t earlier_failures;  /* in a row, before a board that sleeps was last off */
 
 	struct film_request_figures request;
 	/* These are the caller's of film_request(), or else `own_order` and the figures'. */

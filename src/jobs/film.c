@@ -1,3 +1,5 @@
+/* The job waits until the store says that a film is due, makes it, and pauses after a failure. A
+ * film that keeps failing is given up only once a later one has shown that films can be made. */
 #include "jobs/film.h"
 
 #include <inttypes.h>
@@ -11,6 +13,11 @@
 #define FIRST_PAUSE MINUTE
 #define LONGEST_PAUSE (6 * HOUR)
 
+/* After this many failures in a row, which take about eight hours, later films are tried. */
+#define OVERTAKE_AFTER 10
+/* So many of them at each try, since they may well fail for the same cause. */
+#define OVERTAKERS_MAX 3
+
 struct filmer {
 	const struct film_settings *settings;
 	struct film_maker *maker;
@@ -19,33 +26,47 @@ struct filmer {
 	int clock_watch;
 	struct film_figures figures;
 	struct backoff backoff;
+	int64_t failures_in_a_row;
 };
 
 static int await_rest(struct filmer *filmer);
 static int await_due(struct filmer *filmer, struct film_span *ret, struct error *error);
 static void announce_film(struct filmer *filmer, const struct film_order *order);
+static int overtake(struct filmer *filmer, const struct film_span *failing);
 static int pause_after(struct filmer *filmer, int result, struct error *cause);
+
+static int make_film(struct filmer *filmer, const struct film_span *span, struct error *error)
+{
+	struct film_order order = { .film.span = *span,
+				    .style = filmer->settings->style,
+				    .progress = &filmer->figures.progress };
+
+	text_copy(order.film.name, sizeof(order.film.name), filmer->settings->name);
+	filmer->figures.is_making = true;
+	int r = film_make(filmer->maker, &order, error);
+	filmer->figures.is_making = false;
+	if (r >= 0)
+		announce_film(filmer, &order);
+	return r;
+}
 
 static int make_next(struct filmer *filmer, struct error *error)
 {
 	const char *name = filmer->settings->name;
-	struct film_order order = { .style = filmer->settings->style,
-				    .progress = &filmer->figures.progress };
+	struct film_span span;
 
-	text_copy(order.film.name, sizeof(order.film.name), name);
 	TRY(await_rest(filmer));
-	TRY(await_due(filmer, &order.film.span, error));
-	filmer->figures.is_making = true;
-	int r = film_make(filmer->maker, &order, error);
-	filmer->figures.is_making = false;
+	TRY(await_due(filmer, &span, error));
+
+	int r = make_film(filmer, &span, error);
 	if (r == -ENODATA) {
-		log_info("Film %s: there is none for %s: %s", name,
-			 date_rfc3339(order.film.span.since).text, error->text);
-		return store_skip_film(filmer->store, name, &order.film.span, error);
+		log_info("Film %s: there is none for %s: %s", name, date_rfc3339(span.since).text,
+			 error->text);
+		return store_skip_film(filmer->store, name, &span, error);
 	}
-	TRY(r);
-	announce_film(filmer, &order);
-	return 0;
+	if (r >= 0 || task_is_unwinding() || ++filmer->failures_in_a_row < OVERTAKE_AFTER)
+		return r;
+	return overtake(filmer, &span) >= 0 ? 0 : r;
 }
 
 /* Only the store knows what is due. So a film that a cancel, a kill or a power cut has broken off
@@ -87,6 +108,7 @@ static int run_film(struct job *job, void *arg, struct error *error)
 		clock_watch_open(),
 		.figures.name = name,
 		.backoff = { FIRST_PAUSE, .cap = LONGEST_PAUSE },
+		.failures_in_a_row = handles->maker->earlier_failures,
 	};
 
 	list_append(&filmer.maker->jobs, &filmer.figures.link);
@@ -111,6 +133,7 @@ static void forget_failure(struct filmer *filmer)
 	problem_resolve(&filmer->figures.failure, "Film %s has no problem any more.",
 			filmer->figures.name);
 	backoff_reset(&filmer->backoff);
+	filmer->failures_in_a_row = 0;
 	announce(filmer, 0);
 }
 
@@ -140,6 +163,16 @@ static int await_rest(struct filmer *filmer)
 	return r == -EINTR ? 0 : r;
 }
 
+/* Widens a span from the store to its period. Returns the time at which it has all its pictures. */
+static msec_t widen_to_period(const struct film_settings *settings, struct film_span *span)
+{
+	struct period period = period_around((enum period_kind)settings->every,
+					     &settings->style.calendar, span->since.unix_ms);
+
+	*span = (struct film_span){ date_from_unix(period.since), .until = period.until };
+	return period.complete_at;
+}
+
 static int await_due(struct filmer *filmer, struct film_span *ret, struct error *error)
 {
 	const struct film_settings *settings = filmer->settings;
@@ -154,19 +187,55 @@ static int await_due(struct filmer *filmer, struct film_span *ret, struct error 
 		if (r < 0 || settings->every == EVERY_SERIES)
 			return r;
 
-		struct period period = period_around((enum period_kind)settings->every,
-						     &settings->style.calendar, ret->since.unix_ms);
-		*ret = (struct film_span){ date_from_unix(period.since), .until = period.until };
+		msec_t complete_at = widen_to_period(settings, ret);
 		/* The period's last picture may still be on its way to the store. */
-		if (clock_wall() >= period.complete_at)
-			return capture_await_gap(filmer->capture, period.complete_at)
-				       ?: task_yield();
+		if (clock_wall() >= complete_at)
+			return capture_await_gap(filmer->capture, complete_at) ?: task_yield();
 		forget_failure(filmer);
-		r = sleep_until(filmer, period.complete_at);
+		r = sleep_until(filmer, complete_at);
 		announce(filmer, 0);
 		if (r != -ETIME)
 			TRY(r);
 	}
+}
+
+/* Moves the span on to that of the next film. -ENODATA if that is not due yet. */
+static int find_later(struct filmer *filmer, struct film_span *span, struct error *error)
+{
+	const struct film_settings *settings = filmer->settings;
+	const struct film_span earlier = *span;
+
+	TRY(store_film_after(filmer->store, settings->name, &earlier, span, error));
+	if (settings->every == EVERY_SERIES)
+		return 0;
+	msec_t complete_at = widen_to_period(settings, span);
+	return clock_wall() >= complete_at
+		       ? capture_await_gap(filmer->capture, complete_at) ?: task_yield()
+		       : -ENODATA;
+}
+
+/* Tries the films after one that keeps failing. If one is made, the fault lies with those before
+ * it, and they are given up. Otherwise it fails, and all stay due. */
+static int overtake(struct filmer *filmer, const struct film_span *failing)
+{
+	const char *name = filmer->settings->name;
+	struct film_span later = *failing;
+	struct film_span lost = *failing;
+	int r = -ENODATA;
+
+	for (int tries = 0; r < 0; tries += r != -ENODATA) {
+		struct error unused = { 0 };
+
+		if (tries == OVERTAKERS_MAX)
+			return r;
+		TRY(find_later(filmer, &later, &unused));
+		r = make_film(filmer, &later, &unused);
+	}
+	lost.until = later.since.unix_ms;
+	log_warning("Film %s: there is none from %s to %s, since it keeps failing and a later one "
+		    "has not. Try it with: camctl film",
+		    name, date_rfc3339(lost.since).text, date_rfc3339(later.since).text);
+	return store_skip_film(filmer->store, name, &lost, &(struct error){ 0 });
 }
 
 static void announce_film(struct filmer *filmer, const struct film_order *order)

@@ -182,6 +182,7 @@ int power_recall(struct power *power)
 			    store_ledger(power->pipeline->store)->newest.taken.unix_ms,
 			    clock_wall());
 	rest_films(power);
+	power->film_maker->earlier_failures = power->waking.chores[CHORE_FILM].misses;
 	if (found.was_refused)
 		note_refusal(power, -EIO, &found.refusal);
 	return 0;

@@ -59,23 +59,61 @@ static int run_find_due(struct disk *disk, struct disk_args *args)
 	return 0;
 }
 
+static struct film_span span_of_picture(struct date taken)
+{
+	return (struct film_span){ taken, .until = taken.unix_ms + 1 };
+}
+
+static int find_series(struct store *store, int64_t after, struct film_span *ret,
+		       struct error *error)
+{
+	struct series series;
+
+	TRY(store_next_complete_series(store, after, &series, error));
+	*ret = (struct film_span){ date_from_unix(series.began), series.ended + 1, series.facts };
+	return 0;
+}
+
 int store_next_film(struct store *store, const char *name, struct film_span *ret,
 		    struct error *error)
 {
 	struct named_span asked = { 0 };
-	struct series series;
 	struct due due;
 
 	text_copy(asked.name, sizeof(asked.name), name);
 	do
 		TRY(refusal_as_failure(CALL(store, error, run_find_due, IN(&asked), OUT(&due))));
 	while (due.search == FILM_SEARCH_AGAIN);
-	if (!due.is_for_series) {
-		*ret = (struct film_span){ due.first, .until = due.first.unix_ms + 1 };
-		return due.search == FILM_DUE ? 0 : -ENODATA;
-	}
-	TRY(store_next_complete_series(store, due.last_series, &series, error));
-	*ret = (struct film_span){ date_from_unix(series.began), series.ended + 1, series.facts };
+	if (due.is_for_series)
+		return find_series(store, due.last_series, ret, error);
+	*ret = span_of_picture(due.first);
+	return due.search == FILM_DUE ? 0 : -ENODATA;
+}
+
+/* Returns 1 if it has found a picture. */
+static int run_find_later(struct disk *disk, struct disk_args *args)
+{
+	const struct named_span *asked = args->in;
+	const struct film_account *account = film_account_find(disk->settings, asked->name);
+
+	if (!account || disk->scan.progress.is_under_way || disk->retime.is_due)
+		return 0;
+	return film_accounts_find_later(&disk->index, account, asked->span.until, args->out);
+}
+
+int store_film_after(struct store *store, const char *name, const struct film_span *span,
+		     struct film_span *ret, struct error *error)
+{
+	struct named_span asked = { .span = *span };
+	struct date first;
+
+	if (span->series.number)
+		return find_series(store, span->series.number, ret, error);
+	text_copy(asked.name, sizeof(asked.name), name);
+	int found = CALL(store, error, run_find_later, IN(&asked), OUT(&first));
+	if (found <= 0)
+		return found ?: -ENODATA;
+	*ret = span_of_picture(first);
 	return 0;
 }
 

@@ -40,6 +40,11 @@ MUST_CHECK int store_next_film(struct store *store, const char *name, struct fil
 MUST_CHECK int store_await_film(struct store *store, const char *name, struct film_span *ret,
 				struct error *error);
 
+/* As store_next_film() would answer once `span` and all before it were dealt with. Storing the film
+ * of a later series deals with the earlier ones. */
+MUST_CHECK int store_film_after(struct store *store, const char *name, const struct film_span *span,
+				struct film_span *ret, struct error *error);
+
 /* Deals with a span without a film, for good. */
 MUST_CHECK int store_skip_film(struct store *store, const char *name, const struct film_span *span,
 			       struct error *error);

@@ -43,6 +43,7 @@ static struct board_model {
 	bool comes_at_alarm;
 	bool is_upgrading;
 	int film_result;
+	msec_t films_work_from; /* those of earlier spans fail */
 	unsigned film_tries;
 	unsigned films;
 	msec_t network_from; /* the uptime at which a heartbeat can get through */
@@ -154,9 +155,10 @@ int wrap_film_make(struct film_maker *maker, struct film_order *order, struct er
 {
 	CLEANUP(draft_freep) struct draft *draft = NULL;
 
+	int r = order->film.span.since.unix_ms < board.films_work_from ? -EIO : board.film_result;
 	board.film_tries++;
-	TRY(task_sleep_ms(board.film_result < 0 ? MINUTE : 10 * MINUTE, "ffmpeg"));
-	TRY(FAIL(cause, board.film_result, "ffmpeg has ended."));
+	TRY(task_sleep_ms(r < 0 ? MINUTE : 10 * MINUTE, "ffmpeg"));
+	TRY(FAIL(cause, r, "ffmpeg has ended."));
 	TRY(store_begin_film(maker->pipeline->store, &draft, cause));
 	TRY(truncate(draft_path(draft), 1000));
 	order->film.frames = 1;
@@ -192,7 +194,7 @@ static void switch_on(msec_t time, const char *settings)
 /* Returns for how long the board has been on. */
 static msec_t await_sleep(void)
 {
-	assert_ok(WAIT_FOR_MS(2 * HOUR, task_event_wait(&running->stop.requested, "the sleep")));
+	assert_ok(WAIT_FOR_MS(4 * HOUR, task_event_wait(&running->stop.requested, "the sleep")));
 	assert_true(running->stop.ending.sleeps);
 	board.was_idle = running_status()->uplinks[0].pending == 0;
 	running_stop();
@@ -746,6 +748,21 @@ TEST(a_film_that_always_fails_is_tried_ever_less_often_and_is_made_in_the_end)
 	assert_int_equal(board.films, 4);
 }
 
+TEST(films_that_keep_failing_are_given_up_only_once_a_later_one_is_made)
+{
+	begin(EVERY_12H FILM);
+	board.films_work_from = AT(48, 0);
+	board.film_result = -EIO;
+	cycle(2 * 14);
+	assert_int_equal(board.films, 0);
+	board.film_result = 0;
+	cycle(4);
+	assert_int_equal(board.films, 14); /* of 16 days */
+	unsigned tries = board.film_tries;
+	cycle(2);
+	assert_true(board.films == 15 && board.film_tries == tries + 1);
+}
+
 TEST(a_film_that_ends_in_a_power_cut_does_not_begin_again_at_once)
 {
 	begin(EVERY_12H FILM);
@@ -860,6 +877,7 @@ int main(void)
 		sleep_test(a_film_is_made_and_sent_however_long_that_takes),
 		sleep_test(
 			a_film_that_always_fails_is_tried_ever_less_often_and_is_made_in_the_end),
+		sleep_test(films_that_keep_failing_are_given_up_only_once_a_later_one_is_made),
 		sleep_test(a_film_that_ends_in_a_power_cut_does_not_begin_again_at_once),
 		sleep_test(a_film_that_the_link_cannot_carry_does_not_keep_it_awake_each_time),
 		sleep_test(the_limit_counts_anew_after_a_film),

@@ -113,20 +113,19 @@ int film_accounts_find_hold(struct sql *sql, const struct store_settings *settin
 /* A period is known to be dealt with by its film's row or, as that may have been deleted, by lying
  * in the last unbroken run of such periods. One latest time would not do: a clock that had once
  * been far ahead would end all films. */
-static int find_unfilmed(struct sql *sql, const char *name, int64_t *id, int64_t last,
-			 msec_t horizon, struct date *ret)
+#define IS_UNFILMED                                                                \
+	"name = ?1 AND id > ?2 AND cause != 'import'"                              \
+	" AND NOT (taken >= done_since AND taken < done_until)"                    \
+	" AND taken >= coalesce((SELECT until FROM films INDEXED BY films_by_time" \
+	" WHERE name = ?1 AND series = 0 AND since <= taken ORDER BY since DESC LIMIT 1), taken)"
+
+/* Returns 1 if the query gives a picture's id, time and UTC offset. */
+static int find_date(struct sql *sql, const char *text, const struct sql_value *values, int64_t *id,
+		     struct date *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-	int found = sql_query(
-		sql, &row,
-		"SELECT id, taken, utc_offset FROM film_accounts, pictures NOT INDEXED"
-		" WHERE name = ?1 AND id > ?2 AND id <= ?3 AND cause != 'import' AND taken <= ?4"
-		" AND NOT (taken >= done_since AND taken < done_until)"
-		" AND taken >= coalesce((SELECT until FROM films INDEXED BY films_by_time"
-		" WHERE name = ?1 AND series = 0 AND since <= taken ORDER BY since DESC LIMIT 1),"
-		" taken) ORDER BY id LIMIT 1",
-		VALUES(sql_text(name), sql_int(*id), sql_int(last), sql_int(horizon)));
 
+	int found = sql_query(sql, &row, text, values);
 	if (found > 0) {
 		*id = sqlite3_column_int64(row, 0);
 		ret->unix_ms = sqlite3_column_int64(row, 1);
@@ -148,10 +147,30 @@ int film_accounts_find_picture(struct sql *sql, const struct film_account *accou
 
 	int64_t last = id;
 	TRY(index_advance(sql, &last, newest));
-	int found = find_unfilmed(sql, account->name, &id, last, horizon, ret);
+	int found = find_date(
+		sql,
+		"SELECT id, taken, utc_offset FROM film_accounts, pictures NOT INDEXED"
+		" WHERE id <= ?3 AND taken <= ?4 AND " IS_UNFILMED " ORDER BY id LIMIT 1",
+		VALUES(sql_text(account->name), sql_int(id), sql_int(last), sql_int(horizon)), &id,
+		ret);
 	TRY(found);
 	TRY(set_progress(sql, account, found ? id - 1 : last));
 	return found ? FILM_DUE : last < newest ? FILM_SEARCH_AGAIN : FILM_NOT_DUE;
+}
+
+int film_accounts_find_later(struct sql *sql, const struct film_account *account, msec_t since,
+			     struct date *ret)
+{
+	int64_t id = 0;
+
+	int has_begun = film_accounts_read_progress(sql, account, &id);
+	if (has_begun <= 0)
+		return has_begun;
+	return find_date(sql,
+			 "SELECT id, taken, utc_offset FROM film_accounts, pictures INDEXED BY"
+			 " pictures_by_time WHERE taken >= ?3 AND " IS_UNFILMED
+			 " ORDER BY taken LIMIT 1",
+			 VALUES(sql_text(account->name), sql_int(id), sql_int(since)), &id, ret);
 }
 
 #define JOINS_RUN "?2 <= done_until AND ?3 >= done_since"

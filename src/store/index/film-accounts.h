@@ -37,6 +37,10 @@ enum film_search {
 MUST_CHECK int film_accounts_find_picture(struct sql *sql, const struct film_account *account,
 					  msec_t horizon, struct date *ret);
 
+/* Returns 1 with the date of the earliest picture from `since` on that is to be filmed, or 0. */
+MUST_CHECK int film_accounts_find_later(struct sql *sql, const struct film_account *account,
+					msec_t since, struct date *ret);
+
 /* Records that a span is dealt with. Unless `is_news`, that may have been recorded long ago. */
 MUST_CHECK int film_accounts_note_done(struct sql *sql, const char *name,
 				       const struct film_span *span, bool is_news);
