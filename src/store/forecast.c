@@ -8,7 +8,8 @@
 #include "store/index/film-accounts.h"
 #include "store/index/review.h"
 #include "store/index/schema.h"
-#include "store/worker/retention.h"
+#include "store/worker/capacity.h"
+#include "store/worker/film-room.h"
 
 /* The most pictures that a forecast counts, because new pictures wait while it does. */
 #define COUNT_MAX 100000

@@ -1,6 +1,7 @@
 #include "store/import.h"
 
 #include "store/internal.h"
+#include "store/worker/capacity.h"
 #include "store/worker/operations.h"
 
 enum search_result {
@@ -47,7 +48,7 @@ static int run_put(struct disk *disk, struct disk_args *args)
 
 	TRY(index_read_totals(&disk->index, &totals));
 	TRY(volume_measure(&disk->volume, disk->settings->min_free, &space));
-	if (!retention_has_room_for_import(disk->settings, totals, space, picture->bytes))
+	if (!capacity_has_room_for_import(disk->settings, totals, space, picture->bytes))
 		return 0;
 	return disk_put(disk, args) ?: 1;
 }

@@ -10,6 +10,7 @@
 #include "store/index/schema.h"
 #include "store/index/series.h"
 #include "store/index/weight.h"
+#include "store/worker/capacity.h"
 #include "store/worker/deletion.h"
 
 /* One attempt finds the index damaged, one makes sure, and one has a new index. */
@@ -377,12 +378,12 @@ static int update_ledger(struct disk *disk)
 	struct space space = disk->space;
 	space.usable += film_room_credit(&disk->volume, &ledger->totals, space);
 	ledger->free_bytes = space.free;
-	ledger->room = retention_room(disk->settings, &ledger->totals, space);
+	ledger->room = capacity_left(disk->settings, &ledger->totals, space);
 	ledger->max_age = disk->settings->max_age;
 	ledger->has_room_to_spare =
-		retention_has_room_to_spare(disk->settings, &ledger->totals, space);
-	ledger->overwritten = disk->retention.overwritten;
-	ledger->only_copies_deleted = disk->retention.losses.count;
+		capacity_has_room_to_spare(disk->settings, &ledger->totals, space);
+	ledger->overwritten = disk->retention.losses.overwritten;
+	ledger->only_copies_deleted = disk->retention.losses.only_copies;
 	ledger->has_missing = disk->missing.has_any;
 	ledger->clock = disk->retime.clock;
 	ledger->rebuild = disk->scan.progress;
@@ -435,7 +436,7 @@ void disk_close_index(struct disk *disk, int64_t last_id)
 
 void disk_close(struct disk *disk, int64_t last_id)
 {
-	retention_log_losses(&disk->retention, true);
+	losses_log(&disk->retention.losses, disk->settings->directory, true);
 	disk_close_index(disk, last_id);
 	volume_close(&disk->volume);
 }

@@ -114,7 +114,7 @@ int disk_maintain(struct disk *disk, struct disk_args *args)
 	TRY(film_room_apply_limits(&disk->film_room, age_now(&disk->clock)));
 	TRY(audit_step(&disk->audit, &disk->missing, false));
 	TRY(retime_step(&disk->retime));
-	retention_log_losses(&disk->retention, false);
+	losses_log(&disk->retention.losses, disk->settings->directory, false);
 	if (disk_needs_maintenance(disk))
 		return 0;
 

@@ -1,10 +1,11 @@
+/* A round measures the excess over the limits, and plans: it gives up at once if deleting cannot
+ * make the room. It then chooses and deletes one picture after another, first by age and then for
+ * room, until the excess or its batch is used up. */
 #include "store/worker/retention.h"
 
-#include <inttypes.h>
-
 #include "base/log.h"
-#include "base/units.h"
 #include "store/index/film-accounts.h"
+#include "store/worker/capacity.h"
 #include "store/worker/thinning.h"
 
 /* Deletions in one go, so that a limit which was lowered holds up no picture for long. */
@@ -13,17 +14,11 @@
 /* Pictures that are examined and kept in one go, for the same reason. */
 #define EXAMINED_MAX 2000
 
-/* So many may be deleted with no gain in free space, since a disk's count can lag, or be offset by
- * others' writes. */
-#define UNFREED_MAX 8
-
+/* The most that a file takes beyond its size, as on a large FAT disk. */
 #define BLOCK_SIZE_MAX ((int64_t)32 * 1024)
 
 /* While the store is full, skipped pictures are tried again after this for each thousand. */
 #define RETRY_PER_THOUSAND (5 * SECOND)
-
-/* An import leaves a quarter of the store empty, or this much of a large one. */
-#define IMPORT_MARGIN_MAX ((int64_t)1024 * 1024 * 1024)
 
 /* Bytes that have to be deleted. */
 struct excess {
@@ -112,39 +107,24 @@ static void retry_skipped(struct retention *retention)
 
 static int measure(const struct round *round, struct space *ret)
 {
-	struct unfreed *unfreed = &round->retention->unfreed;
-
 	TRY(film_room_measure(round->retention->film_room, &round->totals, ret));
-	if (ret->free - unfreed->free > unfreed->bytes / 2)
-		*unfreed = UNFREED_NONE;
-	unfreed->free = ret->free;
+	unfreed_note_free(&round->retention->unfreed, ret->free);
 	return 0;
 }
 
 /* Returns 1 if one more picture may be deleted for space, or 0 if that has stopped freeing any. */
 static int deleting_frees_space(const struct round *round)
 {
-	struct retention *retention = round->retention;
-	struct unfreed *unfreed = &retention->unfreed;
-	msec_t now = clock_since_boot();
+	struct unfreed *unfreed = &round->retention->unfreed;
 	struct space space;
 
-	if (unfreed->pictures >= UNFREED_MAX)
+	if (unfreed_is_too_many(unfreed))
 		TRY(measure(round, &space));
-	if (unfreed->pictures >= UNFREED_MAX && !unfreed->retry_at) {
-		volume_sync_deletions(retention->volume);
+	if (unfreed_is_too_many(unfreed) && !unfreed->retry_at) {
+		volume_sync_deletions(round->retention->volume);
 		TRY(measure(round, &space));
 	}
-	if (unfreed->pictures < UNFREED_MAX)
-		return true;
-
-	/* Now and then, one more deletion shows whether that has changed. */
-	bool may_retry = unfreed->retry_at && now >= unfreed->retry_at;
-	if (may_retry || !unfreed->retry_at)
-		unfreed->retry_at = now + backoff_next(&unfreed->pause);
-	if (may_retry)
-		unfreed->bytes = 0;
-	return may_retry;
+	return !unfreed_is_too_many(unfreed) || unfreed_may_retry(unfreed);
 }
 
 /* Planning */
@@ -389,39 +369,10 @@ static int choose(struct round *round, struct choice *ret)
 
 /* Deleting */
 
-static void count_deletion(struct retention *retention, const struct choice *choice)
+static bool is_overwriting(const struct choice *choice)
 {
-	const char *directory = retention->settings->directory;
-	bool is_overwritten = choice->pool == POOL_ALL || choice->pool == POOL_MOTION ||
-			      (choice->pool == POOL_IMPORTS && choice->is_for_space);
-	bool is_first_overwritten = is_overwritten && retention->overwritten++ == 0;
-	bool is_first_loss = !choice->picture.archived && retention->losses.count++ == 0;
-
-	log_debug("Deleted %s.", choice->picture.path);
-	if (is_first_loss)
-		retention->losses = (struct losses){ 1, 1, clock_since_boot() };
-	if (is_first_overwritten)
-		log_warning("Store %s is full. From now on, new pictures %s, even if they are the "
-			    "only copy.",
-			    directory,
-			    thins(retention) ? "thin out the others" : "replace the oldest");
-	else if (is_first_loss)
-		log_info("Store %s: %s deletes pictures that are the only copy, beginning with %s.",
-			 directory, choice->limit, picture_file_name(&choice->picture));
-}
-
-void retention_log_losses(struct retention *retention, bool at_once)
-{
-	struct losses *losses = &retention->losses;
-	int64_t more = losses->count - losses->logged;
-	msec_t now = clock_since_boot();
-
-	if (more == 0 || (!at_once && now - losses->logged_at < DAY))
-		return;
-	log_info("Store %s: its limits have deleted %" PRId64
-		 " more picture%s that no archive had, and %" PRId64 " since the start.",
-		 retention->settings->directory, more, plural(more), losses->count);
-	*losses = (struct losses){ losses->count, losses->count, now };
+	return choice->pool == POOL_ALL || choice->pool == POOL_MOTION ||
+	       (choice->pool == POOL_IMPORTS && choice->is_for_space);
 }
 
 /* Leaves a picture whose deletion cannot help. */
@@ -459,12 +410,12 @@ static int delete_picture(struct round *round, const struct choice *choice)
 	TRY(r);
 	if (present) {
 		TRY(index_remove(retention->index, picture->id));
-		count_deletion(retention, choice);
+		log_debug("Deleted %s.", picture->path);
+		losses_add(&retention->losses, retention->settings, picture, choice->limit,
+			   is_overwriting(choice));
 	}
-	if (present && choice->is_for_space) {
-		retention->unfreed.pictures++;
-		retention->unfreed.bytes += room;
-	}
+	if (present && choice->is_for_space)
+		unfreed_add(&retention->unfreed, room);
 	round->deleted++;
 	/* The disk's own count lags behind, until its journal is committed. */
 	round->excess.space -= room;
@@ -549,45 +500,4 @@ int retention_apply(struct retention *retention, msec_t now, int64_t incoming)
 	else if (!more || round.deleted > 0)
 		retention->shortage = (struct shortage){ 0 };
 	return retention->shortage.of == SHORT_OF_NOTHING ? 0 : -ENOSPC;
-}
-
-int64_t retention_room(const struct store_settings *settings, const struct totals *totals,
-		       struct space space)
-{
-	int64_t room = space.usable + totals->archived_bytes;
-
-	if (settings->max_size > 0) {
-		/* A store that can grow to its limit gives up its spare pictures from there on. */
-		int64_t held = totals->bytes - totals->spare_bytes;
-
-		if (totals->bytes + room >= settings->max_size)
-			room = settings->max_size - held;
-	}
-	return MAX(room, 0);
-}
-
-/* The capacity leaves out whatever else is on the disk. The reserve has room for two pictures at
- * least, so that one more fits after the one that it lets in. */
-bool retention_has_room_to_spare(const struct store_settings *settings, const struct totals *totals,
-				 struct space space)
-{
-	int64_t capacity = MIN(totals->bytes + space.usable, settings->max_size ?: INT64_MAX);
-	int64_t reserve = MAX(capacity / 4, 2 * totals->bytes / MAX(totals->pictures, 1));
-
-	if (store_overwrites(settings))
-		return capacity > reserve;
-	return retention_room(settings, totals, space) > reserve;
-}
-
-bool retention_has_room_for_import(const struct store_settings *settings, struct totals totals,
-				   struct space space, int64_t bytes)
-{
-	int64_t capacity = MIN(totals.bytes + space.usable, settings->max_size ?: INT64_MAX);
-
-	totals.pictures++;
-	totals.bytes += bytes;
-	totals.spare_bytes += bytes;
-	space.usable -= bytes;
-	return capacity - totals.bytes > MIN(capacity / 4, IMPORT_MARGIN_MAX) &&
-	       retention_has_room_to_spare(settings, &totals, space);
 }
