@@ -56,12 +56,11 @@ static int read_totals(struct sql *index, struct estimate *estimate, struct fore
  * imports. */
 static int read_first_to_go(struct sql *index, struct estimate *estimate)
 {
-	int64_t version = 0;
 	int64_t bytes = 0;
 
-	TRY(sql_number(index, "PRAGMA user_version", NULL, &version));
-	if (version == 2 || estimate->size <= 0)
-		return 0;
+	int is_old = schema_is_version_2(index);
+	if (is_old || estimate->size <= 0)
+		return MIN(is_old, 0);
 	TRY(sql_number(index, "SELECT motion_bytes FROM totals", NULL, &bytes));
 	TRY(sql_number(
 		index,
@@ -83,11 +82,8 @@ static int read_films(struct sql *index, const struct volume *volume, struct spa
 		      struct estimate *estimate)
 {
 	struct totals totals = { 0 };
-	int64_t version = 0;
 
-	TRY(sql_number(index, "PRAGMA user_version", NULL, &version));
-	if (version > 2)
-		TRY(index_read_totals(index, &totals));
+	TRY(schema_is_version_2(index) ?: index_read_totals(index, &totals));
 	estimate->space -= film_room_credit(volume, &totals, space);
 	return film_accounts_find_hold(index, estimate->settings, &estimate->filmed);
 }
@@ -131,7 +127,7 @@ static int count_deletions(struct sql *index, struct estimate *estimate, struct 
 		ret->is_cut_short = limit != LIMIT_COUNT && seen++ == COUNT_MAX;
 		if (limit == LIMIT_COUNT || ret->is_cut_short)
 			break;
-		if (sqlite3_column_int64(row, 5) > estimate->filmed && !sqlite3_column_int(row, 4))
+		if (sqlite3_column_int64(row, 5) > estimate->filmed && !is_import)
 			continue;
 		if (limit == LIMIT_MIN_FREE && !is_archived)
 			continue;

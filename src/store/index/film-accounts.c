@@ -1,6 +1,7 @@
 #include "store/index/film-accounts.h"
 
 #include "store/index/index.h"
+#include "store/index/schema.h"
 
 #define HIGHEST_ID "(SELECT highest_id FROM totals)"
 
@@ -95,16 +96,14 @@ static int find_hold(struct sql *sql, const struct film_account *account, bool i
 
 int film_accounts_find_hold(struct sql *sql, const struct store_settings *settings, int64_t *ret)
 {
-	int64_t version = 0;
+	int is_old = settings->film_count > 0 ? schema_is_version_2(sql) : 0;
 
+	TRY(is_old);
 	*ret = INT64_MAX;
-	if (settings->film_count > 0)
-		TRY(sql_number(sql, "SELECT user_version FROM pragma_user_version", NULL,
-			       &version));
 	for (size_t i = 0; i < settings->film_count; i++) {
 		int64_t hold;
 
-		TRY(find_hold(sql, &settings->films[i], version == 2, &hold));
+		TRY(find_hold(sql, &settings->films[i], is_old, &hold));
 		*ret = MIN(*ret, hold);
 	}
 	return 0;

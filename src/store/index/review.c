@@ -1,6 +1,7 @@
 #include "store/index/review.h"
 
 #include "store/index/index.h"
+#include "store/index/schema.h"
 
 #define WITHDRAWS "(SELECT review_withdraws FROM totals)"
 
@@ -48,9 +49,8 @@ int review_step(struct sql *sql, struct totals *totals)
 }
 
 /* A row for each archive: its name, whether it keeps, its destination, the id from which it has
- * each picture that it is not owed, whether a review withdraws already, and whether it
- * skips motion pictures. The query for version 2
- * gives what the upgrade will make of that. */
+ * each picture that it is not owed, whether a review withdraws already, and whether it skips motion
+ * pictures. The query for version 2 gives what the upgrade will make of that. */
 #define FIRST "iif(configured AND NOT " PARTIAL ", first, NULL)"
 #define ARCHIVES " FROM totals LEFT JOIN uplinks ON NOT latest_only"
 static const char present_archives[] =
@@ -84,11 +84,11 @@ int review_predict(struct sql *sql, const struct uplink_account *uplinks, size_t
 		   struct prediction *ret)
 {
 	CLEANUP(sqlite3_resetp) sqlite3_stmt *row = NULL;
-	int64_t version = 0;
 
 	*ret = (struct prediction){ .kept_from = INT64_MAX, .motion_kept_from = INT64_MAX };
-	TRY(sql_number(sql, "PRAGMA user_version", NULL, &version));
-	int r = sql_query(sql, &row, version == 2 ? version_2_archives : present_archives, NULL);
+	int is_old = schema_is_version_2(sql);
+	TRY(is_old);
+	int r = sql_query(sql, &row, is_old ? version_2_archives : present_archives, NULL);
 	for (; r > 0; r = sql_next(sql, row)) {
 		const struct uplink_account *uplink = NULL;
 		char name[sizeof(uplink->name)];
