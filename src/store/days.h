@@ -35,8 +35,7 @@ struct day_query {
 	bool is_backwards; /* the page ends before `from` */
 	int64_t picture;   /* if not 0, the page begins with this one instead */
 	msec_t every; /* if not 0, only the first picture of each such span since the day began */
-	int64_t most; /* if not 0, every nth picture, such that the day has no more than this many
-		       */
+	int64_t most; /* if not 0, every nth picture, so that the day has at most this many */
 };
 
 /* Oldest first. It too may be short and still have a next page. `page.next` is not used. */

@@ -149,3 +149,21 @@ int disk_mark_delivered(struct disk *disk, struct disk_args *args)
 	}
 	return 0;
 }
+
+int disk_find_record(struct disk *disk, int64_t id, struct record *ret)
+{
+	struct picture *picture = &ret->picture;
+	int present = 0;
+
+	while (!present) {
+		int found = id ? index_find(&disk->index, id, picture)
+			       : index_find_newest(&disk->index, picture);
+
+		if (found <= 0)
+			return found;
+		TRY(retime_picture(&disk->retime, picture));
+		present = disk_check_file(disk, picture);
+		TRY(present);
+	}
+	return debts_read_receipts(&disk->index, picture->id, &ret->receipts) ?: 1;
+}

@@ -1,4 +1,4 @@
-/* The store's main operations, each a disk_fn for disk_run(). They block. */
+/* The store's main operations, for calls that disk_run() makes. They block. */
 #pragma once
 
 #include "store/worker/disk.h"
@@ -35,3 +35,7 @@ MUST_CHECK disk_fn disk_mark_delivered;
 
 /* Does a step of whatever is due, such as a rebuild, deletions, or a test of a disk that failed. */
 MUST_CHECK disk_fn disk_maintain;
+
+/* Returns 1 if it found the picture, which for the id 0 is the newest. One whose file is gone is
+ * set aside as missing. */
+MUST_CHECK int disk_find_record(struct disk *disk, int64_t id, struct record *ret);
