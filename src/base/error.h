@@ -29,6 +29,12 @@ static inline int last_error(void)
 	return errno > 0 ? -errno : -EIO;
 }
 
+/* Whether a failure says nothing about the file, and would befall any other too. */
+static inline bool is_out_of_resources(int code)
+{
+	return code == -ENOMEM || code == -EMFILE || code == -ENFILE;
+}
+
 /* Returns `code`. If `code` is a failure, puts "SUBJECT: " before the error's text, and uses
  * strerror() where there is no text, as when memory ran out. The error must have started empty. */
 int error_about(struct error *error, int code, const char *subject_format, ...) PRINTF_LIKE(3, 4);

@@ -61,12 +61,6 @@ static int judge(const struct luma *luma, bool skips_dark, struct error *error)
 	return view < 0 ? view : view != LENS_BLACK;
 }
 
-/* Such a failure says nothing about the picture. */
-static bool is_shortage(int code)
-{
-	return code == -ENOMEM || code == -EMFILE || code == -ENFILE;
-}
-
 int frames_can_use(const char *path, bool skips_dark)
 {
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
@@ -75,7 +69,7 @@ int frames_can_use(const char *path, bool skips_dark)
 
 	int r = file_read(AT_FDCWD, path, IMAGE_MAX_BYTES, &jpeg)
 			?: luma_from_jpeg(jpeg, &luma, &ignored) ?: judge(&luma, skips_dark, &ignored);
-	return is_shortage(r) ? r : r > 0;
+	return is_out_of_resources(r) ? r : r > 0;
 }
 
 /* Returns as judge() does. */
@@ -99,7 +93,7 @@ int frames_add(struct frames *frames, const char *path, struct error *error)
 
 	if (r == -ECANCELED)
 		return r;
-	if (is_shortage(r))
+	if (is_out_of_resources(r))
 		return FAIL(error, r, "cannot read %s: %s.", path, strerror(-r));
 	if (r > 0)
 		flicker_add(&frames->flicker, &frames->luma);

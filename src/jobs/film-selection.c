@@ -74,8 +74,7 @@ static int read_page(struct selection *selection, struct error *error)
 		TRY(store_list(store, &selection->query, &selection->page, error));
 		if (!was_rebuilding && !store_ledger(store)->rebuild.is_under_way)
 			break;
-		while (store_is_open(store) && store_ledger(store)->rebuild.is_under_way)
-			TRY(task_event_wait(store_changed(store), "the index to be rebuilt"));
+		TRY(store_await_rebuild(store));
 	}
 	selection->at = 0;
 	selection->query.after = selection->page.next;

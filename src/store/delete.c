@@ -61,7 +61,7 @@ static int run_step(struct disk *disk, struct disk_args *args)
 	disk->is_deleting = false;
 	/* The checkpoint need no longer owe what has gone. */
 	if (result->held > 0)
-		ignore_result(disk_checkpoint(disk, disk->checkpoint.ceiling));
+		ignore_result(disk_checkpoint(disk));
 	return 0;
 }
 

@@ -192,7 +192,7 @@ static int publish(struct disk *disk, const struct publication *new, struct erro
 	if (refusal != 0)
 		return refusal;
 	if (film->id > disk->checkpoint.ceiling)
-		TRY(disk_checkpoint(disk, film->id));
+		TRY(disk_set_ceiling(disk, film->id));
 
 	disk->film_scan.due = 0;
 	int r = film_files_publish(disk->volume.root, new->draft, film);
@@ -220,7 +220,7 @@ static int run_put(struct disk *disk, struct disk_args *args)
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, record(disk, &new->film)));
 	disk->film_scan.due = next_scan;
 	disk->film_room.is_behind = true;
-	return disk_checkpoint(disk, disk->checkpoint.ceiling);
+	return disk_checkpoint(disk);
 }
 
 int store_put_film(struct draft *draft, struct film *film, struct error *error)

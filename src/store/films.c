@@ -175,7 +175,7 @@ static int run_skip(struct disk *disk, struct disk_args *args)
 
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE,
 			    film_accounts_note_done(&disk->index, done->name, &done->span, true)));
-	return disk_checkpoint(disk, disk->checkpoint.ceiling);
+	return disk_checkpoint(disk);
 }
 
 int store_skip_film(struct store *store, const char *name, const struct film_span *span,
@@ -324,7 +324,7 @@ static int run_mark_delivered(struct disk *disk, struct disk_args *args)
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE,
 			    film_debts_mark_delivered(&disk->index, debt->uplink, debt->id)));
 	disk->film_room.is_behind = true;
-	ignore_result(disk_checkpoint(disk, disk->checkpoint.ceiling));
+	ignore_result(disk_checkpoint(disk));
 	return 0;
 }
 

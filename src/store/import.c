@@ -34,8 +34,7 @@ int store_find_import(struct store *store, const struct picture *wanted, struct 
 	int r;
 
 	while ((r = CALL(store, error, run_search, IN(wanted), OUT(ret))) == SEARCH_AGAIN)
-		while (store->is_open && store->ledger.rebuild.is_under_way)
-			TRY(task_event_wait(&store->changed, "the index to be rebuilt"));
+		TRY(store_await_rebuild(store));
 	return r < 0 ? r : r == SEARCH_FOUND;
 }
 

@@ -121,8 +121,7 @@ struct totals {
 struct series {
 	struct series_facts facts; /* its number is 0 if there is no series */
 	msec_t began;
-	msec_t ended;	  /* FOREVER while it is open */
-	int64_t first_id; /* of its first picture; 0 if it has none, and outside the index */
+	msec_t ended; /* FOREVER while it is open */
 };
 
 struct rebuild_progress {

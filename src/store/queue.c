@@ -186,7 +186,7 @@ static int run_batch(struct disk *disk, struct disk_args *args)
 		range->renew ? debts_renew(index, range->uplink, range->since, after, range->last)
 			     : debts_forget(index, range->uplink, after, range->last));
 	TRY(count);
-	ignore_result(disk_checkpoint(disk, disk->checkpoint.ceiling));
+	ignore_result(disk_checkpoint(disk));
 	return count;
 }
 

@@ -205,6 +205,13 @@ int store_await_ledger(struct store *store, struct error *error)
 	return 0;
 }
 
+int store_await_rebuild(struct store *store)
+{
+	while (store->is_open && store->ledger.rebuild.is_under_way)
+		TRY(task_event_wait(&store->changed, "the index to be rebuilt"));
+	return 0;
+}
+
 int store_take_id(struct store *store, int64_t *ret, struct error *error)
 {
 	if (!store->knows_ids)

@@ -55,6 +55,9 @@ MUST_CHECK int store_close(struct store *store);
 /* Waits until the store has once been open, and so knows its ids and its debts. */
 MUST_CHECK int store_await_ledger(struct store *store, struct error *error);
 
+/* Waits until the index is not being rebuilt, or the store is not open. */
+MUST_CHECK int store_await_rebuild(struct store *store);
+
 /* An id that no picture has had. It fails where store_await_ledger() would have to wait. */
 MUST_CHECK int store_take_id(struct store *store, int64_t *ret, struct error *error);
 

@@ -114,7 +114,6 @@ static void check_three_runs(void)
 
 	assert_ok(store_next_complete_series(rig.store, 0, &series, &rig.error));
 	assert_int_equal(series.facts.number, 2);
-	assert_int_equal(series.first_id, 3);
 	assert_int_equal(series.began, RIG_NOON + SECOND);
 	assert_in_range(series.ended, RIG_NOON + 2 * SECOND, RIG_NOON + 3 * SECOND);
 	assert_int_equal(next_complete(2), 5);

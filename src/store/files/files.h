@@ -1,9 +1,8 @@
 /* The picture files: the one durable write path, and the one way of deleting. All calls block. */
 #pragma once
 
-#include <errno.h>
-
 #include "base/blob.h"
+#include "base/error.h"
 #include "store/picture.h"
 
 struct files {
@@ -14,12 +13,6 @@ struct files {
 	bool is_linked;				/* latest.jpg is known to lead to `linked_path` */
 	char linked_path[PICTURE_PATH_SIZE];	/* at first, where the last run left the link */
 };
-
-/* Whether a failure says nothing about the file, and would befall any other too. */
-static inline bool is_out_of_resources(int code)
-{
-	return code == -ENOMEM || code == -EMFILE || code == -ENFILE;
-}
 
 /* Sets `files` up, and clears away what a crash has left of a probe or a link. */
 void files_open(struct files *files, int root);

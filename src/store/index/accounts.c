@@ -9,8 +9,6 @@
 #define FROM "(SELECT id FROM uplinks WHERE name = ?1)"
 #define INTO "(SELECT id FROM uplinks WHERE name = ?2)"
 
-#define HIGHEST_ID "(SELECT highest_id FROM totals)"
-
 /* The events in the state that follows. */
 #define UNENDED " FROM events INDEXED BY unended_events WHERE state > 0 AND state = "
 

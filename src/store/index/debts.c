@@ -3,12 +3,6 @@
 #include "store/index/accounts.h"
 #include "store/index/index.h"
 
-/* The uplink whose name is ?1. */
-#define UPLINK "(SELECT id FROM uplinks WHERE name = ?1)"
-
-/* The uplink whose name is ?1, and its parked account. */
-#define ACCOUNTS "(SELECT id FROM uplinks WHERE name IN (?1, ?1 || '" PARKED "'))"
-
 /* Whether an uplink wants a picture: for its trigger; for its place in its event, by the numbers of
  * enum per_event; and because it does not take a live picture back in time. schema.c defines
  * trigger_bits(). */

@@ -3,8 +3,6 @@
 #include "store/index/index.h"
 #include "store/index/schema.h"
 
-#define HIGHEST_ID "(SELECT highest_id FROM totals)"
-
 const struct film_account *film_account_find(const struct store_settings *settings,
 					     const char *name)
 {

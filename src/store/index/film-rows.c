@@ -6,9 +6,6 @@
 	"id, name, since, utc_offset, until, series, series_name, frames, camera, bytes, made, path"
 #define SELECT_FILM "SELECT " FILM_COLUMNS ", archived, is_missing FROM films "
 
-/* The uplink whose name is ?1. */
-#define UPLINK "(SELECT id FROM uplinks WHERE name = ?1)"
-
 /* The values of a debt's `state`. */
 #define PENDING "0"
 #define REJECTED "1"
@@ -273,9 +270,7 @@ int film_debts_renew(struct sql *sql, const struct store_settings *settings, con
 
 int film_debts_forget(struct sql *sql, const char *uplink)
 {
-	return sql_change(sql,
-			  "DELETE FROM film_debts WHERE uplink IN"
-			  " (SELECT id FROM uplinks WHERE name IN (?1, ?1 || '" PARKED "'))",
+	return sql_change(sql, "DELETE FROM film_debts WHERE uplink IN " ACCOUNTS,
 			  VALUES(sql_text(uplink)));
 }
 

@@ -295,8 +295,6 @@ int index_advance(struct sql *sql, int64_t *after, int64_t last)
 	return 0;
 }
 
-#define PENDING "FROM debts WHERE rejected = 0 AND uplink = (SELECT id FROM uplinks WHERE name = ?)"
-
 int index_find_owed(struct sql *sql, const char *uplink, int64_t after, struct picture *ret)
 {
 	if (after == OWED_URGENT)
@@ -307,10 +305,11 @@ int index_find_owed(struct sql *sql, const char *uplink, int64_t after, struct p
 			    " AND uplink = (SELECT id FROM uplinks WHERE name = ?))",
 			    VALUES(sql_text(uplink)), ret);
 	if (after == OWED_NEWEST)
-		return find(sql, SELECT_PICTURE "WHERE id = (SELECT max(picture) " PENDING ")",
+		return find(sql, SELECT_PICTURE "WHERE id = (SELECT max(picture) " FROM_PENDING ")",
 			    VALUES(sql_text(uplink)), ret);
 	return find(sql,
-		    SELECT_PICTURE "WHERE id = (SELECT min(picture) " PENDING " AND picture > ?)",
+		    SELECT_PICTURE "WHERE id = (SELECT min(picture) " FROM_PENDING
+				   " AND picture > ?2)",
 		    VALUES(sql_text(uplink), sql_int(after)), ret);
 }
 

@@ -9,6 +9,13 @@
 	"id, taken, utc_offset, stamp, camera, path, bytes, cause, note, committed," \
 	" event, score, is_first, is_best, series, digest, named, masking"
 
+/* In SQL: the uplink whose name is ?1; that one and its parked account; its pending debts. */
+#define UPLINK "(SELECT id FROM uplinks WHERE name = ?1)"
+#define ACCOUNTS "(SELECT id FROM uplinks WHERE name IN (?1, ?1 || '" PARKED "'))"
+#define FROM_PENDING "FROM debts WHERE rejected = 0 AND uplink = " UPLINK
+
+#define HIGHEST_ID "(SELECT highest_id FROM totals)"
+
 /* In SQL: whether an uplink may lack, or lack at full size, a picture that it is not owed. PARTIAL
  * is for any picture, and SKIPS_MOTION for those with the trigger `motion`, whose bit is 8. */
 #define PARTIAL "(shrinks OR unwanted & ~8 OR expire)"

@@ -2,10 +2,7 @@
 
 #include "store/index/index.h"
 
-#define SELECT_SERIES                        \
-	"SELECT number, name, began, ended," \
-	" (SELECT min(id) FROM pictures WHERE series > 0 AND series = number) FROM series "
-
+#define SELECT_SERIES "SELECT number, name, began, ended FROM series "
 #define OTHER_IS_OPEN " WHERE ended IS NULL AND number != ?1"
 
 int series_set_open(struct sql *sql, const struct series *open)
@@ -51,7 +48,6 @@ static int find(struct sql *sql, const char *text, const struct sql_value *value
 	ret->began = sqlite3_column_int64(row, 2);
 	ret->ended =
 		sqlite3_column_type(row, 3) == SQLITE_NULL ? FOREVER : sqlite3_column_int64(row, 3);
-	ret->first_id = sqlite3_column_int64(row, 4);
 	return sql_copy_text(row, 1, ret->facts.name, sizeof(ret->facts.name)) ?: 1;
 }
 

@@ -258,8 +258,6 @@ int weights_find_lightest(struct sql *sql, struct weighed *weighed)
 	return index_find(sql, sqlite3_column_int64(row, 0), &weighed->picture);
 }
 
-#define UPLINK "(SELECT id FROM uplinks WHERE name = ?1)"
-#define PENDING "FROM debts WHERE rejected = 0 AND uplink = " UPLINK
 #define DEBTS_IN(index)                                                                         \
 	"SELECT picture FROM debts INDEXED BY " index " WHERE weight NOT NULL AND rejected = 0" \
 	" AND uplink = " UPLINK
@@ -297,9 +295,10 @@ static int fit_ruler(struct sql *sql, const char *uplink)
 	int found = sql_query(
 		sql, &row,
 		"SELECT coalesce(" PREVIOUS_OF_TRIGGER ", 0), " TIME ", (SELECT " TIME
-		" FROM pictures WHERE id = max(newest_gone, (SELECT max(picture) " PENDING ")))"
+		" FROM pictures WHERE id = max(newest_gone, (SELECT max(picture) " FROM_PENDING
+		")))"
 		" FROM uplinks, pictures WHERE name = ?1 AND pending <= ?2"
-		" AND pictures.id = (SELECT min(picture) " PENDING ")",
+		" AND pictures.id = (SELECT min(picture) " FROM_PENDING ")",
 		VALUES(sql_text(uplink), sql_int(BATCH)));
 	if (found <= 0)
 		return found;

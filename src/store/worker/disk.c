@@ -97,7 +97,7 @@ int disk_settle_all(struct disk *disk)
 	return 0;
 }
 
-int disk_checkpoint(struct disk *disk, int64_t ceiling)
+int disk_set_ceiling(struct disk *disk, int64_t ceiling)
 {
 	struct checkpoint checkpoint = { 0 };
 	struct totals totals;
@@ -111,6 +111,11 @@ int disk_checkpoint(struct disk *disk, int64_t ceiling)
 	TRY(checkpoint_write(disk->volume.root, &checkpoint, &disk->checkpoint));
 	disk->deliveries = 0;
 	return 0;
+}
+
+int disk_checkpoint(struct disk *disk)
+{
+	return disk_set_ceiling(disk, disk->checkpoint.ceiling);
 }
 
 /* The index may be new, an old copy, or short of its last changes. The checkpoint tells. */
@@ -427,7 +432,7 @@ void disk_close_index(struct disk *disk, int64_t last_id)
 {
 	if (disk->is_open && volume_is_in_place(&disk->volume, disk->settings) &&
 	    SQL_TRANSACTION(&disk->index, SQL_DURABLE, save_ids_and_clock(disk, last_id)) >= 0) {
-		ignore_result(disk_checkpoint(disk, 0));
+		ignore_result(disk_set_ceiling(disk, 0));
 		sql_close(&disk->index);
 		volume_restore_reserve(&disk->volume);
 	}

@@ -113,5 +113,8 @@ MUST_CHECK int disk_check_file(struct disk *disk, const struct picture *picture)
 /* Settles or removes each unsettled picture, by whether its file is there. */
 MUST_CHECK int disk_settle_all(struct disk *disk);
 
-/* Brings the checkpoint up to date, and allows ids up to `ceiling` at least. */
-MUST_CHECK int disk_checkpoint(struct disk *disk, int64_t ceiling);
+/* Brings the checkpoint up to date. */
+MUST_CHECK int disk_checkpoint(struct disk *disk);
+
+/* The same, and from then on it allows ids up to `ceiling`, or the highest in use. */
+MUST_CHECK int disk_set_ceiling(struct disk *disk, int64_t ceiling);

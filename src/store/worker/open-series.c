@@ -28,7 +28,7 @@ int disk_save_series(struct disk *disk)
 		return 0;
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE,
 			    series_set_open(&disk->index, &change->open)));
-	TRY(disk_checkpoint(disk, disk->checkpoint.ceiling));
+	TRY(disk_checkpoint(disk));
 	change->is_due = false;
 	return 0;
 }

@@ -60,7 +60,7 @@ int disk_put(struct disk *disk, struct disk_args *args)
 	TRY(disk_end_past_events(disk));
 	TRY(disk_save_series(disk));
 	if (picture->id > disk->checkpoint.ceiling)
-		TRY(disk_checkpoint(disk, picture->id + CHECKPOINT_PERIOD - 1));
+		TRY(disk_set_ceiling(disk, picture->id + CHECKPOINT_PERIOD - 1));
 	stamped.stamp = age_now(&disk->clock);
 	TRY(SQL_TRANSACTION(&disk->index, SQL_DURABLE, add_rows(disk, &stamped)));
 
@@ -68,7 +68,7 @@ int disk_put(struct disk *disk, struct disk_args *args)
 	/* Ids skip ahead when the disk comes back. So the checkpoint may already count this id as
 	 * settled, if its picture was still waiting for the camera then. */
 	bool is_late = picture->id <= disk->checkpoint.highest_id;
-	int r = is_late ? disk_checkpoint(disk, disk->checkpoint.ceiling) : 0;
+	int r = is_late ? disk_checkpoint(disk) : 0;
 	r = r ?: files_write(&disk->files, picture, args->jpeg);
 	if (r < 0) {
 		ignore_result(disk_settle_all(disk));
@@ -118,7 +118,7 @@ int disk_maintain(struct disk *disk, struct disk_args *args)
 	if (disk_needs_maintenance(disk))
 		return 0;
 
-	int saved = disk_checkpoint(disk, disk->checkpoint.ceiling);
+	int saved = disk_checkpoint(disk);
 	args->error = why;
 	TRY(room ?: saved);
 	if (disk->has_failed)
@@ -145,7 +145,7 @@ int disk_mark_delivered(struct disk *disk, struct disk_args *args)
 	disk->deliveries += marks->count;
 	if (disk->deliveries >= CHECKPOINT_PERIOD) {
 		disk->deliveries = 0;
-		ignore_result(disk_checkpoint(disk, disk->checkpoint.ceiling));
+		ignore_result(disk_checkpoint(disk));
 	}
 	return 0;
 }
