@@ -5,7 +5,9 @@
 
 #include "base/path.h"
 #include "base/units.h"
+#include "store/index/age.h"
 #include "store/index/film-accounts.h"
+#include "store/index/index.h"
 #include "store/index/review.h"
 #include "store/index/schema.h"
 #include "store/worker/capacity.h"

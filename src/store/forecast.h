@@ -1,9 +1,11 @@
 /* What the limits would do with a store as it is now, for users to read. */
 #pragma once
 
-#include "store/files/volume.h"
-#include "store/index/age.h"
-#include "store/ledger.h"
+#include "base/error.h"
+#include "store/settings.h"
+
+struct sql;
+struct volume;
 
 enum limit {
 	LIMIT_MAX_AGE,

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/blob.h"
+#include "base/cleanup.h"
 #include "base/error.h"
 #include "base/tasks.h"
 #include "store/forecast.h"
