@@ -3,7 +3,8 @@
 /* Progress is told no more often than this. */
 #define REPORT_PAUSE 250
 
-struct take {
+/* Where film_encode() gets its pictures. */
+struct source {
 	struct selection *selection;
 	struct draft *draft;
 	struct film_progress *progress;
@@ -11,11 +12,11 @@ struct take {
 
 static int next_picture(void *arg, char path[PATH_MAX], struct error *error)
 {
-	struct take *take = arg;
+	struct source *source = arg;
 
-	TRY(draft_check_room(take->draft, error));
-	int r = selection_next(take->selection, path, error);
-	take->progress->done += r > 0;
+	TRY(draft_check_room(source->draft, error));
+	int r = selection_next(source->selection, path, error);
+	source->progress->done += r > 0;
 	return r;
 }
 
@@ -50,7 +51,7 @@ int film_make(struct film_maker *maker, struct film_order *order, struct error *
 	order->progress->total = selection_count(selection);
 	order->progress->began = task_now_ms();
 	TRY(film_encode(&order->style.format, selection_size(selection), next_picture,
-			&(struct take){ selection, draft, order->progress }, draft_path(draft),
+			&(struct source){ selection, draft, order->progress }, draft_path(draft),
 			maker->worker, &order->result, error));
 
 	narrow_span(film, selection);

@@ -193,46 +193,62 @@ static int thin(struct selection *selection, struct error *error)
 	return 0;
 }
 
+/* Of equally common sizes, the one that was measured last. */
+static struct resolution most_common(const struct resolution *sizes, size_t count)
+{
+	struct resolution best = sizes[0];
+	size_t most = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t alike = 0;
+
+		for (size_t j = 0; j < count; j++)
+			alike += sizes[j].width == sizes[i].width &&
+				 sizes[j].height == sizes[i].height;
+		if (alike >= most)
+			best = sizes[i];
+		most = MAX(most, alike);
+	}
+	return best;
+}
+
+/* Whether a failure to measure a picture is the file's own, and will come at each try. */
+static bool is_lasting(int code)
+{
+	return code == -ENOENT || code == -EBADMSG || code == -ENOMSG || code == -ENOTSUP ||
+	       code == -EFBIG;
+}
+
 static int measure(struct selection *selection, struct error *error)
 {
 	struct sieve sieve = sieve_of(selection->candidates.in, SAMPLES);
 	struct resolution sizes[SAMPLES];
 	size_t count = 0;
-	size_t most = 0;
-	int fault = 0;
 	struct error fault_cause;
+	int fault = FAIL(&fault_cause, -ENODATA, "none of the pictures can be read.");
 	char path[PATH_MAX];
 	int r;
 
 	rewind_to_start(selection);
 	while ((r = next_through(selection, &sieve, path, error)) > 0) {
-		size_t alike = 0;
 		struct error cause = { 0 };
 
 		r = film_measure(path, selection->worker, &sizes[count], &cause);
 		if (r == -ECANCELED || r == -ENOMEM)
 			return r;
-		if (r < 0 && r != -ENOENT && r != -EBADMSG && r != -ENOMSG && r != -ENOTSUP &&
-		    r != -EFBIG)
+		/* Such a fault may pass, so the film stays due. */
+		if (r < 0 && !is_lasting(r))
 			fault = FAIL(&fault_cause, r, "%s", cause.text);
 		/* Until one picture can be read, the sample moves on to each next one. */
 		if (r < 0 && count == 0)
 			sieve = sieve_of(sieve.in - sieve.seen, SAMPLES);
-		if (r < 0)
-			continue;
-		for (size_t i = 0; i <= count; i++)
-			alike += sizes[i].width == sizes[count].width &&
-				 sizes[i].height == sizes[count].height;
-		if (alike >= most)
-			selection->size = sizes[count];
-		most = MAX(most, alike);
-		count++;
+		count += r >= 0;
 	}
 	TRY(r);
-	/* Such a fault may pass, so the film stays due. */
-	if (count == 0 && fault < 0)
+	if (count == 0)
 		return FAIL(error, fault, "%s", fault_cause.text);
-	return count > 0 ? 0 : FAIL(error, -ENODATA, "none of the pictures can be read.");
+	selection->size = most_common(sizes, count);
+	return 0;
 }
 
 int selection_make(struct store *store, const struct film_span *span,

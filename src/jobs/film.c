@@ -145,7 +145,15 @@ static int sleep_until(struct filmer *filmer, msec_t time)
 			   task_wait_fd(filmer->clock_watch, TASK_READABLE, "the period's end"));
 }
 
-/* A board that sleeps cannot afford a film that fails at each waking. A reload ends the rest. */
+/* A reload ends the pause, since it may have made room. */
+static int await_retry(struct filmer *filmer, msec_t pause)
+{
+	announce(filmer, clock_wall() + pause);
+	int r = WAIT_UNLESS(&filmer->maker->try_now, task_sleep_ms(pause, "another try"));
+	return r == -EINTR ? 0 : r;
+}
+
+/* A board that sleeps cannot afford a film that fails at each waking. */
 static int await_rest(struct filmer *filmer)
 {
 	msec_t rest = filmer->maker->rests_until - task_now_ms();
@@ -158,9 +166,7 @@ static int await_rest(struct filmer *filmer)
 	     filmer->figures.name);
 	if (!problem_is_present(&filmer->figures.failure))
 		problem_raise(&filmer->figures.failure, &cause);
-	announce(filmer, clock_wall() + rest);
-	int r = WAIT_UNLESS(&filmer->maker->try_now, task_sleep_ms(rest, "another try"));
-	return r == -EINTR ? 0 : r;
+	return await_retry(filmer, rest);
 }
 
 /* Widens a span from the store to its period. Returns the time at which it has all its pictures. */
@@ -259,7 +265,6 @@ static int await_store(struct store *store)
 	return 0;
 }
 
-/* A reload ends the pause, since it may have made room. */
 static int pause_after(struct filmer *filmer, int result, struct error *cause)
 {
 	struct film_figures *figures = &filmer->figures;
@@ -277,9 +282,7 @@ static int pause_after(struct filmer *filmer, int result, struct error *cause)
 	error_about(cause, result, "Film %s", figures->name);
 	problem_raise(&figures->failure, cause);
 	figures->failures++;
-	announce(filmer, clock_wall() + pause);
-	int r = WAIT_UNLESS(&filmer->maker->try_now, task_sleep_ms(pause, "another try"));
-	return r == -EINTR ? 0 : r;
+	return await_retry(filmer, pause);
 }
 
 static int check_film(const void *arg, struct error *words)

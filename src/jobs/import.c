@@ -1,3 +1,5 @@
+/* A file is dated and identified, looked up among those that the store has, masked and labelled,
+ * and stored. import_file() has these steps. */
 #include "jobs/import.h"
 
 #include <limits.h>

@@ -1,6 +1,5 @@
-/* An old picture's way into the store. It passes neither the camera nor the uplinks, and is no
- * event.
- */
+/* An old picture's way into the store. It passes neither the camera nor the uplinks, and raises no
+ * event. */
 #pragma once
 
 #include "image/dating.h"

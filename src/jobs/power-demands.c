@@ -6,6 +6,11 @@
 #define BACKLOG_PAUSE (15 * MINUTE)
 #define FAILURE_PAUSE HOUR
 
+bool power_lacks_alarm(const struct power *power)
+{
+	return !power->board.has_alarm && !power->settings->alarm_command;
+}
+
 static bool makes_film(const struct power *power)
 {
 	LIST_FOR_EACH (struct film_figures, film, &power->film_maker->jobs, link)
@@ -22,7 +27,7 @@ static const char *find_hold(const struct power *power)
 		return power->board.hold;
 	if (clock_since_boot() < power->page_until)
 		return "the web page";
-	if (!power->board.has_alarm && !power->settings->alarm_command)
+	if (power_lacks_alarm(power))
 		return "want of an alarm";
 
 	/* Behind a disk that is stuck these would never end, and a power cycle may free it. */

@@ -8,3 +8,6 @@ struct demands power_demands(const struct power *power);
 
 /* Whether a heartbeat is due, and none has got through since the start. */
 bool power_owes_heartbeat(const struct power *power);
+
+/* Whether nothing could switch the board on again. */
+bool power_lacks_alarm(const struct power *power);

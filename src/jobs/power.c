@@ -1,3 +1,5 @@
+/* The job looks at the board each second, until nothing has wanted it awake for a few looks. It
+ * then asks for the alarm, saves its notes, looks once more, and stops camd. */
 #include "jobs/power.h"
 
 #include "base/log.h"
@@ -245,18 +247,18 @@ static int forget_notes(struct power *power)
 
 /* Looking */
 
-struct visit {
+struct survey {
 	struct notes notes;
 	bool must_save;
 	struct board board;
 };
 
-static int visit_board(void *arg)
+static int survey_and_save(void *arg)
 {
-	struct visit *visit = arg;
+	struct survey *survey = arg;
 
-	board_survey("", &visit->board);
-	visit->must_save = visit->must_save && notes_write(&visit->notes, NOTES_FOR_RESTART) < 0;
+	board_survey("", &survey->board);
+	survey->must_save = survey->must_save && notes_write(&survey->notes, NOTES_FOR_RESTART) < 0;
 	return 0;
 }
 
@@ -312,7 +314,7 @@ static struct verdict decide(struct power *power)
 	struct instant now = read_clocks(power);
 	struct verdict verdict = waking_decide(&power->waking, &power->agenda,
 					       power->settings->awake_limit, &demands, now);
-	bool lacks_alarm = !power->board.has_alarm && !power->settings->alarm_command;
+	bool lacks_alarm = power_lacks_alarm(power);
 	bool is_news = lacks_alarm != figures->lacks_alarm ||
 		       !text_equal(figures->awake_for, verdict.awake_for ?: "");
 	msec_t held = power->waking.held_until - now.uptime;
@@ -335,18 +337,18 @@ static struct verdict decide(struct power *power)
 static int look(struct sleeper *sleeper, struct verdict *ret)
 {
 	struct power *power = sleeper->power;
-	struct visit visit = { .notes = sleeper->saved };
+	struct survey survey = { .notes = sleeper->saved };
 
 	TRY(follow_films(sleeper));
 	hurry_network(power);
-	visit.notes.waking = power->waking;
-	visit.must_save =
+	survey.notes.waking = power->waking;
+	survey.must_save =
 		memcmp(&power->waking, &sleeper->saved.waking, sizeof(power->waking)) != 0;
-	TRY(WAIT_FOR_MS(MINUTE, TASK_CALL(sleeper->worker, &visit, .what = "a look at the board",
-					  .run = visit_board)));
-	if (!visit.must_save)
-		sleeper->saved.waking = visit.notes.waking;
-	power->board = visit.board;
+	TRY(WAIT_FOR_MS(MINUTE, TASK_CALL(sleeper->worker, &survey, .what = "a look at the board",
+					  .run = survey_and_save)));
+	if (!survey.must_save)
+		sleeper->saved.waking = survey.notes.waking;
+	power->board = survey.board;
 	*ret = decide(power);
 	return 0;
 }

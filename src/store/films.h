@@ -122,9 +122,8 @@ struct film_stock store_film_stock(const struct store *store, const char *name);
 /* Delivery. store_mark_rejected(), store_retry_rejected(), store_expire(), store_resend() and
  * store_forget() deal with films too. */
 
-/* Finds the first film that is pending for the uplink after that id, or OWED_OLDEST. -ENODATA there
- * is none; -ESTALE its file was gone, and it is now missing, in which case *ret is filled in too.
- */
+/* Finds the first film that is pending for the uplink after that id, or OWED_OLDEST. -ENODATA if
+ * there is none. -ESTALE if its file was gone and it is now missing; *ret is filled in then too. */
 MUST_CHECK int store_find_owed_film(struct store *store, const char *uplink, int64_t after,
 				    struct film *ret, struct error *error);
 
