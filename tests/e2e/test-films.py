@@ -146,6 +146,20 @@ class Films(harness.Test):
         self.assertEqual(self.await_films(1), [[1, 2]])
         until(lambda: self.problems() == "")
 
+    def test_a_film_that_keeps_failing_is_given_up_for_a_later_one(self):
+        self.start(*PRINTS)
+        self.camctl("series", "start", "a")
+        paths = self.take([1, 2])
+        until(lambda: not any(self.pending().values()))
+        for path in paths:
+            path.unlink()
+            path.symlink_to(path)
+        self.print("b", [3, 4])
+        until(lambda: "Film prints: cannot read" in self.problems())
+        until(lambda: self.camctl("reload") and "keeps failing" in self.log)
+        self.assertEqual(self.await_films(1), [[3, 4]])
+        until(lambda: self.problems() == "")
+
     def test_a_failure_is_no_problem_once_its_film_is_not_due_any_more(self):
         self.start(*DAILY, environment=self.fake_clock("@2036-06-01 12:00:00", monotonic=True))
         self.take([1, 2])
