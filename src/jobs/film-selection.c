@@ -22,6 +22,7 @@ struct selection {
 	const struct film_style *style;
 	struct task_worker *worker;
 	unsigned unwanted;
+	bool span_has_pictures;
 	struct date first, last;
 	struct resolution size;
 
@@ -97,6 +98,7 @@ static int next_wanted(struct selection *selection, const struct picture **ret, 
 		if (page->next == 0)
 			return 0;
 		TRY(read_page(selection, error));
+		selection->span_has_pictures |= page->count > 0;
 	}
 }
 
@@ -141,6 +143,9 @@ static int choose_triggers(struct selection *selection, struct error *error)
 	/* A single scheduled picture, as at each start, makes no timelapse. */
 	if (is_auto && selection->candidates.in < 2)
 		TRY(count_wanted(selection, 0, error));
+	if (selection->candidates.in == 0 && selection->span_has_pictures)
+		return FAIL(error, -ENODATA,
+			    "its settings leave out every picture. Check hours, days and only.");
 	if (selection->candidates.in == 0)
 		return FAIL(error, -ENODATA, "no stored picture matches.");
 	return 0;

@@ -277,6 +277,9 @@ class Films(harness.Test):
                          ([1, 2, 3, 4, 5, 6], 3000, 160, 120))
         self.assertEqual((self.film_files(), self.sent()), ([], {}))
         self.assertIn("no stored picture", self.camctl("film", "--series", "b", status=1).stderr)
+        hour = (int(times[0][11:13]) + 12) % 24
+        self.assertIn("Check hours", self.camctl("film", "--hours", f"{hour:02}:00..{hour:02}:01",
+                                                 status=1).stderr)
 
     def test_black_and_damaged_pictures_are_left_out_and_a_length_is_met_without_them(self):
         self.start(uplink=False)
