@@ -53,6 +53,17 @@ class Certificates(harness.Test):
         self.start(f"heartbeat.url={self.peer(Both(tls)).url}", uplink=False)
         self.assertIn("-connect HOST:PORT ", harness.until(self.problems))
 
+    def test_a_heartbeat_goes_to_a_server_that_ca_file_vouches_for(self):
+        ca = self.make("ca")
+        certificate = self.make("monitor", "-addext", HERE, issuer=ca)
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(certificate, f"{certificate}.key")
+        url = self.peer(Both(tls)).url
+        self.assertTrue(url.startswith("https://"))
+        self.start(f"heartbeat.url={url}", f"heartbeat.ca_file={ca}", uplink=False)
+        harness.until(lambda: self.ask("status")["heartbeat"]["sent"])
+        self.assertEqual(self.problems(), "")
+
     def test_a_pin_admits_no_other_even_of_its_name(self):
         other = self.make("maker+2", "-addext", HERE)
         self.assertIn("is not the one in ca_file", self.verdict(other, self.make("maker+1")))
