@@ -65,6 +65,18 @@ class Pictures(brokers.Test):
         retained = self.broker.client().topics()
         self.assertEqual([name for name in retained if "image" in name or "camera" in name], [])
 
+    def test_a_picture_from_before_a_mask_is_not_sent(self):
+        self.serve()
+        self.start(*LARGE, uplink=False)
+        self.snap()
+        self.stop()
+        self.go_online(*LARGE, "camera.resolution=320x240", "mask.all.region=0,0 50%x100%",
+                       uplink=False)
+        until(lambda: self.tasks()["mqtt:picture"]["waiting_on"] == "news")
+        self.snap()
+        until(self.images)
+        self.assertEqual(harness.servers.size_of(self.images()[0]), (320, 240))
+
     def test_min_interval_holds_back_only_scheduled_pictures(self):
         self.serve()
         self.go_online("snapshot.interval=20ms", "mqtt.min_interval=1h")
