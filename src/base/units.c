@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -63,6 +64,13 @@ static const struct unit *read_unit(const char **text)
 			    strncasecmp(word, unit->names[i], length) == 0)
 				return unit;
 	return NULL;
+}
+
+int64_t whole_number_of(const char *text)
+{
+	size_t digits = text ? strspn(text, "0123456789") : 0;
+
+	return digits > 0 && digits < 18 && !text[digits] ? strtoll(text, NULL, 10) : -1;
 }
 
 int duration_parse(const char *text, msec_t *ret)

@@ -13,6 +13,10 @@ struct quantity {
 	char text[32];
 };
 
+/* The value of a text that is 1 to 17 digits and nothing else. -1 for any other text, and for NULL.
+ */
+int64_t whole_number_of(const char *text);
+
 /* Reads 500ms, 10s, 5 min, 1.5h, 1h30m, 7d or bare seconds.
  * -EINVAL for anything else, -ERANGE past DURATION_MAX or between 0 and a millisecond. */
 MUST_CHECK int duration_parse(const char *text, msec_t *ret);

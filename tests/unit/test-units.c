@@ -148,6 +148,17 @@ TEST(sizes_are_read_as_people_write_them)
 	}
 }
 
+TEST(a_whole_number_is_only_digits_and_cannot_overflow)
+{
+	static const char *const others[] = { NULL, "",	  "-1",	 "+1",
+					      " 1", "1 ", "1.0", "100000000000000000" };
+
+	assert_int_equal(whole_number_of("007"), 7);
+	assert_int_equal(whole_number_of("99999999999999999"), INT64_C(99999999999999999));
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		assert_int_equal(whole_number_of(others[i]), -1);
+}
+
 TEST(a_share_needs_its_percent_sign)
 {
 	static const char *const refused[] = { "", "%", "5", "0.05", "-5%", "5%%", "5% free" };
@@ -178,6 +189,7 @@ int main(void)
 		cmocka_unit_test(a_duration_that_was_shown_reads_back_to_within_its_smaller_unit),
 		cmocka_unit_test(a_size_is_shown_in_three_digits_at_most),
 		cmocka_unit_test(sizes_are_read_as_people_write_them),
+		cmocka_unit_test(a_whole_number_is_only_digits_and_cannot_overflow),
 		cmocka_unit_test(a_share_needs_its_percent_sign),
 		cmocka_unit_test(milliseconds_saturate_as_nanoseconds),
 	};
