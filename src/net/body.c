@@ -133,8 +133,7 @@ int body_read_at(const struct body *body, int64_t offset, void *buffer, size_t s
 			return count < 0 ? last_error() : -ENODATA;
 		done += (size_t)count;
 	}
-	/* Otherwise the file pushes all else out of the page cache, and is charged to camd's unit.
-	 */
+	/* Or the file would push all else out of the page cache, and be charged to camd's unit. */
 	posix_fadvise(body->fd, offset, (off_t)size, POSIX_FADV_DONTNEED);
 	return 0;
 }

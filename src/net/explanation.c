@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
-#include <jansson.h>
 #include <strings.h>
 
 #include "base/token.h"
 #include "net/url.h"
+#include "protocol/rpc.h"
 
 #define SPACES " \t\r\n"
 #define TEXT_MAX 1024
@@ -177,10 +177,10 @@ static const char *message_in(const json_t *value)
 
 static void read_json(const char *body, char text[static TEXT_MAX])
 {
-	json_t *root = json_loads(body, 0, NULL);
+	CLEANUP(json_decrefp) json_t *root = NULL;
 
+	ignore_result(rpc_parse(body, strlen(body), &root, &(struct error){ 0 }));
 	text_copy(text, TEXT_MAX, message_in(root) ?: body);
-	json_decref(root);
 }
 
 /* Copies an element's text, without any tags inside. Returns false if the element does not end. */

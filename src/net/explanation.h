@@ -18,7 +18,7 @@ struct secrets {
 };
 
 /* Reads the beginning of an answer in JSON, XML, HTML or plain text. With `is_cut`, the last word
- * is dropped, as it may be half of a secret. */
+ * is dropped, as it may be half of a secret. As rpc_parse(), it is only for the loop's thread. */
 struct explanation explanation_find(const char *body, bool is_cut, const struct secrets *secrets);
 
 /* Reads one line of plain text. */

@@ -1,5 +1,6 @@
 /* Fetching from a camera. */
-#include "net/internal.h"
+#include "base/units.h"
+#include "net/http-internal.h"
 
 #define STALL MINUTE
 #define MAX_REDIRECTS 5L
@@ -19,13 +20,12 @@ struct get {
 	int failure;
 };
 
-/* -1 unless the header is a whole number. */
+/* -1 unless the header is a whole number that, as seconds, cannot overflow a time. */
 static int64_t header_number(CURL *curl, const char *name)
 {
-	const char *text = http_header(curl, name) ?: "";
-	size_t digits = strspn(text, "0123456789");
+	int64_t number = whole_number_of(http_header(curl, name));
 
-	return digits > 0 && digits < 13 && !text[digits] ? strtoll(text, NULL, 10) : -1;
+	return number < INT64_MAX / SECOND / 2 ? number : -1;
 }
 
 static int64_t header_date(CURL *curl, const char *name)

@@ -1,7 +1,7 @@
 /* Requests to an uplink's server, with or without a body. */
 #include <strings.h>
 
-#include "net/internal.h"
+#include "net/http-internal.h"
 #include "net/signature.h"
 
 /* Each fill of the upload buffer costs a turn of the loop. From 128 KiB on, malloc may map it anew

@@ -1,5 +1,5 @@
 /* What all HTTP requests share, and what an answer means. */
-#include "net/internal.h"
+#include "net/http-internal.h"
 
 int http_add_explanation(const struct http_response *response, int code, struct error *error)
 {

@@ -49,7 +49,7 @@ static int await_turn(struct uplink *uplink)
 }
 
 /* To min_interval, the beginning and the end of a film each count as a picture. */
-static int rest(struct uplink *uplink)
+static int begin_min_interval(struct uplink *uplink)
 {
 	if (uplink->settings->min_interval)
 		uplink->pauses.rested_at = task_now_ms() + uplink->settings->min_interval + 1;
@@ -162,16 +162,15 @@ static int record_delivery(struct attempt *attempt)
 	return 0;
 }
 
-/* Each attempt takes the film after the last one tried, so one that keeps failing holds up no
- * other.
- */
+/* Each attempt takes the film after the last one tried, so that a film which keeps failing holds up
+ * no other. */
 static int send_next(struct uplink *uplink, int64_t *last)
 {
 	const struct uplink_settings *settings = uplink->settings;
 	struct error error = { 0 };
 	struct film film;
 
-	rest(uplink);
+	begin_min_interval(uplink);
 	if (settings->expire)
 		TRY(check_store_call(uplink, backlog_drop_expired(uplink, &error), &error));
 	int r = store_find_owed_film(uplink->store, settings->name, *last, &film, &error);
@@ -186,7 +185,7 @@ static int send_next(struct uplink *uplink, int64_t *last)
 	struct attempt attempt = { uplink, .error = &error, .facts = film_as_picture(&film) };
 	r = FINALLY(
 		WAIT_FOR_MS(gate_time_for_film(settings, film.bytes), transfer(&attempt, &film)),
-		rest(uplink));
+		begin_min_interval(uplink));
 	if (r == -ECANCELED || attempt.was_turned_away)
 		return r;
 	*last = film.id;

@@ -73,15 +73,15 @@ struct film_lane {
 	bool is_running;
 	bool is_sending;
 	struct pauses pauses; /* its `rested_at` and `paced_at` are not used */
-	msec_t paced_at;
+	msec_t paced_at;      /* apart from `pauses`, because a delivery zeroes those */
 	struct claim claim;
 	struct problem failure;
 };
 
 /* Its settings can change at any wait, so no pointer to them is kept across one. */
 struct uplink {
-	struct refcount
-		refcount; /* one while it is configured, and one for each delivery or flush */
+	/* One reference while it is configured, and one for each delivery or flush. */
+	struct refcount refcount;
 	struct uplinks *all;
 	struct store *store;
 	char task_name[TASK_NAME_SIZE];

@@ -137,8 +137,8 @@ int outcome_record(struct attempt *attempt, int code)
 {
 	struct uplink *uplink = attempt->uplink;
 
-	/* The store hears the outcome before this task next waits, and so before the sender runs.
-	 */
+	/* The sender cannot take the picture in between: the store hears the outcome before this
+	 * task next waits. */
 	if (attempt->delivery)
 		gate_give_up_place(attempt->delivery);
 	if (code < 0)

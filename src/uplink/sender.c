@@ -8,8 +8,8 @@ static msec_t time_allowed(const struct attempt *attempt);
 static bool is_outdated(const struct attempt *attempt);
 static void drop_upload(struct attempt *attempt);
 
-/* backlog_send() picks what is owed, and calls sender_send(). A commit interrupts it, to go first.
- */
+/* backlog_send() picks what is owed, and calls sender_send(). A commit interrupts it, so that the
+ * commit's picture goes first. */
 static int send_pictures(struct uplink *uplink)
 {
 	for (;;) {
@@ -44,8 +44,8 @@ static int transfer(struct attempt *attempt)
 		       gate_leave(attempt));
 }
 
-/* The sender and each commit come here. New settings, or a flush that finds the
- * transfer stalled, interrupt it with -EINTR, and it begins anew. */
+/* The sender and each commit come here. New settings, or a flush that finds the transfer stalled,
+ * interrupt the transfer with -EINTR, and it begins anew. */
 int sender_send(struct attempt *attempt)
 {
 	int r = 0;

@@ -1,7 +1,7 @@
 /* HTTP: PUT, POST, or a form. */
-#include <ctype.h>
 #include <inttypes.h>
 
+#include "base/percent.h"
 #include "uplink/transports/transport.h"
 
 struct header_text http_picture_headers(const struct picture *picture, const char *prefix)
@@ -21,13 +21,12 @@ struct header_text http_picture_headers(const struct picture *picture, const cha
 struct header_text http_camd_headers(const struct picture *picture)
 {
 	struct header_text out = http_picture_headers(picture, "X-Camd-");
+	char note[PERCENT_SIZE(NOTE_MAX)];
 
-	if (picture->note[0])
-		text_append(out.text, sizeof(out.text), "X-Camd-Note: ");
 	/* Whatever the note holds, the header stays one line of ASCII. */
-	for (const unsigned char *c = (const unsigned char *)picture->note; *c; c++)
-		text_append(out.text, sizeof(out.text),
-			    isalnum(*c) || strchr("-._~", *c) ? "%c" : "%%%02X", *c);
+	percent_encode(note, sizeof(note), picture->note, "-._~");
+	if (note[0])
+		text_append(out.text, sizeof(out.text), "X-Camd-Note: %s", note);
 	return out;
 }
 

@@ -157,7 +157,9 @@ static int check_response(const struct http_response *response, struct upload *u
 {
 	int r = http_check_status(response, upload, error);
 
-	return r == -EPROTO || r == -ELOGIN ? refusal_error(response, error) : r ?: check_origin(response, error);
+	if (r == -EPROTO || r == -ELOGIN)
+		return refusal_error(response, error);
+	return r ?: check_origin(response, error);
 }
 
 static int s3_deliver(struct transport *transport, struct upload *upload, struct error *error)

@@ -162,6 +162,7 @@ static int move(struct transport *transport, const char *from, struct upload *up
 	return http_add_explanation(&response, -EPROTO, error);
 }
 
+/* Returns 1 if the server has nothing at that URL, and 0 if it may have. */
 static int is_gone(struct transport *transport, const char *url, struct error *error)
 {
 	struct http_response response;
@@ -182,9 +183,9 @@ static int rename_into_place(struct transport *transport, const char *from, stru
 		return r;
 	int remote = http_compare(transport, upload, error);
 	/* libcurl repeats a MOVE whose answer was lost. One more would delete the picture. */
-	r = remote == REMOTE_SAME ? is_gone(transport, from, error) : false;
-	if (r != false)
-		return MIN(r, 0);
+	int was_moved = remote == REMOTE_SAME ? is_gone(transport, from, error) : 0;
+	if (was_moved != 0)
+		return MIN(was_moved, 0);
 	if (remote == REMOTE_SAME || remote == REMOTE_PARTIAL)
 		return move(transport, from, upload, true, error);
 	return remote_file_result(remote);
