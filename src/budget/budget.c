@@ -39,13 +39,13 @@ void budget_update(struct budget *budget)
 						 budget->count.used - budget_unknown_use(budget));
 }
 
-static int run_trip(void *arg)
+static int run_file_call(void *arg)
 {
 	struct budget *budget = arg;
-	struct trip *trip = &budget->trip;
+	struct file_call *call = &budget->file_call;
 
-	return trip->reads ? count_file_read(budget->directory, &trip->count)
-			   : count_file_write(budget->directory, &trip->count, trip->syncs);
+	return call->reads ? count_file_read(budget->directory, &call->count)
+			   : count_file_write(budget->directory, &call->count, call->syncs);
 }
 
 /* Adds what was counted before the file could be read. */
@@ -92,18 +92,19 @@ static void destroy(struct budget *budget)
 	free(budget);
 }
 
-static void on_trip_end(void *arg)
+static void on_file_call_end(void *arg)
 {
 	struct budget *budget = arg;
-	int result = budget->trip.job.result;
+	int result = budget->file_call.job.result;
 
 	budget->is_under_way = false;
 	if (budget->is_abandoned) {
 		destroy(budget);
 		return;
 	}
-	if (budget->trip.reads && (result >= 0 || result == -EBADMSG) && budget_is_on(budget)) {
-		take_saved(budget, &budget->trip.count, result == -EBADMSG);
+	if (budget->file_call.reads && (result >= 0 || result == -EBADMSG) &&
+	    budget_is_on(budget)) {
+		take_saved(budget, &budget->file_call.count, result == -EBADMSG);
 		result = 0;
 	}
 	note_outcome(budget, result);
@@ -126,16 +127,17 @@ void budget_save(struct budget *budget, bool syncs)
 	}
 	int64_t ahead = claims_granted(budget, SAVED_AHEAD);
 	budget_update(budget);
-	budget->trip = (struct trip){ { "the disk", run_trip, budget, .release = on_trip_end },
-				      budget->count,
-				      task_now_ms(),
-				      .reads = !budget->is_read,
-				      .syncs = budget->wants_sync };
-	budget->saved = budget->trip.count.used += ahead;
+	budget->file_call = (struct file_call){ { "the disk", run_file_call, budget,
+						  .release = on_file_call_end },
+						budget->count,
+						task_now_ms(),
+						.reads = !budget->is_read,
+						.syncs = budget->wants_sync };
+	budget->saved = budget->file_call.count.used += ahead;
 	budget->wants_save = budget->wants_sync = false;
 	budget->is_under_way = true;
 	task_timer_set(&budget->timer, claims_any_is_granted(budget) ? SAVE_INTERVAL : FOREVER);
-	task_worker_post(budget->worker, &budget->trip.job);
+	task_worker_post(budget->worker, &budget->file_call.job);
 }
 
 static void on_timer(struct task_timer *timer)
@@ -163,8 +165,8 @@ bool budget_note_traffic(struct budget *budget)
 
 int budget_await_saved(struct budget *budget)
 {
-	while (budget->is_under_way && task_now_ms() < budget->trip.began + DISK_WAIT)
-		if (WAIT_FOR_MS(budget->trip.began + DISK_WAIT - task_now_ms(),
+	while (budget->is_under_way && task_now_ms() < budget->file_call.began + DISK_WAIT)
+		if (WAIT_FOR_MS(budget->file_call.began + DISK_WAIT - task_now_ms(),
 				task_event_wait(&budget->changed, "the disk")) == -ECANCELED)
 			return -ECANCELED;
 	return 0;
@@ -197,7 +199,7 @@ void budget_free(struct budget *budget)
 		destroy(budget);
 }
 
-/* The directory cannot change while camd runs, so a trip may read it. */
+/* The directory cannot change while camd runs, so the worker may read it. */
 void budget_configure(struct budget *budget, const struct budget_settings *settings)
 {
 	bool was_on = budget_is_on(budget);

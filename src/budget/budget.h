@@ -34,10 +34,16 @@ bool budget_is_on(const struct budget *budget);
 /* Makes a meter whose traffic counts, even if the budget is switched on only later. */
 MUST_CHECK int budget_new_meter(struct budget *budget, const char *url, struct meter **ret);
 
+/* The most that so many bytes take on an open connection, with their packets' headers. */
+static inline int64_t budget_with_headers(int64_t bytes)
+{
+	return bytes + bytes / 8;
+}
+
 /* What it costs at most to deliver that many bytes, with a new connection and no mishap. */
 static inline int64_t budget_cost_of(int64_t bytes)
 {
-	return bytes + bytes / 8 + 12000;
+	return budget_with_headers(bytes) + 12000;
 }
 
 /* Zero it first. From a refusal until claim_end() it keeps its place in the queue. */

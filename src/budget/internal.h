@@ -9,8 +9,8 @@
 /* A claim of less than this is saved only afterwards, and without a sync. */
 #define SMALL_CLAIM 16000
 
-/* One trip to the count's file. */
-struct trip {
+/* One read or write of the count's file. */
+struct file_call {
 	struct task_job job;
 	struct count count;
 	msec_t began;
@@ -32,14 +32,14 @@ struct budget {
 	bool is_open;
 	bool is_read;
 	struct task_worker *worker;
-	struct trip trip;
+	struct file_call file_call;
 	bool is_under_way;
 	bool wants_save;
 	bool wants_sync;
 	int64_t saved; /* `used`, as last written */
 	struct task_timer timer;
 	struct problem problem;
-	bool is_abandoned; /* the end of the trip frees the budget */
+	bool is_abandoned; /* the end of the file call frees the budget */
 };
 
 /* Brings the count up to the meter and the clock. */

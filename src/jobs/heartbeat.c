@@ -35,7 +35,7 @@ static int request(struct heartbeat *heartbeat, enum heartbeat_verdict verdict,
 		   struct error *error);
 static void note_outcome(struct heartbeat *heartbeat, enum heartbeat_verdict verdict, int result,
 			 struct error *error);
-static int forget(struct heartbeat *heartbeat);
+static int heartbeat_end(struct heartbeat *heartbeat);
 
 /* A heartbeat that fails is a problem, and is tried again. It stops nothing. */
 static int beat(struct heartbeat *heartbeat)
@@ -92,12 +92,12 @@ static int run_heartbeat(struct job *job, void *arg, struct error *error)
 	(void)error;
 	heartbeat.figures->is_running = true;
 	job_ready(job);
-	return FINALLY(heartbeat_loop(&heartbeat), forget(&heartbeat));
+	return FINALLY(heartbeat_loop(&heartbeat), heartbeat_end(&heartbeat));
 }
 
 const struct job_type heartbeat_job = { .run = run_heartbeat };
 
-static int forget(struct heartbeat *heartbeat)
+static int heartbeat_end(struct heartbeat *heartbeat)
 {
 	struct heartbeat_figures *figures = heartbeat->figures;
 

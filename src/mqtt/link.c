@@ -229,7 +229,7 @@ int link_subscribe(struct link *link, const char *topic, struct error *error)
 
 static int64_t cost_of(const char *topic, size_t size)
 {
-	return (int64_t)(size + size / 8 + strlen(topic)) + REQUEST_COST;
+	return budget_with_headers((int64_t)size) + (int64_t)strlen(topic) + REQUEST_COST;
 }
 
 /* Ends the claim, for which `granted` is the outcome. */
