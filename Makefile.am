@@ -135,18 +135,6 @@ libcamd_a_SOURCES = \
 	src/jobs/series.c src/jobs/series.h \
 	src/jobs/snap.c src/jobs/snap.h \
 	src/jobs/snapshot.c src/jobs/snapshot.h \
-	src/api/api.h \
-	src/api/delete.c \
-	src/api/import.c \
-	src/api/films.c src/api/films.h \
-	src/api/methods.c src/api/methods.h \
-	src/api/params.c src/api/params.h \
-	src/api/pictures.c src/api/pictures.h \
-	src/api/queues.c \
-	src/api/scene.c \
-	src/api/series.c \
-	src/api/views.c src/api/views.h \
-	src/api/zone.c src/api/zone.h \
 	src/config/camera-values.c \
 	src/config/compare.c src/config/compare.h \
 	src/config/config.c src/config/config.h \
@@ -188,6 +176,7 @@ include src/budget/sources.am
 include src/power/sources.am
 include src/store/sources.am
 include src/uplink/sources.am
+include src/api/sources.am
 include src/control/sources.am
 include src/web/sources.am
 include src/mqtt/sources.am

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "api/api.h"
+#include "api/views.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "store/films.h"
@@ -49,8 +50,7 @@ static json_t *view_deleted(const struct deleted *deleted, size_t films)
 	return json_pack("{sI sI sI sI sI so}", "pictures", (json_int_t)deleted->pictures, "films",
 			 (json_int_t)films, "bytes", (json_int_t)deleted->bytes, "owed",
 			 (json_int_t)deleted->held, "protected", (json_int_t)deleted->protected,
-			 "unknown",
-			 deleted->unknown ? json_integer(deleted->unknown) : json_null());
+			 "unknown", view_number_or_null(deleted->unknown));
 }
 
 static int delete_targets(struct api_call *call, const struct targets *targets,

@@ -1,3 +1,4 @@
+/* The table of methods, and those methods that are too small for a file of their own. */
 #include "api/api.h"
 #include "api/views.h"
 #include "jobs/snap.h"
@@ -110,9 +111,7 @@ static int add_finding(const struct finding *finding, void *report)
 {
 	if (finding->is_problem && json_object_set(report, "healthy", json_false()) < 0)
 		return -ENOMEM;
-	return json_array_append_new(json_object_get(report, "findings"), view_finding(finding)) < 0
-		       ? -ENOMEM
-		       : 0;
+	return view_append(json_object_get(report, "findings"), view_finding(finding));
 }
 
 static int call_doctor(struct api_call *call)
@@ -146,37 +145,32 @@ static int call_shutdown(struct api_call *call)
 }
 
 static const struct api_method methods[] = {
-	{ "status", call_status, 0, 0, METHOD_IS_ESSENTIAL },
-	{ "tasks", call_tasks, 0, 0, METHOD_IS_ESSENTIAL },
-	{ "snap", call_snap, 0, PARAM_NOTE, 0 },
-	{ "commit", call_commit, 0, PARAM_NOTE | PARAM_NO_WAIT | PARAM_PROGRESS, 0 },
-	{ "wait", call_wait, PARAM_TASK, 0, 0 },
-	{ "cancel", call_cancel, PARAM_TASKS, 0, METHOD_IS_ESSENTIAL },
-	{ "start", call_start, PARAM_TASKS, 0, 0 },
-	{ "flush", call_flush, 0, PARAM_UPLINK | PARAM_RETRY | PARAM_PROGRESS, 0 },
-	{ "list", call_list, 0,
-	  PARAM_SINCE | PARAM_PENDING | PARAM_TRIGGER | PARAM_EVENT | PARAM_BEST | PARAM_AFTER |
-		  PARAM_UNTIL | PARAM_SERIES | PARAM_BY_TIME | PARAM_AFTER_TIME | PARAM_FILMS |
-		  PARAM_REVERSE,
+	{ "status", call_status, "", "", METHOD_IS_ESSENTIAL },
+	{ "tasks", call_tasks, "", "", METHOD_IS_ESSENTIAL },
+	{ "snap", call_snap, "", "note", 0 },
+	{ "commit", call_commit, "", "note no_wait progress", 0 },
+	{ "wait", call_wait, "task", "", 0 },
+	{ "cancel", call_cancel, "tasks", "", METHOD_IS_ESSENTIAL },
+	{ "start", call_start, "tasks", "", 0 },
+	{ "flush", call_flush, "", "uplink retry progress", 0 },
+	{ "list", call_list, "",
+	  "since pending trigger event best after until series by_time after_time films reverse",
 	  0 },
-	{ "get", call_get, PARAM_ID, 0, 0 },
-	{ "import", call_import, PARAM_PATH | PARAM_MODIFIED_MS | PARAM_BYTES, PARAM_MASKS, 0 },
-	{ "delete", call_delete, PARAM_IDS, PARAM_FORCE | PARAM_DRY_RUN, 0 },
-	{ "resend", call_resend, PARAM_UPLINK, PARAM_SINCE, 0 },
-	{ "forget", call_forget, PARAM_UPLINK, 0, 0 },
-	{ "series", call_series, 0, PARAM_ACTION | PARAM_SERIES, 0 },
-	{ "film", call_film, 0,
-	  PARAM_SINCE | PARAM_UNTIL | PARAM_SERIES | PARAM_FILM | PARAM_STYLE | PARAM_PROGRESS |
-		  PARAM_NO_WAIT,
-	  0 },
-	{ "scene", call_scene, 0, 0, 0 },
-	{ "detector", call_detector, 0, 0, 0 },
-	{ "profile", call_profile, 0, PARAM_PROFILE, 0 },
-	{ "stay-awake", call_stay_awake, PARAM_DURATION, 0, METHOD_IS_ESSENTIAL },
-	{ "reload", call_reload, 0, 0, METHOD_IS_ESSENTIAL },
-	{ "doctor", call_doctor, 0, 0, 0 },
-	{ "watch", call_watch, 0, 0, 0 },
-	{ "shutdown", call_shutdown, 0, PARAM_NOW, METHOD_IS_ESSENTIAL | METHOD_ENDS_CAMD },
+	{ "get", call_get, "id", "", 0 },
+	{ "import", call_import, "path modified_ms bytes", "masks", 0 },
+	{ "delete", call_delete, "ids", "force dry_run", 0 },
+	{ "resend", call_resend, "uplink", "since", 0 },
+	{ "forget", call_forget, "uplink", "", 0 },
+	{ "series", call_series, "", "action series", 0 },
+	{ "film", call_film, "", "since until series film style progress no_wait", 0 },
+	{ "scene", call_scene, "", "", 0 },
+	{ "detector", call_detector, "", "", 0 },
+	{ "profile", call_profile, "", "profile", 0 },
+	{ "stay-awake", call_stay_awake, "duration", "", METHOD_IS_ESSENTIAL },
+	{ "reload", call_reload, "", "", METHOD_IS_ESSENTIAL },
+	{ "doctor", call_doctor, "", "", 0 },
+	{ "watch", call_watch, "", "", 0 },
+	{ "shutdown", call_shutdown, "", "now", METHOD_IS_ESSENTIAL | METHOD_ENDS_CAMD },
 };
 
 const struct api_method *api_find(const char *name)

@@ -33,8 +33,8 @@ enum {
 struct api_method {
 	const char *name;
 	int (*run)(struct api_call *call);
-	uint64_t required; /* sets of enum param */
-	uint64_t optional;
+	const char *required; /* as for params_read() */
+	const char *optional;
 	unsigned flags;
 };
 

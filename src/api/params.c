@@ -76,12 +76,9 @@ static bool read_action(json_t *value, void *field)
 static bool read_id(json_t *value, void *field)
 {
 	const char *text = json_string_value(value) ?: "";
-	size_t digits = strspn(text, "0123456789");
 	int64_t *id = field;
 
-	*id = digits < 18 && !text[digits] ? strtoll(text, NULL, 10) : 0;
-	if (json_is_integer(value))
-		*id = json_integer_value(value);
+	*id = json_is_integer(value) ? json_integer_value(value) : MAX(whole_number_of(text), 0);
 	return *id > 0 || text_equal(text, "latest");
 }
 
@@ -142,51 +139,59 @@ static const struct kind names = { "an array of 1 to 64 strings", read_names };
 
 static const struct field {
 	const char *name;
-	uint64_t param;
 	const struct kind *kind;
 	size_t offset;
 } fields[] = {
-	{ "timeout_ms", 0, &count, offsetof(struct params, timeout) },
-	{ "note", PARAM_NOTE, &string, offsetof(struct params, note) },
-	{ "task", PARAM_TASK, &string, offsetof(struct params, task) },
-	{ "tasks", PARAM_TASKS, &names, offsetof(struct params, tasks) },
-	{ "uplink", PARAM_UPLINK, &string, offsetof(struct params, uplink) },
-	{ "profile", PARAM_PROFILE, &string, offsetof(struct params, profile) },
-	{ "no_wait", PARAM_NO_WAIT, &flag, offsetof(struct params, no_wait) },
-	{ "retry", PARAM_RETRY, &flag, offsetof(struct params, retry) },
-	{ "now", PARAM_NOW, &flag, offsetof(struct params, now) },
-	{ "progress", PARAM_PROGRESS, &flag, offsetof(struct params, progress) },
-	{ "since", PARAM_SINCE, &moment, offsetof(struct params, since) },
-	{ "until", PARAM_UNTIL, &end, offsetof(struct params, until) },
-	{ "series", PARAM_SERIES, &series, offsetof(struct params, series) },
-	{ "action", PARAM_ACTION, &action, offsetof(struct params, action) },
-	{ "by_time", PARAM_BY_TIME, &flag, offsetof(struct params, by_time) },
-	{ "reverse", PARAM_REVERSE, &flag, offsetof(struct params, reverse) },
-	{ "after_time", PARAM_AFTER_TIME, &count, offsetof(struct params, after_time) },
-	{ "pending", PARAM_PENDING, &flag, offsetof(struct params, pending) },
-	{ "trigger", PARAM_TRIGGER, &trigger, offsetof(struct params, trigger) },
-	{ "event", PARAM_EVENT, &event, offsetof(struct params, event) },
-	{ "best", PARAM_BEST, &flag, offsetof(struct params, best) },
-	{ "films", PARAM_FILMS, &flag, offsetof(struct params, films) },
-	{ "film", PARAM_FILM, &string, offsetof(struct params, film) },
-	{ "style", PARAM_STYLE, &style, offsetof(struct params, style) },
-	{ "after", PARAM_AFTER, &count, offsetof(struct params, after) },
-	{ "path", PARAM_PATH, &string, offsetof(struct params, path) },
-	{ "modified_ms", PARAM_MODIFIED_MS, &count, offsetof(struct params, modified) },
-	{ "bytes", PARAM_BYTES, &count, offsetof(struct params, bytes) },
-	{ "masks", PARAM_MASKS, &masks, offsetof(struct params, masks) },
-	{ "ids", PARAM_IDS, &ids, offsetof(struct params, ids) },
-	{ "force", PARAM_FORCE, &flag, offsetof(struct params, force) },
-	{ "dry_run", PARAM_DRY_RUN, &flag, offsetof(struct params, dry_run) },
-	{ "duration", PARAM_DURATION, &duration, offsetof(struct params, duration) },
-	{ "id", PARAM_ID, &id, offsetof(struct params, id) },
+	{ "timeout_ms", &count, offsetof(struct params, timeout) },
+	{ "note", &string, offsetof(struct params, note) },
+	{ "task", &string, offsetof(struct params, task) },
+	{ "tasks", &names, offsetof(struct params, tasks) },
+	{ "uplink", &string, offsetof(struct params, uplink) },
+	{ "profile", &string, offsetof(struct params, profile) },
+	{ "no_wait", &flag, offsetof(struct params, no_wait) },
+	{ "retry", &flag, offsetof(struct params, retry) },
+	{ "now", &flag, offsetof(struct params, now) },
+	{ "progress", &flag, offsetof(struct params, progress) },
+	{ "since", &moment, offsetof(struct params, since) },
+	{ "until", &end, offsetof(struct params, until) },
+	{ "series", &series, offsetof(struct params, series) },
+	{ "action", &action, offsetof(struct params, action) },
+	{ "by_time", &flag, offsetof(struct params, by_time) },
+	{ "reverse", &flag, offsetof(struct params, reverse) },
+	{ "after_time", &count, offsetof(struct params, after_time) },
+	{ "pending", &flag, offsetof(struct params, pending) },
+	{ "trigger", &trigger, offsetof(struct params, trigger) },
+	{ "event", &event, offsetof(struct params, event) },
+	{ "best", &flag, offsetof(struct params, best) },
+	{ "films", &flag, offsetof(struct params, films) },
+	{ "film", &string, offsetof(struct params, film) },
+	{ "style", &style, offsetof(struct params, style) },
+	{ "after", &count, offsetof(struct params, after) },
+	{ "path", &string, offsetof(struct params, path) },
+	{ "modified_ms", &count, offsetof(struct params, modified) },
+	{ "bytes", &count, offsetof(struct params, bytes) },
+	{ "masks", &masks, offsetof(struct params, masks) },
+	{ "ids", &ids, offsetof(struct params, ids) },
+	{ "force", &flag, offsetof(struct params, force) },
+	{ "dry_run", &flag, offsetof(struct params, dry_run) },
+	{ "duration", &duration, offsetof(struct params, duration) },
+	{ "id", &id, offsetof(struct params, id) },
 };
 
-static int read_param(const char *name, json_t *value, uint64_t allowed, struct params *params,
+static bool is_among(const char *name, const char *list)
+{
+	for (size_t length; (length = strcspn(list, " ")) > 0;
+	     list += length + (list[length] == ' '))
+		if (length == strlen(name) && strncmp(list, name, length) == 0)
+			return true;
+	return false;
+}
+
+static int read_param(const char *name, json_t *value, bool is_allowed, struct params *params,
 		      struct error *error)
 {
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
-		if (!text_equal(name, field->name) || (field->param & ~allowed))
+		if (!is_allowed || !text_equal(name, field->name))
 			continue;
 		if (json_is_null(value) || field->kind->read(value, (char *)params + field->offset))
 			return 0;
@@ -195,7 +200,7 @@ static int read_param(const char *name, json_t *value, uint64_t allowed, struct 
 	return FAIL(error, -EINVAL, "This method has no parameter \"%.64s\".", name);
 }
 
-int params_read(json_t *object, uint64_t optional, uint64_t required, struct params *ret,
+int params_read(json_t *object, const char *required, const char *optional, struct params *ret,
 		struct error *error)
 {
 	bool is_absent = !object || json_is_null(object) ||
@@ -206,12 +211,16 @@ int params_read(json_t *object, uint64_t optional, uint64_t required, struct par
 	*ret = (struct params){ .timeout = FOREVER, .since = SINCE_EVER };
 	if (!is_absent && !json_is_object(object))
 		return FAIL(error, -EINVAL, "Parameters go by name: \"params\" must be an object.");
-	json_object_foreach (object, name, value)
-		TRY(read_param(name, value, optional | required, ret, error));
+	json_object_foreach (object, name, value) {
+		bool is_allowed = is_among(name, required) || is_among(name, optional) ||
+				  text_equal(name, "timeout_ms");
+
+		TRY(read_param(name, value, is_allowed, ret, error));
+	}
 
 	for (const struct field *field = fields; field < fields + ARRAY_SIZE(fields); field++) {
 		value = json_object_get(object, field->name);
-		if (field->param & required && (!value || json_is_null(value)))
+		if (is_among(field->name, required) && (!value || json_is_null(value)))
 			return FAIL(error, -EINVAL, "This method needs \"%s\", %s.", field->name,
 				    field->kind->description);
 	}

@@ -1,4 +1,4 @@
-#include "api/zone.h"
+#include "api/time-zone.h"
 
 #include <time.h>
 
@@ -44,7 +44,7 @@ static json_t *view_span(msec_t since)
 			 rpc_text(local.tm_zone ?: ""));
 }
 
-json_t *view_zone(void)
+json_t *view_time_zone(void)
 {
 	CLEANUP(json_decrefp) json_t *spans = json_array();
 	msec_t until = MAX(clock_wall(), YEAR_2000) + 366 * (msec_t)DAY;

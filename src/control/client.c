@@ -156,7 +156,7 @@ static json_t *run_method(struct client *client, struct api_call *call,
 		client->must_disconnect = true;
 		return rpc_error(request->id, OUTCOME_FAILED, client->restriction, NULL);
 	}
-	if (params_read(request->params, method->optional, method->required, &call->params,
+	if (params_read(request->params, method->required, method->optional, &call->params,
 			&call->error) < 0)
 		return rpc_error(request->id, RPC_INVALID_PARAMS, call->error.text, NULL);
 

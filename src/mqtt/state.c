@@ -8,15 +8,22 @@
 /* Home Assistant records every change, and a backlog that drains changes with each picture. */
 #define PAUSE 250
 
+/* The caller frees the text, which is NULL if memory ran out, now or for `value`. */
+static char *format_json(const json_t *value)
+{
+	size_t length;
+	char *line = value ? rpc_format(value, &length) : NULL;
+
+	if (line)
+		line[length - 1] = '\0';
+	return line;
+}
+
 int publish_json(struct connection *connection, const char *topic, const json_t *value)
 {
-	size_t length = 0;
-	CLEANUP(freep) char *line = value ? rpc_format(value, &length) : NULL;
+	CLEANUP(freep) char *text = format_json(value);
 
-	if (!line)
-		return -ENOMEM;
-	return link_publish(connection->link, topic, line, length - strlen("\n"),
-			    connection->error);
+	return text ? link_publish_text(connection->link, topic, text, connection->error) : -ENOMEM;
 }
 
 static int add_problem(const char *problem, size_t topic_length, void *problems)
@@ -25,7 +32,7 @@ static int add_problem(const char *problem, size_t topic_length, void *problems)
 	/* The last connection's failure is still listed, but is over if this state arrives. */
 	if (text_starts_with(problem, MQTT_SUBJECT))
 		return 0;
-	return json_array_append_new(problems, rpc_text(problem)) < 0 ? -ENOMEM : 0;
+	return view_append(problems, rpc_text(problem));
 }
 
 static json_t *summary(const json_t *problems)
@@ -62,8 +69,7 @@ static json_t *describe(const struct health *health)
 	health_read_status(health, &status);
 
 	json_t *uplinks = backlogs(&status, &backlog);
-	json_t *taken =
-		status.newest ? json_string(date_rfc3339(status.newest->taken).text) : json_null();
+	json_t *taken = status.newest ? view_date(status.newest->taken) : json_null();
 	bool is_on = status.snapshot_state == TASK_RUNNING || status.snapshot_state == TASK_FAILED;
 	bool is_moving = status.motion && status.motion->state == MOTION_EVENT;
 	return json_pack("{sb so sO sb so sI so sI sb so}", "healthy",
@@ -114,18 +120,17 @@ static bool has_changed(struct connection *connection, const json_t *before)
 static int publish_change(struct connection *connection, struct claim *claim, json_t **published)
 {
 	CLEANUP(json_decrefp) json_t *state = describe(connection->health);
-	size_t length = 0;
 
 	if (json_equal(state, *published)) {
 		claim_end(claim, 0);
 		return 0;
 	}
-	CLEANUP(freep) char *line = state ? rpc_format(state, &length) : NULL;
-	if (!line)
+	CLEANUP(freep) char *text = format_json(state);
+	if (!text)
 		return -ENOMEM;
 
 	int r = link_publish_if_room(connection->link, claim, rank_of_change(state, *published),
-				     connection->topics.state, line, length - strlen("\n"),
+				     connection->topics.state, text, strlen(text),
 				     connection->error);
 	if (r == -EDQUOT)
 		return has_changed(connection, state); /* while it waited for its turn */

@@ -1,8 +1,8 @@
 #include "mqtt/tls.h"
 
-#include "net/trust.h"
-
 #include <openssl/x509v3.h>
+
+#include "net/trust.h"
 
 void tls_init(struct tls *tls, const struct broker_address *address,
 	      const struct mqtt_settings *settings)

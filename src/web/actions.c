@@ -2,10 +2,8 @@
 
 #include <strings.h>
 
+#include "base/units.h"
 #include "web/reply.h"
-
-/* An HTTP answer cannot report progress, and a request must not wait through failures. */
-#define NOT_FOR_WEB (PARAM_PROGRESS | PARAM_RETRY)
 
 /* A form on another site can send anything but JSON, and old browsers do not name the form's
  * origin. */
@@ -45,13 +43,25 @@ static unsigned status_for(int code)
 	}
 }
 
+/* An HTTP answer cannot report progress, and a request must not wait through failures. */
+static int read_params(const struct api_method *method, json_t *params, struct params *ret,
+		       struct error *error)
+{
+	static const char *const refused[] = { "progress", "retry" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(refused); i++)
+		if (json_object_get(params, refused[i]))
+			return FAIL(error, -EINVAL, "This route has no parameter \"%s\".",
+				    refused[i]);
+	return params_read(params, method->required, method->optional, ret, error);
+}
+
 static int run(const char *name, json_t *params, struct api *api, struct exchange *exchange)
 {
 	const struct api_method *method = api_find(name);
 	CLEANUP(api_call_clear) struct api_call call = { .api = api };
 
-	if (params_read(params, method->optional & ~(uint64_t)NOT_FOR_WEB, method->required,
-			&call.params, &exchange->error) < 0) {
+	if (read_params(method, params, &call.params, &exchange->error) < 0) {
 		exchange->status = MHD_HTTP_BAD_REQUEST;
 		return -EINVAL;
 	}
@@ -76,13 +86,11 @@ int action_run(const char *name, struct api *api, struct exchange *exchange)
  * take or to refuse. */
 static json_t *value_of(const char *text)
 {
-	size_t digits = strspn(text, "0123456789");
+	int64_t number = whole_number_of(text);
 
 	if (text_equal(text, "true") || text_equal(text, "false"))
 		return json_boolean(text[0] == 't');
-	if (digits > 0 && digits < 18 && !text[digits])
-		return json_integer(strtoll(text, NULL, 10));
-	return rpc_text(text);
+	return number >= 0 ? json_integer(number) : rpc_text(text);
 }
 
 int action_list(struct api *api, struct exchange *exchange)

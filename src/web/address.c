@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/units.h"
 
 #define V4_OFFSET 12
 
@@ -57,11 +57,10 @@ struct address_text host_format(struct in6_addr host)
 
 static int read_port(const char *text, in_port_t *ret)
 {
-	size_t digits = strspn(text, "0123456789");
-	unsigned long number = strtoul(text, NULL, 10);
+	int64_t number = whole_number_of(text);
 
 	*ret = htons((uint16_t)number);
-	return digits > 0 && !text[digits] && number <= UINT16_MAX ? 0 : -EINVAL;
+	return number >= 0 && number <= UINT16_MAX ? 0 : -EINVAL;
 }
 
 int address_parse(const char *text, union address *ret)

@@ -1,6 +1,7 @@
 #include "web/copy.h"
 
 #include "base/priority.h"
+#include "base/units.h"
 #include "image/layout.h"
 #include "image/scale.h"
 #include "image/strip.h"
@@ -9,7 +10,7 @@
 #define MULTISCAN_PIXELS_MAX 16000000
 
 struct copy_call {
-	struct wish wish;
+	struct copy_options options;
 	struct blob *jpeg; /* the original, and then the result */
 	atomic_bool is_aborted;
 	struct error error;
@@ -31,7 +32,8 @@ static int scale(struct copy_call *call)
 	if (layout.scans > 1 && layout.size.width * layout.size.height > MULTISCAN_PIXELS_MAX)
 		return 0;
 
-	int r = image_fit(call->jpeg, call->wish.width, 0, &call->is_aborted, &small, &call->error);
+	int r = image_fit(call->jpeg, call->options.width, 0, &call->is_aborted, &small,
+			  &call->error);
 	if (r > 0)
 		replace(call, small.jpeg);
 	/* A picture that has lost data is shown as it is, and not passed off as a sound one. */
@@ -43,11 +45,11 @@ static int run(void *arg)
 	struct copy_call *call = arg;
 	struct blob *stripped;
 
-	if (call->wish.yields)
+	if (call->options.yields)
 		priority_lower_thread();
-	int is_smaller = call->wish.width > 0 ? scale(call) : 0;
+	int is_smaller = call->options.width > 0 ? scale(call) : 0;
 	TRY(is_smaller);
-	if (!is_smaller && !call->wish.is_stripped)
+	if (!is_smaller && !call->options.is_stripped)
 		return 0;
 	TRY(image_strip(call->jpeg, &stripped, &call->error));
 	replace(call, stripped);
@@ -64,33 +66,32 @@ static void copy_call_clear(void *arg)
 	blob_unref(((struct copy_call *)arg)->jpeg);
 }
 
-int wish_apply(struct wish wish, struct task_worker *worker, struct blob **jpeg,
-	       struct error *error)
+int copy_options_apply(struct copy_options options, struct task_worker *worker, struct blob **jpeg,
+		       struct error *error)
 {
-	if (wish.width == 0 && !wish.is_stripped)
+	if (options.width == 0 && !options.is_stripped)
 		return 0;
 
-	CLEANUP(copy_call_clear) struct copy_call call = { wish, .jpeg = TAKE(*jpeg) };
+	CLEANUP(copy_call_clear) struct copy_call call = { options, .jpeg = TAKE(*jpeg) };
 	int r = TASK_CALL(worker, &call, .what = "a copy of the picture", .run = run,
 			  .abort = abort_call, .release = copy_call_clear);
 	if (r == -ECANCELED)
 		return r;
 	if (r < 0)
-		return FAIL(error, r, "Cannot %s the picture: %s", wish.width ? "scale" : "copy",
+		return FAIL(error, r, "Cannot %s the picture: %s", options.width ? "scale" : "copy",
 			    error_text(&call.error, r));
 	*jpeg = TAKE(call.jpeg);
 	return 0;
 }
 
-int wish_read(struct exchange *exchange, struct wish *ret)
+int copy_options_read(struct exchange *exchange, struct copy_options *ret)
 {
 	const char *text = exchange_argument(exchange, "width");
-	size_t digits = text ? strspn(text, "0123456789") : 0;
+	int64_t width = text ? whole_number_of(text) : 0;
 
-	*ret = (struct wish){ .is_stripped = exchange->audience != AUDIENCE_OWNER };
-	if (digits > 0 && digits <= 5 && !text[digits])
-		ret->width = (unsigned)strtoul(text, NULL, 10);
-	if (text && ret->width == 0)
+	*ret = (struct copy_options){ (unsigned)width,
+				      .is_stripped = exchange->audience != AUDIENCE_OWNER };
+	if (text && (width < 1 || width > 99999))
 		return REFUSE(exchange, MHD_HTTP_BAD_REQUEST,
 			      "\"width\" must be a number of pixels, from 1 to 99999.");
 	return 0;

@@ -20,8 +20,7 @@ enum access {
 struct guard {
 	const struct web_settings *settings;
 	struct throttle throttle;
-	/* Any site can make the owner's browser guess in a URL, which must not lock the owner out.
-	 */
+	/* Any site can make the owner's browser guess in a URL, and must not lock the owner out. */
 	struct throttle url_throttle;
 };
 

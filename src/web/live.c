@@ -18,7 +18,7 @@
 
 struct viewer {
 	struct live *live;
-	struct wish wish;
+	struct copy_options options;
 	uint64_t seen;
 	msec_t since;	  /* for a snapshot, when it was asked for; or 0 */
 	msec_t stay_open; /* after its frame */
@@ -86,15 +86,15 @@ static int copy_frame(struct viewer *viewer, struct error *error)
 	uint64_t view_number;
 
 	do {
-		struct wish wish = viewer->wish;
+		struct copy_options options = viewer->options;
 
 		blob_unref(TAKE(viewer->jpeg));
 		TRY(await_frame(viewer, error));
 		viewer->seen = live->number;
 		viewer->jpeg = blob_ref(live->jpeg);
 		view_number = live->view_number;
-		wish.is_stripped |= !viewer->since && has_thumbnail(viewer->jpeg);
-		TRY(wish_apply(wish, live->worker, &viewer->jpeg, error));
+		options.is_stripped |= !viewer->since && has_thumbnail(viewer->jpeg);
+		TRY(copy_options_apply(options, live->worker, &viewer->jpeg, error));
 	} while (is_outdated(live, view_number));
 	return 0;
 }
@@ -138,7 +138,7 @@ static int stream(struct live *live, struct exchange *exchange)
 {
 	CLEANUP(viewer_leave) struct viewer viewer = viewer_enter(live);
 
-	TRY(wish_read(exchange, &viewer.wish));
+	TRY(copy_options_read(exchange, &viewer.options));
 	/* Until the answer has begun, it can still say what is wrong with the camera. */
 	TRY(next_frame(&viewer, &exchange->error));
 	TRY(exchange_stream(exchange, TYPE_STREAM, MHD_SIZE_UNKNOWN));
@@ -170,7 +170,7 @@ int live_serve_snapshot(struct live *live, struct exchange *exchange)
 {
 	CLEANUP(viewer_leave) struct viewer viewer = viewer_enter(live);
 
-	TRY(wish_read(exchange, &viewer.wish));
+	TRY(copy_options_read(exchange, &viewer.options));
 	viewer.since = MAX(task_now_ms(), 1);
 	viewer.stay_open = viewer.since < live->regular_until ? SNAPSHOTS_APART_MAX : 0;
 	live->regular_until = viewer.since + SNAPSHOTS_APART_MAX;

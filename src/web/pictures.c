@@ -30,9 +30,9 @@ int pictures_serve(struct pictures *pictures, struct exchange *exchange, int64_t
 	CLEANUP(blob_unrefp) struct blob *jpeg = NULL;
 	bool is_owner = exchange->audience == AUDIENCE_OWNER;
 	struct picture picture;
-	struct wish wish;
+	struct copy_options options;
 
-	TRY(wish_read(exchange, &wish));
+	TRY(copy_options_read(exchange, &options));
 	TRY(task_lock_acquire(&pictures->turn, "its turn at the pictures", &turn));
 	int r = api_read_picture(pictures->api, id, &picture, &jpeg, &exchange->error);
 	if (r == -ENOENT && !is_owner)
@@ -40,7 +40,7 @@ int pictures_serve(struct pictures *pictures, struct exchange *exchange, int64_t
 	if (r == -ENOENT)
 		exchange->status = MHD_HTTP_NOT_FOUND;
 	TRY(r);
-	TRY(wish_apply(wish, pictures->worker, &jpeg, &exchange->error));
+	TRY(copy_options_apply(options, pictures->worker, &jpeg, &exchange->error));
 	if (!is_owner)
 		TRY(check_masks(pictures, exchange, &picture));
 	TRY(reply_blob(exchange, TYPE_JPEG, jpeg));

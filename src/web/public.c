@@ -48,7 +48,8 @@ static int read_whole(struct public_picture *cache, int64_t id)
 
 	edition_clear(&cache->whole);
 	TRY(api_read_picture(cache->api, id, &picture, &jpeg, &error));
-	TRY(wish_apply((struct wish){ .is_stripped = true }, cache->worker, &jpeg, &error));
+	TRY(copy_options_apply((struct copy_options){ .is_stripped = true }, cache->worker, &jpeg,
+			       &error));
 	cache->whole =
 		(struct edition){ picture.id, picture.taken.unix_ms, picture.masking, TAKE(jpeg) };
 	return 0;
@@ -110,8 +111,8 @@ static int scale_in_turn(struct public_picture *cache, unsigned width, struct ed
 		return 0;
 	if (!cache->scaler)
 		TRY(task_worker_new("camd-public", &cache->scaler));
-	TRY(wish_apply((struct wish){ width, .yields = true }, cache->scaler, &edition->jpeg,
-		       &(struct error){ 0 }));
+	TRY(copy_options_apply((struct copy_options){ width, .yields = true }, cache->scaler,
+			       &edition->jpeg, &(struct error){ 0 }));
 	keep(cache, width, edition);
 	return 0;
 }
@@ -156,11 +157,11 @@ static int reply_edition(struct exchange *exchange, const struct edition *editio
 int public_picture_serve(struct public_picture *cache, struct exchange *exchange)
 {
 	CLEANUP(edition_clear) struct edition edition = { 0 };
-	struct wish wish;
+	struct copy_options options;
 
 	cache->requests++;
-	TRY(wish_read(exchange, &wish));
-	int r = get_edition(cache, wish.width, &edition);
+	TRY(copy_options_read(exchange, &options));
+	int r = get_edition(cache, options.width, &edition);
 	if (r == -ENODATA)
 		return REFUSE(exchange, MHD_HTTP_NOT_FOUND, "There is no picture yet.");
 	return r < 0 ? r : reply_edition(exchange, &edition);

@@ -16,6 +16,7 @@ struct public_picture {
 	struct task_lock reading;
 	msec_t not_before; /* for the next request's turn */
 	msec_t retry_at;   /* for the disk, after a failure */
+	/* A picture as it is published, with what tells it from the next. */
 	struct edition {
 		int64_t id;
 		msec_t taken;

@@ -1,7 +1,8 @@
 #include "web/routes.h"
 
+#include "api/days.h"
 #include "api/methods.h"
-#include "api/zone.h"
+#include "api/time-zone.h"
 #include "web/actions.h"
 #include "web/metrics.h"
 #include "web/page.h"
@@ -204,7 +205,7 @@ static int get_day(struct web *web, struct exchange *exchange)
 static int get_zone(struct web *web, struct exchange *exchange)
 {
 	(void)web;
-	return reply_json(exchange, view_zone());
+	return reply_json(exchange, view_time_zone());
 }
 
 static const struct route {

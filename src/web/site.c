@@ -31,7 +31,8 @@ static int append_host(const char *text, struct site *site)
 	return length > 0 && length <= NAME_LENGTH_MAX ? (int)length : -EINVAL;
 }
 
-int site_read(const char *url, struct site *ret)
+/* Reads the site with which a URL begins, and returns how many bytes that took. -EINVAL. */
+static int site_read(const char *url, struct site *ret)
 {
 	bool is_secure = strncasecmp(url, "https://", strlen("https://")) == 0;
 	const char *scheme = is_secure ? "https://" : "http://";

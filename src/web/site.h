@@ -10,9 +10,6 @@ struct site {
 	char text[sizeof("https://:65535") + 253];
 };
 
-/* Reads the site with which a URL begins, and returns how many bytes that took. -EINVAL. */
-MUST_CHECK int site_read(const char *url, struct site *ret);
-
 /* Reads the next of the sites in `origins`, and moves *list past it. Returns 1, or 0 at the end.
  * After -EINVAL, *list is at the entry that is no site. */
 MUST_CHECK int site_next(const char **list, struct site *ret);

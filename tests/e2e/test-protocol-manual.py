@@ -48,16 +48,17 @@ def as_shown(real, shown, key=None):
 
 class Tables(harness.Test):
     def test_each_method_is_described_with_its_parameters(self):
-        def names(flags):
-            return {name.lower() for name in re.findall(r"PARAM_(\w+)", flags)}
-
-        table = re.findall(r'\{ "([\w-]+)", call_\w+,\s+([^,]+),\s+([^}]+)\}',
+        table = re.findall(r'\{ "([\w-]+)", call_\w+,\s+"(.*?)",\s+"(.*?)"',
                            source("src/api/methods.c"))
         headings = re.findall(r"(?m)^## ([\w-]+)([^[\n]*)(.*)", part("camd-protocol.7", "METHODS"))
         self.assertEqual(
             {name: (set(required.split()), set(re.findall(r"\w+", optional)))
              for name, required, optional in headings},
-            {name: (names(required), names(optional)) for name, required, optional in table})
+            {name: (set(required.split()), set(optional.split()))
+             for name, required, optional in table})
+        taken = {word for row in table for word in " ".join(row[1:]).split()}
+        self.assertEqual({"timeout_ms", *taken},
+                         set(re.findall(r'\{ "(\w+)", &', source("src/api/params.c"))))
         self.assertEqual({name for name, _, _ in table},
                          {message["method"] for sign, message
                           in messages(part("camd-protocol.7", "METHODS")) if sign == ">"})

@@ -46,10 +46,10 @@ int wrap_fsync(int fd)
 }
 
 /* Most inputs reach no method, and making a store for each would take nearly all of the time. */
-int wrap_params_read(json_t *object, uint64_t optional, uint64_t required, struct params *ret,
+int wrap_params_read(json_t *object, const char *required, const char *optional, struct params *ret,
 		     struct error *error)
 {
-	TRY(real_params_read(object, optional, required, ret, error));
+	TRY(real_params_read(object, required, optional, ret, error));
 	if (!run.is_started)
 		REQUIRE(daemon_start(&run.daemon) == 0);
 	run.is_started = true;
