@@ -23,7 +23,7 @@ static int read_date(const char *text, int64_t *ret, struct error *error)
 
 	*ret = strptime(text, "%F", &calendar) ? timegm(&calendar) * SECOND / DAY : 0;
 	if (!text_equal(text, format_day(*ret).text))
-		return FAIL(error, -EINVAL, "\"%.64s\" is not a date such as 2026-12-25.", text);
+		return FAIL(error, -EPARAM, "\"%.64s\" is not a date such as 2026-12-25.", text);
 	return 0;
 }
 
@@ -41,7 +41,7 @@ static int read_bookmark(const char *name, const char *text, struct bookmark *re
 	char rest;
 
 	if (sscanf(text, "%16" SCNd64 "_%16" SCNd64 "%c", &ret->time, &ret->id, &rest) != 2)
-		return FAIL(error, -EINVAL, "\"%s\" must be what another page gave.", name);
+		return FAIL(error, -EPARAM, "\"%s\" must be what another page gave.", name);
 	return 0;
 }
 
@@ -82,7 +82,7 @@ static int read_from(const struct day_request *request, msec_t *ret, struct erro
 
 	text_format(moment, sizeof(moment), "%s %s", request->date, request->from);
 	if (moment_parse(moment, 0, ret) < 0)
-		return FAIL(error, -EINVAL, "\"from\" must be a time of day such as 17:00.");
+		return FAIL(error, -EPARAM, "\"from\" must be a time of day such as 17:00.");
 	return 0;
 }
 
@@ -90,7 +90,7 @@ static int read_count(const char *name, const char *text, int64_t *ret, struct e
 {
 	*ret = text ? whole_number_of(text) : 0;
 	if (text && *ret < 1)
-		return FAIL(error, -EINVAL, "\"%s\" must be a whole number above 0.", name);
+		return FAIL(error, -EPARAM, "\"%s\" must be a whole number above 0.", name);
 	return 0;
 }
 
@@ -99,11 +99,11 @@ static int read_query(const struct day_request *request, struct day_query *ret, 
 	*ret = (struct day_query){ .from.time = SINCE_EVER };
 	TRY(read_date(request->date, &ret->day, error));
 	if (request->every && (duration_parse(request->every, &ret->every) < 0 || ret->every > DAY))
-		return FAIL(error, -EINVAL,
+		return FAIL(error, -EPARAM,
 			    "\"every\" must be a duration up to 1d, such as 10min.");
 	TRY(read_count("most", request->most, &ret->most, error));
 	if (request->most && (request->every || request->previous))
-		return FAIL(error, -EINVAL, "\"most\" does not go with every or previous.");
+		return FAIL(error, -EPARAM, "\"most\" does not go with every or previous.");
 	if (request->next)
 		return read_bookmark("next", request->next, &ret->from, error);
 	ret->is_backwards = request->previous;

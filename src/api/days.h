@@ -1,7 +1,7 @@
 /* Browsing the stored pictures by day. Both functions wait, and the caller owns *ret.
  *
  * The arguments are as users write them, or NULL if absent. `next` is what the page before gave
- * under that name. -EINVAL for an argument that cannot be read. */
+ * under that name. -EPARAM for an argument that cannot be read. */
 #pragma once
 
 #include "api/methods.h"

@@ -23,7 +23,7 @@ static int find_style(const struct api_call *call, struct film_style *ret, struc
 			*ret = films->items[i].style;
 			return 0;
 		}
-	return name ? FAIL(error, -EINVAL, "The configuration has no [film %.64s].", name) : 0;
+	return name ? FAIL(error, -EPARAM, "The configuration has no [film %.64s].", name) : 0;
 }
 
 static int read_hours(const char *text, struct calendar *calendar, struct error *error)
@@ -31,10 +31,10 @@ static int read_hours(const char *text, struct calendar *calendar, struct error 
 	struct error cause = { 0 };
 
 	if (hours_parse(text, &calendar->hours, &cause) < 0)
-		return FAIL(error, -EINVAL, "hours: %s.", cause.text);
+		return FAIL(error, -EPARAM, "hours: %s.", cause.text);
 	if (hours_follow_sun(&calendar->hours) &&
 	    (isnan(calendar->location.latitude) || isnan(calendar->location.longitude)))
-		return FAIL(error, -EINVAL,
+		return FAIL(error, -EPARAM,
 			    "Sunrise and sunset need latitude and longitude in [snapshot].");
 	return 0;
 }
@@ -51,20 +51,20 @@ static int change_style(struct film_style *style, const char *key, const char *t
 	if (text_equal(key, "fps")) {
 		if (rate_parse(text, &format->fps) < 0 || format->fps < FILM_FPS_MIN ||
 		    format->fps > FILM_FPS_MAX)
-			return FAIL(error, -EINVAL, "fps must be from %g to %d.", FILM_FPS_MIN,
+			return FAIL(error, -EPARAM, "fps must be from %g to %d.", FILM_FPS_MIN,
 				    FILM_FPS_MAX);
 	} else if (text_equal(key, "width")) {
 		format->width = (unsigned)MIN(strtoul(text, &rest, 10), FILM_WIDTH_MAX + 1);
 		if (*rest || format->width < FILM_WIDTH_MIN || format->width > FILM_WIDTH_MAX)
-			return FAIL(error, -EINVAL, "width must be from %d to %d pixels.",
+			return FAIL(error, -EPARAM, "width must be from %d to %d pixels.",
 				    FILM_WIDTH_MIN, FILM_WIDTH_MAX);
 	} else if (text_equal(key, "length")) {
 		if (duration_parse(text, &style->length) < 0 || style->length < SECOND ||
 		    style->length > DAY)
-			return FAIL(error, -EINVAL,
+			return FAIL(error, -EPARAM,
 				    "length must be a duration from 1s to 1d, such as 30s.");
 	} else {
-		return FAIL(error, -EINVAL,
+		return FAIL(error, -EPARAM,
 			    "A style has hours, fps, width and length, and no \"%.64s\".", key);
 	}
 	return 0;
@@ -79,7 +79,7 @@ static int read_style(const struct api_call *call, struct film_style *ret, struc
 	json_object_foreach (call->params.style, key, value)
 		TRY(json_is_string(value)
 			    ? change_style(ret, key, json_string_value(value), error)
-			    : FAIL(error, -EINVAL, "Each value of \"style\" must be a string."));
+			    : FAIL(error, -EPARAM, "Each value of \"style\" must be a string."));
 	return 0;
 }
 
@@ -98,7 +98,7 @@ int call_film(struct api_call *call)
 	struct film_order order = { .film.span = { { params->since, 0 }, .until = params->until } };
 
 	if (params->until && params->until <= params->since)
-		return FAIL(&call->error, -EINVAL, "The span ends before it begins.");
+		return FAIL(&call->error, -EPARAM, "The span ends before it begins.");
 	text_copy(order.film.span.series.name, sizeof(order.film.span.series.name),
 		  params->series ?: "");
 	TRY(read_style(call, &order.style, &call->error));

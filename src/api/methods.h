@@ -5,6 +5,10 @@
 #include "api/params.h"
 #include "base/blob.h"
 
+/* A method fails with -EPARAM for parameters that are each well formed, but that it cannot use.
+ * -EINVAL would not tell those from a camera's or a disk's failure. */
+#define EPARAM EDOM
+
 struct api;
 
 /* One call of a method. Zero it, and set `api`, `params` and `notify`. */

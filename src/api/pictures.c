@@ -60,7 +60,7 @@ static int list_films(struct api_call *call)
 	CLEANUP(freep) struct film_page *page = malloc(sizeof(*page));
 
 	if (params->trigger || params->event || params->best || params->series)
-		return FAIL(&call->error, -EINVAL,
+		return FAIL(&call->error, -EPARAM,
 			    "Films cannot be listed by trigger, motion event or series.");
 	if (!page)
 		return -ENOMEM;
@@ -87,9 +87,9 @@ static int list_pictures(struct api_call *call)
 	CLEANUP(freep) struct page *page = malloc(sizeof(*page));
 
 	if (query.is_reversed && !query.best_only)
-		return FAIL(&call->error, -EINVAL, "\"reverse\" goes only with best or films.");
+		return FAIL(&call->error, -EPARAM, "\"reverse\" goes only with best or films.");
 	if (query.is_reversed && (query.by_time || query.event))
-		return FAIL(&call->error, -EINVAL,
+		return FAIL(&call->error, -EPARAM,
 			    "\"reverse\" does not go with by_time or event.");
 	if (!page)
 		return -ENOMEM;

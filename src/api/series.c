@@ -11,7 +11,7 @@ int call_series(struct api_call *call)
 	struct series stopped = { 0 };
 
 	if (starts != (params->series != NULL))
-		return FAIL(&call->error, -EINVAL,
+		return FAIL(&call->error, -EPARAM,
 			    "\"series\", a name, goes with the action start, and only with that.");
 	if (params->action)
 		TRY(series_change(call->api->pipeline, params->series, &stopped, &call->error));

@@ -31,6 +31,7 @@ static int parse_body(struct exchange *exchange, json_t **ret)
 static unsigned status_for(int code)
 {
 	switch (code) {
+	case -EPARAM:
 	case -E2BIG:
 		return MHD_HTTP_BAD_REQUEST;
 	case -ESRCH:

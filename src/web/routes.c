@@ -164,7 +164,7 @@ static int get_method(struct web *web, struct exchange *exchange)
 
 static int reply_listing(struct exchange *exchange, int result, json_t *listing)
 {
-	if (result == -EINVAL)
+	if (result == -EPARAM)
 		exchange->status = MHD_HTTP_BAD_REQUEST;
 	if (result == -ENOENT)
 		exchange->status = MHD_HTTP_NOT_FOUND;

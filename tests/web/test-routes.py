@@ -111,6 +111,13 @@ class Actions(visitor.Test):
                 ("snap", {"note": "x" * 1025}, "1024 bytes"),
                 ("commit", {"no_wait": 1}, "true or false"),
                 ("wait", {}, '"task"'),
+                ("commit", {"progress": True}, 'no parameter "progress"'),
+                ("flush", {"retry": True}, 'no parameter "retry"'),
+                ("series", {"action": "start"}, "a name"),
+                ("film", {"film": "none"}, "no [film none]"),
+                ("film", {"style": {"fps": "0"}}, "fps must be"),
+                ("film", {"style": {"hours": "soon"}}, "hours: "),
+                ("film", {"since": "2021-03-02", "until": "2021-02-01"}, "ends before"),
                 ("cancel", {"tasks": []}, "1 to 64"),
                 ("cancel", {"tasks": ["uplink"] * 65}, "1 to 64"),
                 ("cancel", {"tasks": ["uplink", 7]}, "strings"),
@@ -351,7 +358,7 @@ class Days(visitor.Test):
                            ("best=true", []), ("event=7", [])):
             self.assertEqual([each["id"] for each in
                               self.visit(f"/api/list?{query}").json["pictures"]], ids)
-        for query in "trigger=wind", "event=-1", "best=%ff", "event=" + "9" * 30:
+        for query in "trigger=wind", "event=-1", "best=%ff", "event=" + "9" * 30, "reverse=true":
             self.assertIn(query.split("=")[0], self.visit(f"/api/list?{query}", status=400).text)
 
     def test_days_follow_clocks_that_change_at_midnight(self):
