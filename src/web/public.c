@@ -142,16 +142,12 @@ static int get_edition(struct public_picture *cache, unsigned width, struct edit
  * no Last-Modified, since two pictures can be of one second, and a clock can go back. */
 static int reply_edition(struct exchange *exchange, const struct edition *edition)
 {
-	const char *known = exchange_header(exchange, MHD_HTTP_HEADER_IF_NONE_MATCH) ?: "";
 	char tag[48];
 
 	text_format(tag, sizeof(tag), "\"%" PRIx64 "-%zx\"", (uint64_t)edition->taken,
 		    edition->jpeg->size);
-	if (strstr(known, tag) || text_equal(known, "*"))
-		exchange->status = MHD_HTTP_NOT_MODIFIED;
 	TRY(reply_blob(exchange, TYPE_JPEG, edition->jpeg));
-	TRY(reply_set_header(exchange, MHD_HTTP_HEADER_ETAG, tag));
-	return reply_set_header(exchange, MHD_HTTP_HEADER_CACHE_CONTROL, CACHE_RULE);
+	return reply_allow_caching(exchange, CACHE_RULE, tag);
 }
 
 int public_picture_serve(struct public_picture *cache, struct exchange *exchange)

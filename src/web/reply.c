@@ -36,6 +36,16 @@ int reply_set_header(struct exchange *exchange, const char *name, const char *va
 	return add_header(exchange->response, name, value);
 }
 
+int reply_allow_caching(struct exchange *exchange, const char *rule, const char *tag)
+{
+	const char *known = exchange_header(exchange, MHD_HTTP_HEADER_IF_NONE_MATCH) ?: "";
+
+	if (strstr(known, tag) || text_equal(known, "*"))
+		exchange->status = MHD_HTTP_NOT_MODIFIED;
+	TRY(reply_set_header(exchange, MHD_HTTP_HEADER_ETAG, tag));
+	return reply_set_header(exchange, MHD_HTTP_HEADER_CACHE_CONTROL, rule);
+}
+
 int reply_name_file(struct exchange *exchange, const char *name)
 {
 	CLEANUP(freep) char *value = text_new("inline; filename=\"%s\"", name);

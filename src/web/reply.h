@@ -25,5 +25,9 @@ MUST_CHECK int reply_failure(struct exchange *exchange, int code);
 /* Adds or replaces a header of the reply that has just been made. */
 MUST_CHECK int reply_set_header(struct exchange *exchange, const char *name, const char *value);
 
+/* Lets that reply be cached by `rule`, a value for Cache-Control, and turns it into a 304 if the
+ * client has the one with that `tag` already. */
+MUST_CHECK int reply_allow_caching(struct exchange *exchange, const char *rule, const char *tag);
+
 /* Gives that reply a name to be saved under, which must need no quoting. */
 MUST_CHECK int reply_name_file(struct exchange *exchange, const char *name);

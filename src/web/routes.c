@@ -1,5 +1,7 @@
 #include "web/routes.h"
 
+#include <inttypes.h>
+
 #include "api/days.h"
 #include "api/methods.h"
 #include "api/time-zone.h"
@@ -38,12 +40,18 @@ static const char *type_of(const char *name)
 	return "text/html; charset=utf-8";
 }
 
-static int reply_file(struct exchange *exchange, const char *name)
+/* NULL if the page has no such file. */
+static const struct page_file *find_file(const char *name)
 {
 	for (const struct page_file *file = page_files; file->name; file++)
 		if (text_equal(file->name, name))
-			return reply_copy(exchange, type_of(name), file->data, file->size);
-	return no_such_route(exchange);
+			return file;
+	return NULL;
+}
+
+static int reply_file(struct exchange *exchange, const struct page_file *file)
+{
+	return reply_copy(exchange, type_of(file->name), file->data, file->size);
 }
 
 /* A browser brings no token for the page itself. So the page is sent as the body of the 401, and
@@ -54,13 +62,23 @@ static int get_page(struct web *web, struct exchange *exchange)
 
 	return r < 0 && exchange->status != MHD_HTTP_UNAUTHORIZED
 		       ? r
-		       : reply_file(exchange, "index.html");
+		       : reply_file(exchange, find_file("index.html"));
 }
 
+/* A browser may keep a file, but asks each time, so that an upgrade never leaves it a mix of old
+ * and new modules. */
 static int get_file(struct web *web, struct exchange *exchange)
 {
+	const struct page_file *file = find_file(last_part(exchange));
+	char tag[32];
+
 	(void)web;
-	return reply_file(exchange, last_part(exchange));
+	if (!file)
+		return no_such_route(exchange);
+	text_format(tag, sizeof(tag), "\"%" PRIx32 "-%zx\"",
+		    checksum_add(CHECKSUM_START, file->data, file->size), file->size);
+	TRY(reply_file(exchange, file));
+	return reply_allow_caching(exchange, "no-cache", tag);
 }
 
 static int get_latest(struct web *web, struct exchange *exchange)

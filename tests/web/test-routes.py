@@ -20,6 +20,16 @@ class Page(visitor.Test):
             self.assertEqual(answer.headers.get_content_type(), types[path.suffix])
             self.assertEqual(re.findall(r"https?://(?!www.w3.org/2000/svg)", answer.text), [])
 
+    def test_a_file_that_the_browser_has_is_not_sent_again(self):
+        self.serve()
+        first = self.visit("/page/app.js")
+        known = {"If-None-Match": first.headers["ETag"]}
+        again = self.visit("/page/app.js", headers=known, status=304)
+        self.assertEqual((again.body, again.headers["ETag"]), (b"", first.headers["ETag"]))
+        self.assertEqual(first.headers.get_all("Cache-Control"), ["no-cache"])
+        self.visit("/page/api.js", headers=known)
+        self.assertEqual(self.visit("/").headers["Cache-Control"], "no-store")
+
     def test_a_wrong_path_or_method_is_explained(self):
         self.serve()
         for path in "/nothing", "/page/", "/page/nothing.js", "/api/status/", "/api/days/1/2":
