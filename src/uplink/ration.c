@@ -180,8 +180,11 @@ static void note_cost(const struct attempt *attempt, int result, int64_t moved)
 /* The kernel lets a connection's first packets through at once, and cannot pace a command. So the
  * next item of its kind waits until a transfer's time at the rate is up. A film's time can be
  * hours, so pictures do not wait for that, and add their own to it. */
-static void note_pace(struct uplink *uplink, bool is_film, msec_t began, msec_t takes)
+static void note_pace(struct uplink *uplink, bool is_film, msec_t began, int64_t bytes,
+		      int64_t rate)
 {
+	msec_t takes = bytes * SECOND / rate;
+
 	if (is_film || uplink->films.paced_at > began)
 		uplink->films.paced_at = MAX(uplink->films.paced_at, began) + takes;
 	if (!is_film)
@@ -203,15 +206,16 @@ static int deliver(struct attempt *attempt, struct transport *transport, struct 
 	}
 
 	msec_t began = task_now_ms();
-	int64_t rate = share_rate(uplink);
+	int64_t share = share_rate(uplink);
+	/* A film outlasts the picture that it begins beside, and then has all of the rate. */
+	int64_t rate = upload->film ? uplink->settings->rate : share;
 	r = r ?: transport_deliver(transport, upload, attempt->error);
 	int64_t moved = claim_end(claim, r);
 
 	uplink->recent.ignores_hours &= r >= 0 || r == -ECANCELED;
 	uplink->counts.traffic += (uint64_t)moved;
 	if (rate > 0)
-		note_pace(uplink, upload->film, began,
-			  MIN(moved, upload->body->size) * SECOND / rate);
+		note_pace(uplink, upload->film, began, MIN(moved, upload->body->size), rate);
 	if (!upload->film)
 		note_cost(attempt, r, moved);
 	return r;

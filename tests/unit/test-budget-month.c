@@ -1,153 +1,13 @@
-/* The real daemon on a metered link, for days and months of the virtual clock. The link keeps a
- * count of its own, as a mobile network does. */
+/* The data budget of the real daemon, for days and months of the virtual clock. */
 #include "budget/count-file.h"
-#include "support/filming.h"
+#include "support/metered-link.h"
 #include "support/random.h"
-#include "support/running.h"
-#include "support/wrap.h"
-#include "support/zone.h"
-#include "uplink/transports/transport.h"
 
-WRAP(clock_wall);
-WRAP(clock_since_boot);
-WRAP(clock_is_synchronized);
-WRAP(store_begin_read);
-WRAP(transport_type_of);
-
-#define FEBRUARY utc(2027, 2, 1, 0, 0, 0)
-#define MONTH (28 * DAY)
-#define IDS_MAX 20000
-
-/* What the link charges for a picture, which is about what the budget expects at most. */
-#define COST INT64_C(12000)
-
-#define NAS "[uplink nas]\nurl = http://127.0.0.1/nas/\n"
-#define SITE "[uplink site]\nurl = http://127.0.0.1/site.jpg\nmode = latest\n"
-
-static struct link {
-	enum {
-		LINK_UP,
-		LINK_DOWN,
-		NAS_REFUSES, /* after it has taken the body */
-		NAS_REJECTS, /* before that */
-	} state;
-	int64_t bytes;
-	int64_t wasted;
-	unsigned to_site;
-	msec_t site_at;
-	msec_t longest_site_gap;
-	unsigned to_nas;
-	unsigned films;
-	unsigned reads;
-	bool nas_has[IDS_MAX];
-} sim;
-
-static _Thread_local bool is_loop_thread;
-static _Atomic msec_t steady;
-static _Atomic msec_t skew;
-static msec_t true_skew;
 static struct error error;
-
-msec_t wrap_clock_since_boot(void)
-{
-	if (is_loop_thread)
-		steady = task_now_ms() + 1;
-	return steady;
-}
-
-msec_t wrap_clock_wall(void)
-{
-	return wrap_clock_since_boot() + skew;
-}
-
-bool wrap_clock_is_synchronized(void)
-{
-	return false;
-}
-
-int wrap_store_begin_read(struct store *store, const char *uplink, int64_t after,
-			  struct store_call **ret, struct error *why)
-{
-	assert_true(++sim.reads < IDS_MAX);
-	return real_store_begin_read(store, uplink, after, ret, why);
-}
-
-static msec_t true_time(void)
-{
-	return clock_since_boot() + true_skew;
-}
-
-static int send_upload(struct transport *transport, struct upload *upload, struct error *why)
-{
-	bool is_nas = text_equal(transport->settings->name, "nas");
-	bool fails = sim.state == LINK_DOWN || (is_nas && sim.state == NAS_REFUSES);
-	int64_t bytes =
-		sim.state == LINK_DOWN ? 74 : COST + (upload->film ? upload->body->size : 0);
-
-	if (sim.state == NAS_REJECTS)
-		return FAIL(why, -EBADMSG, "it is too large.");
-	meter_add_bytes(transport->meter, bytes);
-	sim.bytes += transport->settings->is_metered ? bytes : 0;
-	sim.wasted += fails ? bytes : 0;
-	transport->took_body = sim.state != LINK_DOWN;
-	TRY(task_sleep_ms(2 * SECOND, "the server"));
-	if (fails)
-		return FAIL(why, sim.state == LINK_DOWN ? -ECONNREFUSED : -EPROTO, "it fails.");
-
-	if (upload->film) {
-		sim.films++;
-	} else if (is_nas) {
-		sim.to_nas++;
-		sim.nas_has[upload->picture->id % IDS_MAX] = true;
-	} else {
-		sim.to_site++;
-		sim.longest_site_gap = MAX(sim.longest_site_gap, true_time() - sim.site_at);
-		sim.site_at = true_time();
-	}
-	return 0;
-}
-
-const struct transport_type *wrap_transport_type_of(const struct uplink_settings *settings)
-{
-	static const struct transport_type transport = { .send = send_upload };
-
-	(void)settings;
-	return &transport;
-}
-
-static void start_at(msec_t time, const char *settings)
-{
-	is_loop_thread = true;
-	zone_set(ZONE_UTC);
-	skew = true_skew = time - clock_since_boot();
-	sim = (struct link){ .site_at = time };
-	running_start(settings);
-}
-
-static int leave(void **state)
-{
-	running_stop();
-	return load_leave(state);
-}
-
-#define link_test(test) cmocka_unit_test_setup_teardown(test, scratch_enter, leave)
-
-static struct uplink_status nas(void)
-{
-	return running_status()->uplinks[0];
-}
 
 static struct count count(void)
 {
 	return running_status()->traffic.budget.count;
-}
-
-static int64_t snap(void)
-{
-	struct picture picture;
-
-	assert_ok(snap_and_wait(&running->pipeline, NULL, &picture, &error));
-	return picture.id;
 }
 
 static void assert_nas_has_all(void)
@@ -181,9 +41,9 @@ static void suffer(uint64_t *seed)
 		pass((msec_t)random_below(seed, 3 * HOUR));
 		running_start(CROWDED);
 	} else if (fault == 3) {
-		skew += random_below(seed, 2) ? 40 * DAY : -40 * DAY;
+		sim.clock_error += random_below(seed, 2) ? 40 * DAY : -40 * DAY;
 		pass(30 * MINUTE);
-		skew = true_skew;
+		sim.clock_error = 0;
 	} else if (fault == 4) {
 		snap();
 	}
@@ -316,25 +176,6 @@ TEST(a_picture_that_no_period_has_room_for_is_a_problem_and_an_unmetered_uplink_
 	assert_contains(running_problems(), "larger than the data budget can carry");
 }
 
-static void declare_film(void)
-{
-	struct uplink_account accounts[UPLINKS_MAX];
-	const struct config *config = running->config;
-	struct store_settings store = config->store;
-
-	store.films[store.film_count++] = film_account("daily", "nas");
-	uplinks_describe_accounts(config->uplinks, config->uplink_count, accounts);
-	assert_ok(store_reconfigure(running->store, &store, accounts, config->uplink_count));
-}
-
-static void make_film(int64_t bytes)
-{
-	struct film film = { "daily", span_of_day(clock_wall()), .frames = 1 };
-
-	declare_film();
-	assert_ok(film_store(running->store, &film, bytes, &error));
-}
-
 TEST(a_film_saves_up_while_pictures_go_on_and_one_that_is_too_large_is_set_aside)
 {
 	start_at(FEBRUARY, "[network]\nbudget = 1200kB/day\n[snapshot]\ninterval = 10min\n" NAS);
@@ -389,19 +230,6 @@ TEST(a_film_saves_up_outside_its_hours)
 	make_film(200000);
 	pass(8 * DAY);
 	assert_int_equal(sim.films, 1);
-}
-
-TEST(after_a_film_a_rate_holds_back_the_next_film_and_no_picture)
-{
-	start_at(FEBRUARY, NAS "rate = 4kB/s\n");
-	make_film(400000);
-	make_film(400000);
-	pass(10 * SECOND);
-	snap();
-	pass(10 * SECOND);
-	assert_true(sim.films == 1 && sim.to_nas == 1);
-	pass(100 * SECOND);
-	assert_int_equal(sim.films, 2);
 }
 
 TEST(a_sender_that_tests_its_server_with_the_newest_picture_waits_for_the_budget)
@@ -479,75 +307,6 @@ TEST(a_lookup_that_fails_is_charged)
 	assert_int_equal(count().wasted, 400);
 }
 
-#define NIGHTLY "[network]\nbudget = 1200kB/day\n[snapshot]\ninterval = 30min\n" NAS
-
-TEST(hours_that_end_before_a_daily_budget_has_room_are_a_problem)
-{
-	start_at(FEBRUARY, NIGHTLY "hours = 1..6\n");
-	pass(2 * DAY + 7 * HOUR);
-	assert_true(nas().pending > 30);
-	assert_contains(running_problems(),
-			"Move hours and days in [uplink nas] to the period's end.");
-	assert_fails(traffic_check(&running->health, 0, &error), EDQUOT);
-
-	running_start(NIGHTLY "hours = 20..24\n");
-	pass(HOUR);
-	assert_string_equal(running_problems(), "");
-	assert_ok(traffic_check(&running->health, 0, &error));
-	pass(DAY + 16 * HOUR - MINUTE);
-	assert_int_equal(nas().pending, 0);
-}
-
-TEST(a_flush_never_waits_for_hours)
-{
-	start_at(FEBRUARY + 12 * HOUR, NIGHTLY "hours = 11..12\n");
-	pass(18 * HOUR);
-	assert_fails(WAIT_FOR_MS(HOUR, running_flush((struct params){ 0 }, &error)), EDQUOT);
-
-	/* One uplink is done, and gets a new picture while the other is still at work. */
-	running_start("[snapshot]\ninterval = 5s\n" NAS "hours = 11..12\n" SITE "hours = 11..12\n");
-	assert_ok(WAIT_FOR_MS(HOUR, running_flush((struct params){ 0 }, &error)));
-}
-
-TEST(a_flush_that_fails_leaves_the_hours_in_force)
-{
-	start_at(FEBRUARY + 12 * HOUR, "[snapshot]\ninterval = 1h\n" NAS "hours = 1..5\n");
-	pass(MINUTE);
-	sim.state = LINK_DOWN;
-	assert_fails(running_flush((struct params){ 0 }, &error), EIO);
-	sim.state = LINK_UP;
-	pass(3 * HOUR);
-	assert_int_equal(sim.to_nas, 0);
-}
-
-TEST(a_backlog_waits_for_its_hours_but_a_request_or_a_flush_does_not)
-{
-	start_at(FEBRUARY + 12 * HOUR,
-		 "[snapshot]\ninterval = 1h\n" NAS "hours = 1..5\ndays = tue\n");
-	pass(3 * HOUR + MINUTE);
-	assert_true(sim.to_nas == 0 && nas().hold.reason == HOLD_HOURS);
-	assert_int_equal(nas().hold.until, FEBRUARY + DAY + HOUR);
-	assert_string_equal(running_problems(), "");
-
-	int64_t id = snap();
-	pass(MINUTE);
-	assert_true(sim.to_nas == 1 && sim.nas_has[id]);
-	assert_ok(running_flush((struct params){ 0 }, &error));
-	pass(9 * HOUR);
-	assert_int_equal(nas().pending, 9);
-	pass(HOUR);
-	assert_int_equal(nas().pending, 0);
-}
-
-TEST(a_rate_that_is_too_low_for_the_schedule_is_a_problem)
-{
-	start_at(FEBRUARY,
-		 "[snapshot]\ninterval = 1min\n" NAS "rate = 4kB/s\nhours = 12:00..12:01\n");
-	pass(2 * HOUR);
-	assert_contains(running_problems(),
-			"Its rate and hours carry less than the schedule makes");
-}
-
 TEST(a_count_that_is_damaged_is_taken_to_be_on_pace)
 {
 	start_at(FEBRUARY + MONTH / 2, CROWDED);
@@ -595,7 +354,6 @@ int main(void)
 		link_test(a_film_of_over_half_the_budget_goes_though_pictures_would_take_all),
 		link_test(a_film_goes_on_saving_up_after_a_restart),
 		link_test(a_film_saves_up_outside_its_hours),
-		link_test(after_a_film_a_rate_holds_back_the_next_film_and_no_picture),
 		link_test(
 			a_sender_that_tests_its_server_with_the_newest_picture_waits_for_the_budget),
 		link_test(
@@ -603,11 +361,6 @@ int main(void)
 		link_test(
 			a_transfer_that_outgrows_its_claim_is_saved_and_leaves_the_heartbeat_its_share),
 		link_test(a_lookup_that_fails_is_charged),
-		link_test(hours_that_end_before_a_daily_budget_has_room_are_a_problem),
-		link_test(a_flush_never_waits_for_hours),
-		link_test(a_flush_that_fails_leaves_the_hours_in_force),
-		link_test(a_backlog_waits_for_its_hours_but_a_request_or_a_flush_does_not),
-		link_test(a_rate_that_is_too_low_for_the_schedule_is_a_problem),
 		link_test(a_count_that_is_damaged_is_taken_to_be_on_pace),
 		link_test(a_count_that_cannot_be_read_is_a_problem_and_is_added_once_it_can),
 	};
