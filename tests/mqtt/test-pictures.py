@@ -11,6 +11,11 @@ class Pictures(brokers.Test):
         newest = harness.servers.published(self.camera.frames[-1])
         return self.images() and harness.servers.Picture(self.images()[-1]) == newest
 
+    def end_schedule(self):
+        """A cancel does not wait for the picture that is being written."""
+        self.camctl("cancel", "snapshot")
+        until(lambda: not any(name.startswith("store:") for name in self.tasks()))
+
     def assert_shrunk(self, limit):
         path, = self.snap()
         image, = until(self.images)
@@ -81,7 +86,7 @@ class Pictures(brokers.Test):
         self.serve()
         self.go_online("snapshot.interval=20ms", "mqtt.min_interval=1h")
         until(lambda: self.images() and len(self.stored()) > 10)
-        self.camctl("cancel", "snapshot")
+        self.end_schedule()
         self.assertEqual(len(self.images()), 1)
         self.snap()
         until(self.has_newest)
@@ -91,7 +96,7 @@ class Pictures(brokers.Test):
         self.serve()
         self.go_online("snapshot.interval=20ms", "mqtt.min_interval=500ms")
         until(lambda: self.images() and len(self.stored()) > 3)
-        self.camctl("cancel", "snapshot")
+        self.end_schedule()
         newest = harness.servers.published(list(self.stored().values())[-1])
         until(lambda: harness.servers.Picture(self.images()[-1]) == newest)
 
