@@ -100,7 +100,7 @@ static int read_answers(void *arg)
 static int serve(void *arg)
 {
 	struct task_lock turn;
-	struct client client = { run.ends[1], &run.daemon.api, &turn, FOREVER };
+	struct client client = { run.ends[1], &run.daemon.api, &turn, .idle_since = FOREVER };
 
 	(void)arg;
 	turn = (struct task_lock){ 0 };
