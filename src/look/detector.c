@@ -159,7 +159,7 @@ int detector_look(struct detector *detector, const struct luma *luma, msec_t tim
 	const struct comparison *comparison =
 		background_compare(detector->background, luma->cells, time);
 	detector->marks = comparison->marks;
-	tracker_begin_frame(&detector->tracker, time);
+	tracker_begin_frame(&detector->tracker, time, comparison, field->shape.count);
 	memset(detector->is_taken, false, field_size(field) * sizeof(*detector->is_taken));
 	for (size_t i = 0; i < field_size(field); i++)
 		if (comparison->marks[i] && !detector->is_taken[i]) {

@@ -259,6 +259,37 @@ TEST(an_insect_of_one_or_two_frames_is_not_reported)
 		}
 }
 
+static struct hopper {
+	double side, hop, rest; /* in cells, cells and seconds */
+} hopper;
+
+/* It lands at 2 s, and keeps perfectly still between its hops. */
+static void hopping(struct scene *scene, double time)
+{
+	double hops = floor((time - 2) / hopper.rest + 0.001);
+
+	scene_ground(scene);
+	if (hops >= 0)
+		scene_rectangle(scene, 2 + hops * hopper.hop, 20, hopper.side, hopper.side, 10);
+}
+
+TEST(a_mover_that_hops_and_rests_is_found_at_its_first_hop)
+{
+	static const struct hopper hoppers[] = {
+		{ 4, 12, 0.6 }, { 15, 35, 0.6 }, { 6, 20, 1 }, { 6, 20, 2 }, { 6, 8, 3 },
+	};
+
+	FOR_EACH_CASE (each, hoppers)
+		for (int rate = 5; rate <= 10; rate += 5) {
+			hopper = *each;
+			const struct outcome *outcome = watch((struct film){
+				"a hopper", hopping, .noise = 1, .seconds = 6, .rate = rate });
+
+			assert_quiet(outcome, 0, 2 + each->rest);
+			assert_moving(outcome, 2 + each->rest, 2.05 + each->rest);
+		}
+}
+
 static void rain(struct scene *scene, double time)
 {
 	uint64_t seed = (uint64_t)(time * 1000);
@@ -273,6 +304,22 @@ TEST(specks_here_and_there_seldom_add_up_to_a_mover)
 {
 	assert_share(watch((struct film){ "specks", rain, .noise = 1, .seconds = 60 }), 0, 60,
 		     false, 0.95);
+}
+
+static void rain_at_a_slow_camera(struct scene *scene, double time)
+{
+	uint64_t seed = (uint64_t)time;
+
+	night(scene, time);
+	for (int i = 0; time > 2 && i < 6; i++)
+		scene_rectangle(scene, (double)random_below(&seed, SCENE_WIDTH),
+				(double)random_below(&seed, SCENE_HEIGHT), 1, 5, 120);
+}
+
+TEST(many_specks_that_rest_are_no_hops)
+{
+	assert_share(watch((struct film){ "specks", rain_at_a_slow_camera, .seconds = 30 }), 0, 30,
+		     false, 0.98);
 }
 
 TEST(min_duration_is_the_time_before_a_movement_is_reported)
@@ -387,12 +434,14 @@ int main(void)
 			a_mover_that_is_there_from_the_first_frame_is_found_and_leaves_no_ghost),
 		cmocka_unit_test(slow_and_fast_movers_are_found),
 		cmocka_unit_test(a_mover_that_stays_in_one_place_is_not_learnt_as_restless),
+		cmocka_unit_test(a_mover_that_hops_and_rests_is_found_at_its_first_hop),
 		cmocka_unit_test(an_insect_of_one_or_two_frames_is_not_reported),
 		cmocka_unit_test(min_duration_is_the_time_before_a_movement_is_reported),
 		cmocka_unit_test(min_size_is_a_share_of_the_picture),
 		cmocka_unit_test(the_best_score_is_for_a_large_and_whole_subject),
 		cmocka_unit_test(a_rebase_or_another_size_begins_anew),
 		cmocka_unit_test(specks_here_and_there_seldom_add_up_to_a_mover),
+		cmocka_unit_test(many_specks_that_rest_are_no_hops),
 		cmocka_unit_test(any_shape_of_frame_and_any_times_are_taken),
 	};
 
