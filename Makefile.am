@@ -113,6 +113,7 @@ libcamd_a_SOURCES = \
 	src/status/health.c src/status/health.h \
 	src/status/heartbeat.c src/status/heartbeat.h \
 	src/status/hooks.c src/status/hooks.h \
+	src/status/traffic.c src/status/traffic.h \
 	src/jobs/button.c src/jobs/button.h \
 	src/jobs/commit.c src/jobs/commit.h \
 	src/jobs/film.c src/jobs/film.h \
@@ -135,29 +136,6 @@ libcamd_a_SOURCES = \
 	src/jobs/series.c src/jobs/series.h \
 	src/jobs/snap.c src/jobs/snap.h \
 	src/jobs/snapshot.c src/jobs/snapshot.h \
-	src/config/camera-values.c \
-	src/config/compare.c src/config/compare.h \
-	src/config/config.c src/config/config.h \
-	src/config/conflicts.c \
-	src/config/film.c \
-	src/config/finish.c \
-	src/config/heartbeat.c \
-	src/config/hook.c \
-	src/config/keys.c src/config/keys.h \
-	src/config/light.c \
-	src/config/loader.c src/config/loader.h \
-	src/config/mask.c \
-	src/config/motion.c \
-	src/config/origin.c src/config/origin.h \
-	src/config/overlay.c \
-	src/config/power.c \
-	src/config/print.c src/config/print.h \
-	src/config/profile.c \
-	src/config/schedule.c \
-	src/config/typos.c src/config/typos.h \
-	src/config/syntax.c src/config/syntax.h \
-	src/config/values.c src/config/values.h \
-	src/config/web.c \
 	src/daemon/daemon.c src/daemon/daemon.h \
 	src/daemon/jobs.c \
 	src/daemon/notify.c src/daemon/notify.h \
@@ -180,6 +158,7 @@ include src/api/sources.am
 include src/control/sources.am
 include src/web/sources.am
 include src/mqtt/sources.am
+include src/config/sources.am
 
 if GPIOD_2
 libcamd_a_SOURCES += src/gpio/chip-v2.c

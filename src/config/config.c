@@ -150,9 +150,11 @@ static int read_assignments(struct loader *loader)
 	if (!directory)
 		return last_error();
 	loader->directory = directory;
-	for (size_t i = 0; i < sources->assignment_count; i++)
-		TRY(read_assignment(loader, sources->assignments[i]));
-	return 0;
+	int r = 0;
+	for (size_t i = 0; i < sources->assignment_count && r >= 0; i++)
+		r = read_assignment(loader, sources->assignments[i]);
+	loader->directory = NULL;
+	return r;
 }
 
 static void free_string(const struct key *key, void *target)

@@ -7,7 +7,6 @@
 #include "config/uplink-values.h"
 
 #define FILM(member) FIELD(struct film_settings, member)
-#define SEPARATORS ", \t"
 
 static int parse_every(const struct value *value, void *field, struct error *error)
 {
@@ -212,11 +211,11 @@ static void finish_film(struct loader *loader, struct film_settings *film,
 		check_limits(loader, film);
 	}
 	loader_point_at(loader, &film->uplinks);
-	for (const char *rest = film->uplinks ?: ""; *(rest += strspn(rest, SEPARATORS));
-	     rest += strcspn(rest, SEPARATORS)) {
+	for (const char *rest = film->uplinks ?: ""; *(rest += strspn(rest, LIST_SEPARATORS));
+	     rest += strcspn(rest, LIST_SEPARATORS)) {
 		char name[2 * UPLINK_NAME_MAX];
 
-		text_format(name, sizeof(name), "%.*s", (int)strcspn(rest, SEPARATORS), rest);
+		text_format(name, sizeof(name), "%.*s", (int)strcspn(rest, LIST_SEPARATORS), rest);
 		add_uplink(loader, account, name);
 	}
 }

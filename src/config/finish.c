@@ -6,7 +6,6 @@
 
 #include "base/utf8.h"
 #include "config/loader.h"
-#include "net/url.h"
 #include "protocol/places.h"
 
 static char *host_name(void)
@@ -102,45 +101,6 @@ void loader_check_credentials(struct loader *loader, const struct credentials *c
 		loader_mistake(loader, "there is both a token and a user; keep one of them");
 }
 
-void loader_check_camera(struct loader *loader)
-{
-	const struct camera_settings *camera = &loader->config->camera;
-	bool is_auto = text_equal(camera->source, "auto");
-	bool is_command = text_equal(camera->source, "command");
-
-	loader_point_at(loader, &camera->credentials.password);
-	loader_check_credentials(loader, &camera->credentials);
-	loader_point_at(loader, &camera->source);
-	if (is_command && !camera->command)
-		loader_mistake(loader, "source = command needs a command that prints one JPEG; add "
-				       "command = ...");
-	if (url_has_scheme(camera->source, "rtsps") && !camera->allows_unverified_rtsps)
-		loader_mistake(
-			loader,
-			"ffmpeg does not check an rtsps:// camera's certificate, so an impostor would get the password; use the camera's https:// URL or, on a network that you trust, add unverified_rtsps = yes");
-	if (camera->credentials.ca_file && url_has_scheme(camera->source, "rtsps"))
-		loader_mistake(loader, "ffmpeg does not check an RTSP camera's certificate; remove "
-				       "ca_file from [camera]");
-	if (camera->command && !is_command)
-		loader_warning(loader, "command in [camera] is used only with source = command");
-	if (camera->arguments && !is_auto && !text_equal(camera->source, "rpicam"))
-		loader_warning(loader, "arguments in [camera] are used only for a ribbon camera");
-	if ((camera->controls.count > 0 || camera->format) && !is_auto && camera->source[0] != '/')
-		loader_warning(loader, "format and controls in [camera] are used only for V4L2");
-}
-
-static void check_gesture(struct loader *loader, enum gesture gesture, const msec_t *time,
-			  const char *complaint)
-{
-	const struct config *config = loader->config;
-
-	if (config->actions[gesture] == ACTION_NONE || *time > config->button.debounce)
-		return;
-	if (!loader_point_at(loader, time))
-		loader_point_at(loader, &config->button.debounce);
-	loader_mistake(loader, "%s longer than debounce", complaint);
-}
-
 int loader_finish(struct loader *loader)
 {
 	struct config *config = loader->config;
@@ -157,10 +117,7 @@ int loader_finish(struct loader *loader)
 		loader_check_calendar(loader, &config->schedule.calendar);
 		loader_check_calendar(loader, &config->motion.calendar);
 		loader_check_zones(loader);
-		check_gesture(loader, GESTURE_DOUBLE, &config->button.double_time,
-			      "no double press could count; make double_time");
-		check_gesture(loader, GESTURE_HOLD, &config->button.hold_time,
-			      "every press would be a hold; make hold_time");
+		loader_check_button(loader);
 		loader_check_camera(loader);
 		loader_check_web(loader);
 		loader_check_mqtt(loader);

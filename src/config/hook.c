@@ -3,7 +3,6 @@
 #include "config/loader.h"
 
 #define HOOK(member) FIELD(struct hook_settings, member)
-#define SEPARATORS ", \t"
 
 static int unknown_event(const char *word, struct error *error)
 {
@@ -40,13 +39,13 @@ static int parse_events(const struct value *value, void *field, struct error *er
 	const char *rest = value->text;
 	unsigned kinds = 0;
 
-	while (*(rest += strspn(rest, SEPARATORS))) {
+	while (*(rest += strspn(rest, LIST_SEPARATORS))) {
 		char word[65];
 
 		text_copy(word, sizeof(word), rest);
-		word[strcspn(word, SEPARATORS)] = '\0';
+		word[strcspn(word, LIST_SEPARATORS)] = '\0';
 		TRY(add_event(word, &kinds, error));
-		rest += strcspn(rest, SEPARATORS);
+		rest += strcspn(rest, LIST_SEPARATORS);
 	}
 	*(unsigned *)field = kinds;
 	return 0;

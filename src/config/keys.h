@@ -1,4 +1,5 @@
-/* Every section and key: where its value goes, how it is read, and its default. */
+/* Every section and key: where its value goes, how it is read, and its default. A section has a
+ * file of its name, with its table of keys and the checks between them. */
 #pragma once
 
 #include "config/values.h"
@@ -18,9 +19,10 @@
 
 /* Each table ends with an entry that has no name. The fields of a named section are in its own
  * struct, and all others in struct config. */
-extern const struct key overlay_keys[], mask_keys[], light_keys[], motion_keys[], zone_keys[],
-	profile_keys[], uplink_keys[], film_keys[], hook_keys[], network_keys[], heartbeat_keys[],
-	power_keys[], web_keys[], mqtt_keys[];
+extern const struct key camera_keys[], snapshot_keys[], store_keys[], button_keys[], led_keys[],
+	overlay_keys[], mask_keys[], light_keys[], motion_keys[], zone_keys[], profile_keys[],
+	uplink_keys[], film_keys[], hook_keys[], network_keys[], heartbeat_keys[], power_keys[],
+	web_keys[], mqtt_keys[];
 extern const struct key *const key_tables[];
 
 #define FOR_EACH_KEY(item)                                                 \

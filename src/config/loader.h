@@ -54,11 +54,15 @@ struct loader {
 /* Gives every key of the configuration its default. */
 void loader_begin(struct loader *loader);
 
-/* `header` is what stands between the brackets. */
+/* `header` is what stands between the brackets. With NULL, the keys that follow are passed over. */
 void loader_section(struct loader *loader, const char *header);
 
 /* An empty value restores the default. */
 void loader_key(struct loader *loader, const char *name, const char *value, enum cut cut);
+
+/* Sets a key of the present target. `name` is the key as it was typed. */
+void loader_set(struct loader *loader, const struct key *key, const char *name, const char *text,
+		enum cut cut);
 
 void loader_mistake(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
 void loader_warning(struct loader *loader, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -75,6 +79,10 @@ void conflicts_check(struct loader *loader, const struct key *key, const char *t
 		     const struct store_settings *before);
 void conflicts_finish(struct loader *loader);
 
+/* mask.c: the same for the region of a mask or a zone. Call it as conflicts_check(). */
+void conflicts_check_region(struct loader *loader, const struct key *key, const char *text,
+			    enum cut cut);
+
 /* profile.c. Overrides are kept until all else has been read and checked, and are then applied to
  * copies of the configuration. */
 const struct key *profile_find_key(const char *name, struct error *advice);
@@ -83,15 +91,6 @@ void profile_keep_override(struct loader *loader, const struct key *key, const c
 MUST_CHECK int profiles_finish(struct loader *loader);
 void profiles_drop_overrides(struct loader *loader);
 void profiles_free_variants(struct config *config);
-
-/* Sets a key of the present target. `name` is the key as it was typed. */
-void loader_set(struct loader *loader, const struct key *key, const char *name, const char *text,
-		enum cut cut);
-
-/* The same for the region of a mask or a zone: call it after a key is assigned, before its origin
- * is added. */
-void conflicts_check_region(struct loader *loader, const struct key *key, const char *text,
-			    enum cut cut);
 
 /* Makes reports name a file as a whole. */
 void loader_point_at_file(struct loader *loader, const char *path);
@@ -102,6 +101,7 @@ bool loader_point_at(struct loader *loader, const void *field);
 
 /* For loader_finish(): each reports where keys disagree with each other. */
 void loader_check_credentials(struct loader *loader, const struct credentials *credentials);
+void loader_check_button(struct loader *loader);
 void loader_check_camera(struct loader *loader);
 void loader_check_calendar(struct loader *loader, const struct calendar *calendar);
 void loader_check_masks(struct loader *loader);

@@ -1,8 +1,77 @@
 /* The keys of [overlay]. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+
 #include "base/units.h"
 #include "config/keys.h"
 #include "config/loader.h"
+#include "image/caption-text.h"
 #include "image/logo.h"
+
+/* Appends the path of a {file:PATH}, made absolute. `typed` is what follows the colon. */
+static int append_caption_path(const struct value *value, const char *typed, struct blob *caption,
+			       struct error *error)
+{
+	CLEANUP(freep) char *path = NULL;
+
+	typed += strspn(typed, " \t");
+	size_t length = strcspn(typed, "}");
+	if (length == 0 || !typed[length])
+		return FAIL(error, -EINVAL,
+			    "a file needs its path and a closing brace, as in "
+			    "{file:/dev/shm/weather.txt}");
+	while (isblank((unsigned char)typed[length - 1]))
+		length--;
+
+	CLEANUP(freep) char *name = strndup(typed, length);
+	if (!name)
+		return -ENOMEM;
+	TRY(value_path.parse(&(struct value){ .text = name, .directory = value->directory }, &path,
+			     error));
+	if (strchr(path, '}') || strlen(path) >= PATH_MAX)
+		return FAIL(error, -EINVAL,
+			    "a file's path must be shorter than %d bytes, and hold no }, unlike %s",
+			    PATH_MAX, path);
+	return blob_append(caption, path, strlen(path));
+}
+
+/* Where the next field's path begins, or NULL. */
+static const char *find_caption_path(const char *text)
+{
+	for (; (text = strchr(text, '{')); text++)
+		if (caption_path_offset(text))
+			return text + caption_path_offset(text);
+	return NULL;
+}
+
+/* Paths do not count towards the limit, so that what --print-config shows can be read back. */
+static int parse_caption(const struct value *value, void *field, struct error *error)
+{
+	const char *rest = value->text;
+	size_t counted = 0;
+
+	if (!find_caption_path(rest))
+		return value_optional_text.parse(value, field, error);
+	CLEANUP(blob_unrefp) struct blob *caption = blob_new(0);
+	if (!caption)
+		return -ENOMEM;
+
+	for (const char *path; (path = find_caption_path(rest)); rest = strchr(path, '}')) {
+		counted += (size_t)(path - rest);
+		TRY(blob_append(caption, rest, (size_t)(path - rest)));
+		TRY(append_caption_path(value, path, caption, error));
+	}
+	if ((int64_t)(counted + strlen(rest)) > value->key->max)
+		return FAIL(error, -EINVAL,
+			    "it may have %" PRId64 " bytes at most, beside its paths",
+			    value->key->max);
+	TRY(blob_append(caption, rest, strlen(rest) + 1));
+	return field_take_string(field, strdup((const char *)caption->data));
+}
+
+static const struct value_kind value_caption = { parse_caption, .is_string = true,
+						 .is_prose = true };
 
 static int parse_text_size(const struct value *value, void *field, struct error *error)
 {

@@ -6,12 +6,16 @@
 #include "config/loader.h"
 #include "uplink/template.h"
 
-#define SEPARATORS ", \t"
 #define HEADERS_MAX 16384
 
 static bool is_word(const char *text, size_t length, const char *word)
 {
 	return length == strlen(word) && strncasecmp(text, word, length) == 0;
+}
+
+static int parse_uplink_url(const struct value *value, void *field, struct error *error)
+{
+	return template_check(value->text, error) ?: field_take_string(field, strdup(value->text));
 }
 
 /* An uplink gets the films that name it whatever this says, so `film` only stands for no picture.
@@ -26,7 +30,7 @@ static int parse_triggers(const struct value *value, void *field, struct error *
 		return 0;
 	}
 	do {
-		size_t length = strcspn(rest, SEPARATORS);
+		size_t length = strcspn(rest, LIST_SEPARATORS);
 		enum trigger trigger = 0;
 
 		while (trigger < TRIGGER_UNKNOWN && !is_word(rest, length, trigger_name(trigger)))
@@ -38,7 +42,7 @@ static int parse_triggers(const struct value *value, void *field, struct error *
 				"film, not \"%.64s\"",
 				value->text);
 		unwanted &= ~(1U << trigger);
-		rest += length + strspn(rest + length, SEPARATORS);
+		rest += length + strspn(rest + length, LIST_SEPARATORS);
 	} while (*rest);
 	*(unsigned *)field = unwanted;
 	return 0;
@@ -119,7 +123,7 @@ static int parse_header_file(const struct value *value, void *field, struct erro
 }
 
 /* The region becomes part of a host's name. */
-static int parse_region(const struct value *value, void *field, struct error *error)
+static int parse_s3_region(const struct value *value, void *field, struct error *error)
 {
 	if (value->text[strspn(value->text, LOWER UPPER DIGITS "-_")])
 		return FAIL(error, -EINVAL, "it must be a name such as eu-central-1, not \"%.64s\"",
@@ -127,6 +131,7 @@ static int parse_region(const struct value *value, void *field, struct error *er
 	return value_text.parse(value, field, error);
 }
 
+const struct value_kind value_uplink_url = { parse_uplink_url, .is_string = true, .is_url = true };
 const struct value_kind value_triggers = { .parse = parse_triggers };
 const struct value_kind value_keeps = { .parse = parse_keeps };
 const struct value_kind value_width = { .parse = parse_width };
@@ -134,4 +139,4 @@ const struct value_kind value_header = { parse_header, .is_string = true, .is_se
 					 .accumulates = true };
 const struct value_kind value_header_file = { parse_header_file, .is_string = true,
 					      .accumulates = true };
-const struct value_kind value_region = { parse_region, .is_string = true };
+const struct value_kind value_s3_region = { parse_s3_region, .is_string = true };

@@ -47,7 +47,7 @@ const struct key uplink_keys[] = {
 	{ "uplink", "form_field", &value_text, UPLINK(form_field), .max = 128 },
 	{ "uplink", "header", &value_header, UPLINK(headers) },
 	{ "uplink", "header_file", &value_header_file, UPLINK(headers) },
-	{ "uplink", "region", &value_region, "us-east-1", UPLINK(region), .max = 64 },
+	{ "uplink", "region", &value_s3_region, "us-east-1", UPLINK(region), .max = 64 },
 	{ "uplink", "tls", &value_switch, "no", UPLINK(tls) },
 	{ "uplink", "rename", &value_switch, "yes", UPLINK(rename) },
 	{ "uplink", "key_file", &value_readable_path, UPLINK(key_file) },

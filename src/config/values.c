@@ -3,27 +3,16 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "config/keys.h"
-#include "image/caption-text.h"
-#include "image/image.h"
-#include "net/url.h"
 #include "protocol/places.h"
 #include "schedule/schedule.h"
-#include "store/settings.h"
-#include "uplink/template.h"
 
-#define SIDE_MIN 16
-#define SIDE_MAX 65500
-#define BARE_SIZE_MIN 100000
-
-/* Takes over `text`, which is NULL if memory ran out. */
-static int replace_string(void *field, char *text)
+int field_take_string(void *field, char *text)
 {
 	if (!text)
 		return -ENOMEM;
@@ -37,7 +26,7 @@ static int parse_text(const struct value *value, void *field, struct error *erro
 	if ((int64_t)strlen(value->text) > value->key->max)
 		return FAIL(error, -EINVAL, "it may have %" PRId64 " bytes at most",
 			    value->key->max);
-	return replace_string(field, strdup(value->text));
+	return field_take_string(field, strdup(value->text));
 }
 
 static int parse_optional_text(const struct value *value, void *field, struct error *error)
@@ -57,7 +46,7 @@ static int parse_secret(const struct value *value, void *field, struct error *er
 		if (iscntrl((unsigned char)*c))
 			return FAIL(error, -EINVAL,
 				    "it must be one line, without control characters");
-	return replace_string(field, strdup(value->text));
+	return field_take_string(field, strdup(value->text));
 }
 
 /* Where systemd puts what LoadCredential= names. */
@@ -121,7 +110,7 @@ static int parse_path(const struct value *value, void *field, struct error *erro
 	char *path;
 
 	TRY(resolve_path(value, &path, error));
-	return replace_string(field, path);
+	return field_take_string(field, path);
 }
 
 static int parse_readable_path(const struct value *value, void *field, struct error *error)
@@ -134,68 +123,7 @@ static int parse_readable_path(const struct value *value, void *field, struct er
 		return FAIL(error, -EINVAL, "cannot read %s: %m", path);
 	if (S_ISDIR(status.st_mode))
 		return FAIL(error, -EINVAL, "cannot read %s: %s", path, strerror(EISDIR));
-	return replace_string(field, TAKE(path));
-}
-
-/* Appends the path of a {file:PATH}, made absolute. `typed` is what follows the colon. */
-static int append_caption_path(const struct value *value, const char *typed, struct blob *caption,
-			       struct error *error)
-{
-	CLEANUP(freep) char *path = NULL;
-
-	typed += strspn(typed, " \t");
-	size_t length = strcspn(typed, "}");
-	if (length == 0 || !typed[length])
-		return FAIL(error, -EINVAL,
-			    "a file needs its path and a closing brace, as in "
-			    "{file:/dev/shm/weather.txt}");
-	while (isblank((unsigned char)typed[length - 1]))
-		length--;
-
-	CLEANUP(freep) char *name = strndup(typed, length);
-	if (!name)
-		return -ENOMEM;
-	TRY(resolve_path(&(struct value){ .text = name, .directory = value->directory }, &path,
-			 error));
-	if (strchr(path, '}') || strlen(path) >= PATH_MAX)
-		return FAIL(error, -EINVAL,
-			    "a file's path must be shorter than %d bytes, and hold no }, unlike %s",
-			    PATH_MAX, path);
-	return blob_append(caption, path, strlen(path));
-}
-
-/* Where the next field's path begins, or NULL. */
-static const char *find_caption_path(const char *text)
-{
-	for (; (text = strchr(text, '{')); text++)
-		if (caption_path_offset(text))
-			return text + caption_path_offset(text);
-	return NULL;
-}
-
-/* Paths do not count towards the limit, so that what --print-config shows can be read back. */
-static int parse_caption(const struct value *value, void *field, struct error *error)
-{
-	const char *rest = value->text;
-	size_t counted = 0;
-
-	if (!find_caption_path(rest))
-		return parse_optional_text(value, field, error);
-	CLEANUP(blob_unrefp) struct blob *caption = blob_new(0);
-	if (!caption)
-		return -ENOMEM;
-
-	for (const char *path; (path = find_caption_path(rest)); rest = strchr(path, '}')) {
-		counted += (size_t)(path - rest);
-		TRY(blob_append(caption, rest, (size_t)(path - rest)));
-		TRY(append_caption_path(value, path, caption, error));
-	}
-	if ((int64_t)(counted + strlen(rest)) > value->key->max)
-		return FAIL(error, -EINVAL,
-			    "it may have %" PRId64 " bytes at most, beside its paths",
-			    value->key->max);
-	TRY(blob_append(caption, rest, strlen(rest) + 1));
-	return replace_string(field, strdup((const char *)caption->data));
+	return field_take_string(field, TAKE(path));
 }
 
 static int parse_socket(const struct value *value, void *field, struct error *error)
@@ -207,29 +135,7 @@ static int parse_socket(const struct value *value, void *field, struct error *er
 	if (socket_address(path, &address) < 0)
 		return FAIL(error, -EINVAL, "a socket's path may have %zu bytes at most, unlike %s",
 			    sizeof(address.sun_path) - 1, path);
-	return replace_string(field, TAKE(path));
-}
-
-static int parse_source(const struct value *value, void *field, struct error *error)
-{
-	static const char *const keywords[] = { "auto", "command", "pattern", "rpicam" };
-	const char *text = value->text;
-
-	for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
-		if (names_match(text, keywords[i]))
-			return replace_string(field, strdup(keywords[i]));
-	if (url_is_http(text) || url_is_rtsp(text))
-		return url_check(text, error) ?: replace_string(field, strdup(text));
-	if (text[0] == '/' || text[0] == '.')
-		return parse_path(value, field, error);
-	return FAIL(error, -EINVAL,
-		    "it must be auto, rpicam, command, pattern, a device such as /dev/video0, or a "
-		    "URL that begins with http://, https://, rtsp:// or rtsps://");
-}
-
-static int parse_uplink_url(const struct value *value, void *field, struct error *error)
-{
-	return template_check(value->text, error) ?: replace_string(field, strdup(value->text));
+	return field_take_string(field, TAKE(path));
 }
 
 static int parse_keyword(const struct value *value, void *field, struct error *error)
@@ -263,8 +169,7 @@ static int parse_switch(const struct value *value, void *field, struct error *er
 	return FAIL(error, -EINVAL, "it must be yes or no, not \"%.64s\"", value->text);
 }
 
-/* Digits only, and then any blanks. -1 if there are none, or too many. */
-static long read_number(const char **text)
+long value_read_number(const char **text)
 {
 	size_t digits = strspn(*text, "0123456789");
 	long number = digits > 0 && digits < 10 ? strtol(*text, NULL, 10) : -1;
@@ -277,7 +182,7 @@ static long read_number(const char **text)
 static int parse_integer(const struct value *value, void *field, struct error *error)
 {
 	const char *rest = value->text;
-	long number = read_number(&rest);
+	long number = value_read_number(&rest);
 
 	if (*rest || number < value->key->min || number > value->key->max)
 		return FAIL(error, -EINVAL,
@@ -345,106 +250,19 @@ static int parse_expiry(const struct value *value, void *field, struct error *er
 			     value, field, error);
 }
 
-static int parse_age_limit(const struct value *value, void *field, struct error *error)
-{
-	const char *text = value->text;
-
-	/* Taken for seconds, or minutes, a bare number or an m would wipe out pictures that were
-	 * meant to stay for days or months. */
-	if (!text[strspn(text, "0123456789.")] || strchr("mM", text[strlen(text) - 1]))
-		return FAIL(
-			error, -EINVAL,
-			"\"%.64s\" is too easily misread; write it as 30d, 12h or 90min, or none",
-			text);
-	return parse_or_word(parse_duration, "none", value, field, error);
-}
-
 static int parse_size_limit(const struct value *value, void *field, struct error *error)
 {
 	return parse_or_word(parse_size, "none", value, field, error);
 }
 
-/* Taken for bytes, a number that was meant for megabytes would have the store emptied, and one
- * meant for a percentage would keep nothing free. */
-static int require_unit(const char *text, const char *examples, struct error *error)
-{
-	int64_t size = 0;
-
-	if (text[strspn(text, "0123456789.")] || !text[strspn(text, "0.")] ||
-	    size_parse(text, &size) < 0 || size >= BARE_SIZE_MIN)
-		return 0;
-	return FAIL(error, -EINVAL, "\"%.64s\" would be bytes; give it a unit, as in %s", text,
-		    examples);
-}
-
-static int parse_store_limit(const struct value *value, void *field, struct error *error)
-{
-	TRY(require_unit(value->text, "500M or 2G", error));
-	return parse_size_limit(value, field, error);
-}
-
-static int parse_margin(const struct value *value, void *field, struct error *error)
-{
-	const char *text = value->text;
-	struct margin margin = { 0 };
-
-	TRY(require_unit(text, "500M or 5%", error));
-	if (names_match(text, "auto"))
-		margin = (struct margin){ .share = 0.05, .bytes = (int64_t)1 << 30 };
-	else if (!names_match(text, "none") && share_parse(text, &margin.share) < 0 &&
-		 size_parse(text, &margin.bytes) < 0)
-		return FAIL(error, -EINVAL,
-			    "\"%.64s\" is neither a size such as 500M nor a share such as 5%%",
-			    text);
-	if (margin.share >= 1)
-		return FAIL(error, -EINVAL, "it must be less than 100%%");
-	*(struct margin *)field = margin;
-	return 0;
-}
-
-static int parse_resolution(const struct value *value, void *field, struct error *error)
-{
-	static const char *const crosses[] = { "x", "X", "\u00d7" };
-	const char *rest = value->text;
-	long height = -1;
-
-	if (names_match(rest, "max")) {
-		*(struct resolution *)field = (struct resolution){ 0 };
-		return 0;
-	}
-
-	long width = read_number(&rest);
-	for (size_t i = 0; i < ARRAY_SIZE(crosses); i++)
-		if (text_starts_with(rest, crosses[i])) {
-			rest += strlen(crosses[i]);
-			rest += strspn(rest, " \t");
-			height = read_number(&rest);
-			break;
-		}
-	if (*rest || width < 0 || height < 0)
-		return FAIL(error, -EINVAL,
-			    "it must be max or a size such as 1920x1080, not \"%.64s\"",
-			    value->text);
-	if (MIN(width, height) < SIDE_MIN || MAX(width, height) > SIDE_MAX ||
-	    (int64_t)width * height > IMAGE_MAX_PIXELS)
-		return FAIL(error, -EINVAL,
-			    "each side must be from %d to %d, and the whole 128 megapixels at most",
-			    SIDE_MIN, SIDE_MAX);
-	*(struct resolution *)field = (struct resolution){ (unsigned)width, (unsigned)height };
-	return 0;
-}
-
 const struct value_kind value_text = { parse_text, .is_string = true };
 const struct value_kind value_optional_text = { parse_optional_text, .is_string = true };
 const struct value_kind value_command = { parse_text, .is_string = true, .is_secret = true };
-const struct value_kind value_caption = { parse_caption, .is_string = true, .is_prose = true };
 const struct value_kind value_secret = { parse_secret, .is_string = true, .is_secret = true };
 const struct value_kind value_secret_file = { parse_secret_file, .is_string = true };
 const struct value_kind value_path = { parse_path, .is_string = true };
 const struct value_kind value_readable_path = { parse_readable_path, .is_string = true };
 const struct value_kind value_socket = { parse_socket, .is_string = true };
-const struct value_kind value_source = { parse_source, .is_string = true, .is_url = true };
-const struct value_kind value_uplink_url = { parse_uplink_url, .is_string = true, .is_url = true };
 const struct value_kind value_keyword = { .parse = parse_keyword };
 const struct value_kind value_switch = { .parse = parse_switch };
 const struct value_kind value_integer = { .parse = parse_integer };
@@ -453,8 +271,4 @@ const struct value_kind value_interval = { parse_optional_duration, .zero_word =
 const struct value_kind value_pause = { parse_optional_duration, .zero_word = "none" };
 const struct value_kind value_timeout = { parse_optional_duration, .zero_word = "auto" };
 const struct value_kind value_expiry = { .parse = parse_expiry };
-const struct value_kind value_age_limit = { .parse = parse_age_limit };
 const struct value_kind value_size_limit = { .parse = parse_size_limit };
-const struct value_kind value_store_limit = { .parse = parse_store_limit };
-const struct value_kind value_margin = { .parse = parse_margin };
-const struct value_kind value_resolution = { .parse = parse_resolution };

@@ -1,4 +1,4 @@
-/* The kinds of value that a key can have. */
+/* A key, and the kinds of value that more than one file knows. The others are beside their keys. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +9,7 @@
 #define SECRET_MAX 8192
 #define COMMAND_MAX 8192
 #define CONTROL_PREFIX "control."
+#define LIST_SEPARATORS ", \t"
 
 struct key;
 
@@ -45,17 +46,20 @@ struct key {
 	bool needs_restart; /* a reload cannot change the key */
 };
 
+/* For a kind's `parse`. Replaces a string with `text`, which it takes over; -ENOMEM for NULL. */
+MUST_CHECK int field_take_string(void *field, char *text);
+
+/* Passes over digits, and then any blanks. -1 if there are no digits, or too many. */
+long value_read_number(const char **text);
+
 extern const struct value_kind value_text;
 extern const struct value_kind value_optional_text; /* "none" gives NULL */
 extern const struct value_kind value_command;
-extern const struct value_kind value_caption;
 extern const struct value_kind value_secret;
 extern const struct value_kind value_secret_file; /* stores the file's one line */
 extern const struct value_kind value_path;
 extern const struct value_kind value_readable_path;
 extern const struct value_kind value_socket;
-extern const struct value_kind value_source;
-extern const struct value_kind value_uplink_url;
 extern const struct value_kind value_keyword;
 extern const struct value_kind value_switch; /* a bool */
 extern const struct value_kind value_integer;
@@ -65,17 +69,12 @@ extern const struct value_kind value_hours;
 extern const struct value_kind value_days;
 extern const struct value_kind value_latitude;
 extern const struct value_kind value_longitude;
-extern const struct value_kind value_pause;	  /* a duration, or "none" */
-extern const struct value_kind value_timeout;	  /* or "auto" */
-extern const struct value_kind value_expiry;	  /* or "never" */
-extern const struct value_kind value_age_limit;	  /* or "none" */
-extern const struct value_kind value_size_limit;  /* or "none" */
-extern const struct value_kind value_store_limit; /* or "none"; a small size needs a unit */
-extern const struct value_kind value_margin;
-extern const struct value_kind value_byte_rate; /* or "none" */
-extern const struct value_kind value_resolution;
-extern const struct value_kind value_shape; /* a struct region */
+extern const struct value_kind value_pause;	 /* a duration, or "none" */
+extern const struct value_kind value_timeout;	 /* or "auto" */
+extern const struct value_kind value_expiry;	 /* or "never" */
+extern const struct value_kind value_size_limit; /* or "none" */
+extern const struct value_kind value_byte_rate;	 /* or "none" */
+extern const struct value_kind value_shape;	 /* a struct region */
 extern const struct value_kind value_crop;
 extern const struct value_kind value_control; /* for every key that has CONTROL_PREFIX */
-extern const struct value_kind value_pixel_format;
 extern const struct value_kind value_rpicam_arguments;

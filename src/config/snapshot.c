@@ -1,4 +1,4 @@
-/* The values of [snapshot] that set the hours and days, and the checks between them. */
+/* The keys of [snapshot], and the hours and days that other sections have too. */
 #include <math.h>
 
 #include "config/keys.h"
@@ -35,6 +35,20 @@ const struct value_kind value_hours = { .parse = parse_hours };
 const struct value_kind value_days = { .parse = parse_days };
 const struct value_kind value_latitude = { .parse = parse_latitude };
 const struct value_kind value_longitude = { .parse = parse_longitude };
+
+const struct key snapshot_keys[] = {
+	{ "snapshot", "interval", &value_interval, "1min", CONFIG(schedule.interval), .min = 1,
+	  .max = 366 * DAY },
+	{ "snapshot", "hours", &value_hours, "always", CONFIG(schedule.calendar.hours) },
+	{ "snapshot", "days", &value_days, "always", CONFIG(schedule.calendar.days_off) },
+	{ "snapshot", "skip_dark", &value_switch, "no", CONFIG(skips_dark) },
+	{ "snapshot", "check_lens", &value_switch, "yes", CONFIG(checks_lens) },
+	{ "snapshot", "latitude", &value_latitude, "none",
+	  CONFIG(schedule.calendar.location.latitude) },
+	{ "snapshot", "longitude", &value_longitude, "none",
+	  CONFIG(schedule.calendar.location.longitude) },
+	{ 0 },
+};
 
 void loader_check_calendar(struct loader *loader, const struct calendar *calendar)
 {
