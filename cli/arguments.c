@@ -92,39 +92,6 @@ static int refuse_option(char **arguments, struct error *error)
 	return FAIL(error, -EINVAL, "There is no option -%c. camctl --help lists them.", optopt);
 }
 
-/* Where the value of a command's option goes; NULL for one that has none. */
-static const char **text_of_option(struct invocation *invocation, int option)
-{
-	switch (option) {
-	case OPTION_OUTPUT:
-		return &invocation->output;
-	case OPTION_NOTE:
-		return &invocation->note;
-	case OPTION_SINCE:
-		return &invocation->since;
-	case OPTION_UNTIL:
-		return &invocation->until;
-	case OPTION_SERIES:
-		return &invocation->series;
-	case OPTION_MASKS:
-		return &invocation->masks;
-	case OPTION_TRIGGER:
-		return &invocation->trigger;
-	case OPTION_EVENT:
-		return &invocation->event;
-	case OPTION_HOURS:
-		return &invocation->hours;
-	case OPTION_FPS:
-		return &invocation->fps;
-	case OPTION_WIDTH:
-		return &invocation->width;
-	case OPTION_LENGTH:
-		return &invocation->length;
-	default:
-		return NULL;
-	}
-}
-
 static int read_option(int option, struct invocation *invocation, struct error *error)
 {
 	if (option == 's')
@@ -137,10 +104,7 @@ static int read_option(int option, struct invocation *invocation, struct error *
 		return FAIL(error, -EINVAL,
 			    "--timeout needs a duration such as 500ms, 10s or 5min.");
 	else if (option >= OPTION_OUTPUT)
-		invocation->options |= (unsigned)option;
-
-	if (text_of_option(invocation, option))
-		*text_of_option(invocation, option) = optarg;
+		invocation_add_option(invocation, (enum command_option)option, optarg);
 	return 0;
 }
 
@@ -172,7 +136,7 @@ static int check_usage(const struct invocation *invocation, struct error *error)
 				    option->name);
 	if (invocation->operand_count < least || invocation->operand_count > most)
 		return FAIL(error, -EINVAL, "Usage: camctl %s %s", command->name, command->usage);
-	if (invocation->json && invocation->output && text_equal(invocation->output, "-"))
+	if (invocation->json && text_equal(option_value(invocation, OPTION_OUTPUT) ?: "", "-"))
 		return FAIL(error, -EINVAL, "--json and -o - cannot both have standard output.");
 	if (command->check)
 		TRY(command->check(invocation, error));

@@ -6,6 +6,7 @@
 
 #include "base/blob.h"
 #include "base/units.h"
+#include "conversation.h"
 #include "fields.h"
 #include "output.h"
 #include "progress.h"
@@ -30,16 +31,6 @@ struct deletion {
 	json_t **answer; /* where a refusal goes */
 };
 
-/* The steps return this once there is a refusal. */
-#define REFUSED 1
-
-static int64_t parse_id(const char *text)
-{
-	size_t digits = strspn(text, "0123456789");
-
-	return digits < 18 && !text[digits] ? strtoll(text, NULL, 10) : 0;
-}
-
 int delete_check(const struct invocation *invocation, struct error *error)
 {
 	bool has_span = invocation->options & SPAN_OPTIONS;
@@ -49,23 +40,10 @@ int delete_check(const struct invocation *invocation, struct error *error)
 			error, -EINVAL,
 			"delete needs either ids, or some of --since, --until, --series and --trigger.");
 	for (size_t i = 0; i < invocation->operand_count; i++)
-		if (parse_id(invocation->operands[i]) == 0)
+		if (whole_number_of(invocation->operands[i]) <= 0)
 			return FAIL(error, -EINVAL, "\"%.64s\" is not a picture's number.",
 				    invocation->operands[i]);
 	return 0;
-}
-
-static PRINTF_LIKE(3, 4) int refuse(struct deletion *deletion, enum outcome outcome,
-				    const char *format, ...)
-{
-	struct error error;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text_vformat(error.text, sizeof(error.text), format, arguments);
-	va_end(arguments);
-	*deletion->answer = rpc_error(NULL, (int)outcome, error.text, NULL);
-	return *deletion->answer ? REFUSED : -ENOMEM;
 }
 
 /* Takes over `params`. The caller owns *result, which after a refusal is the error's data. */
@@ -137,7 +115,7 @@ static int gather_ids(struct deletion *deletion, json_t *params)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < invocation->operand_count; i++)
-		TRY(add_id(deletion, parse_id(invocation->operands[i])));
+		TRY(add_id(deletion, whole_number_of(invocation->operands[i])));
 	int r = invocation->operand_count > 0 ? 0 : list_span(deletion, params);
 
 	int64_t *ids = (void *)deletion->ids->data;
@@ -205,22 +183,17 @@ static struct phrase describe(const struct deletion *deletion, const struct tall
 	return words;
 }
 
-/* The connection is closed meanwhile, since camd drops a client that is idle for long. */
 static int ask_user(struct deletion *deletion, const char *words)
 {
-	const struct invocation *invocation = deletion->invocation;
-	struct error error;
 	char reply[16] = "";
 
 	connection_close(deletion->connection);
 	fprintf(stderr, "Delete %s? [y/N] ", words);
 	if (!fgets(reply, sizeof(reply), stdin) ||
 	    (strcasecmp(reply, "y\n") != 0 && strcasecmp(reply, "yes\n") != 0))
-		return refuse(deletion, OUTCOME_CANCELLED, "Nothing was deleted.");
-	if (connection_open(deletion->connection, &invocation->target, invocation->timeout,
-			    &error) < 0)
-		return refuse(deletion, OUTCOME_UNREACHABLE, "%s", error.text);
-	return 0;
+		return conversation_refuse(deletion->answer, OUTCOME_CANCELLED,
+					   "Nothing was deleted.");
+	return conversation_resume(deletion->invocation, deletion->connection, deletion->answer);
 }
 
 static int confirm(struct deletion *deletion, const struct tally *tally)
@@ -229,20 +202,21 @@ static int confirm(struct deletion *deletion, const struct tally *tally)
 	struct phrase words = describe(deletion, tally);
 
 	if (tally->unknown && invocation->operand_count > 0)
-		return refuse(deletion, OUTCOME_FAILED,
-			      "The store has no picture %lld, so nothing was deleted.",
-			      tally->unknown);
+		return conversation_refuse(deletion->answer, OUTCOME_FAILED,
+					   "The store has no picture %lld, so nothing was deleted.",
+					   tally->unknown);
 	if (tally->owed > 0 && !(invocation->options & OPTION_FORCE))
-		return refuse(
-			deletion, OUTCOME_FAILED,
+		return conversation_refuse(
+			deletion->answer, OUTCOME_FAILED,
 			"That is %s. Nothing was deleted. Run camctl flush first, or add --force.",
 			words.text);
 	if (tally->pictures + tally->films == 0 || invocation->options & OPTION_YES)
 		return 0;
 	if (!isatty(STDIN_FILENO))
-		return refuse(deletion, OUTCOME_FAILED,
-			      "That is %s. With no terminal to ask on, add --yes to delete them.",
-			      words.text);
+		return conversation_refuse(
+			deletion->answer, OUTCOME_FAILED,
+			"That is %s. With no terminal to ask on, add --yes to delete them.",
+			words.text);
 	return ask_user(deletion, words.text);
 }
 

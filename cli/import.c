@@ -7,6 +7,7 @@
 
 #include "base/io.h"
 #include "base/units.h"
+#include "conversation.h"
 #include "fields.h"
 #include "output.h"
 #include "progress.h"
@@ -19,15 +20,6 @@ struct import {
 	json_t *report;
 	json_t **answer; /* where a refusal goes */
 };
-
-/* The steps return this once there is a refusal. */
-#define REFUSED 1
-
-static int refuse(struct import *import, enum outcome outcome, const struct error *error)
-{
-	*import->answer = rpc_error(NULL, (int)outcome, error->text, NULL);
-	return *import->answer ? REFUSED : -ENOMEM;
-}
 
 static void count(json_t *object, const char *name)
 {
@@ -95,6 +87,7 @@ static int send_file(struct import *import, const struct tree_entry *entry)
 {
 	CLEANUP(blob_unrefp) struct blob *file = NULL;
 	CLEANUP(json_decrefp) json_t *message = NULL;
+	const char *masks = option_value(import->invocation, OPTION_MASKS);
 	/* A link such as latest.jpg has its date in the name that it leads to. */
 	CLEANUP(freep) char *target = realpath(entry->path, NULL);
 
@@ -106,14 +99,12 @@ static int send_file(struct import *import, const struct tree_entry *entry)
 	if (target)
 		cut_counter(target);
 
-	TRY(connection_ask(import->connection, "import",
-			   json_pack("{so sI sI so}", "path", rpc_text(target ?: entry->path),
-				     "modified_ms",
-				     (json_int_t)MAX(msec_from_timespec(entry->status.st_mtim), 0),
-				     "bytes", (json_int_t)file->size, "masks",
-				     import->invocation->masks ? rpc_text(import->invocation->masks)
-							       : json_null()),
-			   &message));
+	TRY(connection_ask(
+		import->connection, "import",
+		json_pack("{so sI sI so}", "path", rpc_text(target ?: entry->path), "modified_ms",
+			  (json_int_t)MAX(msec_from_timespec(entry->status.st_mtim), 0), "bytes",
+			  (json_int_t)file->size, "masks", masks ? rpc_text(masks) : json_null()),
+		&message));
 	if (text_equal(text_of(message, "method"), "send")) {
 		json_decref(TAKE(message));
 		TRY(connection_send_bytes(import->connection, file->data, file->size));
@@ -133,7 +124,7 @@ static int send_tree(struct import *import, const char *store, int64_t left)
 	int r;
 
 	if (tree_open(&tree, import->invocation->operands[0], store, &error) < 0)
-		return refuse(import, OUTCOME_FAILED, &error);
+		return conversation_refuse(import->answer, OUTCOME_FAILED, "%s", error.text);
 	while ((r = tree_next(&tree, &entry)) > 0) {
 		if (connection_is_interrupted(import->connection))
 			return -EINTR;
@@ -152,8 +143,8 @@ static int send_tree(struct import *import, const char *store, int64_t left)
 	}
 	if (r == 0)
 		return 0;
-	FAIL(&error, r, "Cannot read %s: %s.", import->invocation->operands[0], strerror(-r));
-	return refuse(import, OUTCOME_FAILED, &error);
+	return conversation_refuse(import->answer, OUTCOME_FAILED, "Cannot read %s: %s.",
+				   import->invocation->operands[0], strerror(-r));
 }
 
 /* Only for the progress bar, so a fault is left for send_tree() to meet. */
@@ -173,8 +164,8 @@ static int run(struct import *import)
 {
 	const struct invocation *invocation = import->invocation;
 	CLEANUP(json_decrefp) json_t *status = NULL;
-	struct error error;
 	int64_t total = 0;
+	int r = 0;
 
 	TRY(connection_ask(import->connection, "status", json_object(), &status));
 	const char *store =
@@ -183,11 +174,9 @@ static int run(struct import *import)
 	if (!invocation->json && takes_escapes(STDERR_FILENO)) {
 		connection_close(import->connection);
 		total = count_files(invocation->operands[0], store);
-		if (connection_open(import->connection, &invocation->target, invocation->timeout,
-				    &error) < 0)
-			return refuse(import, OUTCOME_UNREACHABLE, &error);
+		r = conversation_resume(invocation, import->connection, import->answer);
 	}
-	return send_tree(import, store, total);
+	return r ?: send_tree(import, store, total);
 }
 
 int import_converse(const struct invocation *invocation, struct connection *connection,

@@ -47,39 +47,59 @@ static int add_operands(json_t *params, const struct invocation *invocation)
 	return 0;
 }
 
+/* Ends with an entry that has no name. */
+struct option_param {
+	enum command_option option;
+	const char *name;
+};
+
+static const struct option_param plain_params[] = {
+	{ OPTION_NOTE, "note" },
+	{ OPTION_SINCE, "since" },
+	{ OPTION_UNTIL, "until" },
+	{ OPTION_SERIES, "series" },
+	{ OPTION_TRIGGER, "trigger" },
+	{ OPTION_EVENT, "event" },
+	{ OPTION_BEST, "best" },
+	{ OPTION_FILMS, "films" },
+	{ OPTION_PENDING, "pending" },
+	{ OPTION_NO_WAIT, "no_wait" },
+	{ OPTION_RETRY, "retry" },
+	{ OPTION_NOW, "now" },
+	{ 0 },
+};
+
+static const struct option_param style_params[] = {
+	{ OPTION_HOURS, "hours" },
+	{ OPTION_FPS, "fps" },
+	{ OPTION_WIDTH, "width" },
+	{ OPTION_LENGTH, "length" },
+	{ 0 },
+};
+
+/* An option that takes no value is sent as true. */
+static int add_options(json_t *object, const struct option_param *params,
+		       const struct invocation *invocation)
+{
+	for (const struct option_param *param = params; param->name; param++) {
+		const char *value = option_value(invocation, param->option);
+
+		if (invocation->options & param->option)
+			TRY(set(object, param->name, value ? json_string(value) : json_true()));
+	}
+	return 0;
+}
+
 static int add_params(json_t *params, const struct invocation *invocation)
 {
+	CLEANUP(json_decrefp) json_t *style = json_object();
+
 	if (invocation->timeout != FOREVER)
 		TRY(set(params, "timeout_ms", json_integer(invocation->timeout)));
-	if (invocation->note)
-		TRY(set(params, "note", json_string(invocation->note)));
-	if (invocation->since)
-		TRY(set(params, "since", json_string(invocation->since)));
-	if (invocation->until)
-		TRY(set(params, "until", json_string(invocation->until)));
-	if (invocation->series)
-		TRY(set(params, "series", json_string(invocation->series)));
-	if (invocation->trigger)
-		TRY(set(params, "trigger", json_string(invocation->trigger)));
-	if (invocation->event)
-		TRY(set(params, "event", json_string(invocation->event)));
-	if (invocation->options & OPTION_BEST)
-		TRY(set(params, "best", json_true()));
-	if (invocation->options & OPTION_FILMS)
-		TRY(set(params, "films", json_true()));
-	if (invocation->options & OPTION_PENDING)
-		TRY(set(params, "pending", json_true()));
-	if (invocation->options & OPTION_NO_WAIT)
-		TRY(set(params, "no_wait", json_true()));
-	if (invocation->options & OPTION_RETRY)
-		TRY(set(params, "retry", json_true()));
-	if (invocation->options & OPTION_NOW)
-		TRY(set(params, "now", json_true()));
-	if (invocation->options & (OPTION_HOURS | OPTION_FPS | OPTION_WIDTH | OPTION_LENGTH))
-		TRY(set(params, "style",
-			json_pack("{ss* ss* ss* ss*}", "hours", invocation->hours, "fps",
-				  invocation->fps, "width", invocation->width, "length",
-				  invocation->length)));
+	TRY(add_options(params, plain_params, invocation));
+	TRY(add_options(style, style_params, invocation));
+	if (json_object_size(style) > 0)
+		TRY(set(params, "style", TAKE(style)));
 	if (invocation->command->has_progress)
 		TRY(set(params, "progress", json_true()));
 	return add_operands(params, invocation);
@@ -157,7 +177,7 @@ static int choose_order(const struct invocation *invocation, struct connection *
 {
 	CLEANUP(json_decrefp) json_t *answer = NULL;
 
-	if (!invocation->since && !invocation->until)
+	if (!(invocation->options & (OPTION_SINCE | OPTION_UNTIL)))
 		return 0;
 	TRY(connection_ask(connection, "list", json_pack("{ss}", "trigger", "import"), &answer));
 	json_t *imports = json_object_get(json_object_get(answer, "result"), "pictures");
@@ -296,7 +316,7 @@ static void discard_original(const struct invocation *invocation, json_t *result
 		ignore_result(connection_ask(&connection, "delete",
 					     json_pack("{s[I]}", "ids", number_of(result, "id")),
 					     &answer));
-	json_object_set_new(result, "path", rpc_text(invocation->output));
+	json_object_set_new(result, "path", rpc_text(option_value(invocation, OPTION_OUTPUT)));
 }
 
 enum outcome invocation_run(const struct invocation *invocation)
@@ -306,7 +326,7 @@ enum outcome invocation_run(const struct invocation *invocation)
 		.listing = { invocation->json, .has_films = invocation->options & OPTION_FILMS }
 	};
 	CLEANUP(json_decrefp) json_t *result = NULL;
-	const char *output = invocation->output;
+	const char *output = option_value(invocation, OPTION_OUTPUT);
 
 	/* A film may take an hour, and should not fail only then. */
 	if (output && invocation->command->moves_output &&

@@ -7,7 +7,7 @@
 #define INDENT 3
 #define DEPTH_MAX 8
 
-struct tree {
+struct task_tree {
 	const json_t *tasks;
 	int name_width;
 	int state_width;
@@ -15,7 +15,7 @@ struct tree {
 };
 
 /* The first child of `parent` from `index` on, or past the end if there is none. */
-static size_t next_child(const struct tree *tree, const char *parent, size_t index)
+static size_t next_child(const struct task_tree *tree, const char *parent, size_t index)
 {
 	while (index < json_array_size(tree->tasks) &&
 	       !text_equal(text_of(json_array_get(tree->tasks, index), "parent"), parent))
@@ -23,7 +23,7 @@ static size_t next_child(const struct tree *tree, const char *parent, size_t ind
 	return index;
 }
 
-static void visit_row(struct tree *tree, const json_t *task, const char *branches)
+static void visit_row(struct task_tree *tree, const json_t *task, const char *branches)
 {
 	const char *waiting_on = text_of(task, "waiting_on");
 	struct phrase name;
@@ -41,7 +41,7 @@ static void visit_row(struct tree *tree, const json_t *task, const char *branche
 	    waiting_on[0] ? duration_format(number_of(task, "waiting_ms")).text : "", waiting_on);
 }
 
-static void visit_children(struct tree *tree, const char *parent, const char *stems)
+static void visit_children(struct task_tree *tree, const char *parent, const char *stems)
 {
 	size_t count = json_array_size(tree->tasks);
 	bool is_root = parent[0] == '\0';
@@ -66,7 +66,7 @@ static void visit_children(struct tree *tree, const char *parent, const char *st
 
 void print_tasks(json_t *result)
 {
-	struct tree tree = { .tasks = json_object_get(result, "tasks"), .measuring = true };
+	struct task_tree tree = { .tasks = json_object_get(result, "tasks"), .measuring = true };
 
 	visit_children(&tree, "", "");
 	tree.measuring = false;
