@@ -41,18 +41,18 @@ struct watcher {
 	struct recorder recorder;
 };
 
-static bool is_on_duty(const struct watcher *watcher);
-static int await_duty(struct watcher *watcher);
-static bool carries_on(struct watcher *watcher);
+static bool should_watch(const struct watcher *watcher);
+static int await_hours(struct watcher *watcher);
+static bool adopt_settings(struct watcher *watcher);
 static int next_frame(struct watcher *watcher, struct watch *watch, struct exposure **ret);
 static int look_at(struct watcher *watcher, struct exposure *exposure, struct sighting *ret);
-static int stand_down(struct watcher *watcher);
+static int stop_watching(struct watcher *watcher);
 
 /* An event is a shielded task of its own. So the disk never keeps this loop from the next frame,
  * and a cancel of this task loses no picture. */
 static int watch_loop(struct watcher *watcher, struct watch *watch)
 {
-	while (is_on_duty(watcher)) {
+	while (should_watch(watcher)) {
 		CLEANUP(exposure_unrefp) struct exposure *exposure = NULL;
 		struct sighting sighting = { 0 };
 
@@ -62,7 +62,7 @@ static int watch_loop(struct watcher *watcher, struct watch *watch)
 			return -ECANCELED;
 		/* A failure is reported, and no reason to stop. A reload may have masked what was
 		 * seen. */
-		if (r >= 0 && is_on_duty(watcher))
+		if (r >= 0 && should_watch(watcher))
 			TRY(recorder_follow(&watcher->recorder, exposure, &sighting));
 	}
 	return 0;
@@ -87,11 +87,11 @@ static int watch_with_settings(struct watcher *watcher)
 	return watch_loop(watcher, watch);
 }
 
-static int stay_on_duty(struct watcher *watcher)
+static int watch_through_reloads(struct watcher *watcher)
 {
 	do
 		TRY(watch_with_settings(watcher));
-	while (carries_on(watcher));
+	while (adopt_settings(watcher));
 	return 0;
 }
 
@@ -127,8 +127,8 @@ static int run_motion(struct job *job, void *handles, struct error *error)
 	TRY(job_worker(job, "camd-motion", &watcher->worker));
 	job_ready(job);
 	for (;;) {
-		TRY(await_duty(watcher));
-		TRY(FINALLY(stay_on_duty(watcher), stand_down(watcher)));
+		TRY(await_hours(watcher));
+		TRY(FINALLY(watch_through_reloads(watcher), stop_watching(watcher)));
 	}
 }
 
@@ -144,7 +144,9 @@ static void announce(const struct watcher *watcher)
 	task_event_pulse(&watcher->handles->pipeline->figures->changed);
 }
 
-static bool is_on_duty(const struct watcher *watcher)
+/* Whether watching is wanted now, and the settings and the view are still those that it began with.
+ */
+static bool should_watch(const struct watcher *watcher)
 {
 	const struct motion_handles *handles = watcher->handles;
 	const struct motion_settings *settings = &watcher->settings;
@@ -162,8 +164,9 @@ static void take_settings(struct watcher *watcher)
 	watcher->view_number = capture_view_number(watcher->handles->pipeline->capture);
 }
 
-/* An event and the frames from before outlast new settings, unless the view or the zones change. */
-static bool carries_on(struct watcher *watcher)
+/* Returns whether watching goes on under the new settings, with its event and the frames from
+ * before. It does not if the view or the zones have changed. */
+static bool adopt_settings(struct watcher *watcher)
 {
 	const struct detector_settings *old = &watcher->settings.detector;
 	const struct detector_settings *new = &watcher->handles->settings->detector;
@@ -174,15 +177,15 @@ static bool carries_on(struct watcher *watcher)
 		return false;
 	take_settings(watcher);
 	event_plan_prolong(&watcher->recorder.plan, task_now_ms());
-	return is_on_duty(watcher);
+	return should_watch(watcher);
 }
 
-static int await_duty(struct watcher *watcher)
+static int await_hours(struct watcher *watcher)
 {
 	for (;;) {
 		take_settings(watcher);
 		clock_watch_clear(watcher->clock_watch);
-		if (is_on_duty(watcher))
+		if (should_watch(watcher))
 			break;
 
 		msec_t opens = calendar_window(&watcher->settings.calendar, clock_wall()).opens;
@@ -210,29 +213,29 @@ void motion_trigger(struct motion *motion)
 
 int motion_await_map(struct motion *motion, map_fn *use, void *arg)
 {
-	motion->onlookers++;
+	motion->map_waiters++;
 	int r = task_event_wait(&motion->looked, "the detector's next frame");
 	if (r >= 0)
 		r = motion->map ? use(motion->map, arg) : -EAGAIN;
-	if (--motion->onlookers == 0)
+	if (--motion->map_waiters == 0)
 		free(TAKE(motion->map));
 	return r;
 }
 
 /* `look` is NULL if there is nothing to show. */
-static void show_to_onlookers(struct motion *motion, const struct look *look)
+static void publish_map(struct motion *motion, const struct look *look)
 {
 	free(TAKE(motion->map));
-	if (look && look->detector && motion->onlookers > 0)
+	if (look && look->detector && motion->map_waiters > 0)
 		motion->map = detector_map(look->detector, &look->sighting);
 	task_event_pulse(&motion->looked);
 }
 
-static int stand_down(struct watcher *watcher)
+static int stop_watching(struct watcher *watcher)
 {
 	recorder_stop(&watcher->recorder);
 	look_clear(&watcher->look);
-	show_to_onlookers(watcher->handles->motion, NULL);
+	publish_map(watcher->handles->motion, NULL);
 	figures_of(watcher)->state = MOTION_IDLE;
 	figures_of(watcher)->blindness = figures_of(watcher)->no_room = (struct problem){ 0 };
 	announce(watcher);
@@ -328,7 +331,7 @@ static int look_at(struct watcher *watcher, struct exposure *exposure, struct si
 		watcher->frame_gap = task_now_ms() - watcher->last_frame;
 	watcher->last_frame = task_now_ms();
 	motion->figures.frames++;
-	show_to_onlookers(motion, is_on_duty(watcher) ? look : NULL);
+	publish_map(motion, should_watch(watcher) ? look : NULL);
 	if (problem_is_present(&motion->figures.blindness)) {
 		problem_resolve(&motion->figures.blindness, "Watching for motion again.");
 		announce(watcher);

@@ -29,8 +29,8 @@ struct motion {
 	size_t waiting;	       /* frames that events have yet to store */
 	size_t waiting_bytes;
 	struct task_event looked;
-	unsigned onlookers; /* tasks in motion_await_map() */
-	/* Of the last frame, while there are onlookers. NULL if it has none. */
+	unsigned map_waiters; /* tasks in motion_await_map() */
+	/* Of the last frame, while a task waits for it. NULL if it has none. */
 	struct detector_map *map;
 };
 

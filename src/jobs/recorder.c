@@ -32,7 +32,7 @@ struct motion_event {
 	struct task_event changed;
 };
 
-static int store_frame(struct motion_event *event, struct kept_frame *frame);
+static int store_next_frame(struct motion_event *event);
 static int mark_best(struct motion_event *event);
 static void kept_frame_free(struct kept_frame *frame);
 DEFINE_CLEANUP(struct kept_frame *, kept_frame_free)
@@ -49,14 +49,10 @@ static int run_event(void *arg)
 	events_post_motion(event->pipeline->events, EVENT_MOTION, event->id, event->zones.text,
 			   NULL);
 	while (!event->is_over || !list_is_empty(&event->frames)) {
-		struct list *link = list_shift(&event->frames);
-		CLEANUP(kept_frame_freep)
-		struct kept_frame *frame =
-			link ? CONTAINER_OF(link, struct kept_frame, link) : NULL;
-
 		/* A failure is the store's problem, and no reason to give up the other frames. */
-		ignore_result(frame ? store_frame(event, frame)
-				    : task_event_wait(&event->changed, "the event's next frame"));
+		ignore_result(list_is_empty(&event->frames)
+				      ? task_event_wait(&event->changed, "the event's next frame")
+				      : store_next_frame(event));
 		if (task_is_unwinding())
 			return -ECANCELED;
 	}
@@ -69,8 +65,11 @@ static msec_t patience_for(const struct store *store)
 	return store_is_stuck(store) ? 0 : STORE_STUCK_AFTER;
 }
 
-static int store_frame(struct motion_event *event, struct kept_frame *frame)
+static int store_next_frame(struct motion_event *event)
 {
+	CLEANUP(kept_frame_freep)
+	struct kept_frame *frame =
+		CONTAINER_OF(list_shift(&event->frames), struct kept_frame, link);
 	struct store *store = event->pipeline->store;
 	struct new_picture *picture = frame->picture;
 	CLEANUP(task_unrefp) struct task *write = NULL;
@@ -178,6 +177,7 @@ static int queue_frame(struct recorder *recorder, struct exposure *exposure,
 	return 0;
 }
 
+/* Queues the frame for the event, or counts it as left out. */
 static void keep(struct recorder *recorder, struct exposure *exposure, struct event_facts facts)
 {
 	struct motion *motion = recorder->motion;
