@@ -110,6 +110,7 @@ libcamd_a_SOURCES = \
 	src/status/events.c src/status/events.h \
 	src/status/figures.h \
 	src/status/films.h \
+	src/status/handles.h \
 	src/status/health.c src/status/health.h \
 	src/status/heartbeat.c src/status/heartbeat.h \
 	src/status/hooks.c src/status/hooks.h \
@@ -139,7 +140,7 @@ libcamd_a_SOURCES = \
 	src/daemon/daemon.c src/daemon/daemon.h \
 	src/daemon/jobs.c \
 	src/daemon/notify.c src/daemon/notify.h \
-	src/daemon/parts.c \
+	src/daemon/parts.c src/daemon/parts.h \
 	src/daemon/reload.c \
 	src/daemon/reread.c src/daemon/reread.h \
 	src/daemon/rescue.c src/daemon/rescue.h \

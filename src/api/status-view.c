@@ -234,7 +234,7 @@ json_t *view_status(const struct health *health)
 		"motion", view_motion(&status), "power", view_power(&status), "store",
 		view_store(&status), "uplinks", view_uplinks(&status), "budget",
 		view_budget(&status.traffic), "films", view_films(&status), "film_request",
-		view_film_request(health->film_request), "hooks", view_hooks(status.hooks),
+		view_film_request(status.film_request), "hooks", view_hooks(status.hooks),
 		"heartbeat", view_heartbeat(status.heartbeat), "series",
-		view_series(store_series(health->store)));
+		view_series(status.series));
 }

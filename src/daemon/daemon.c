@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "buildinfo.h"
 #include "control/control.h"
+#include "daemon/parts.h"
 #include "daemon/summary.h"
 
 /* Cancelled tasks end at once. This is only so that a bug cannot keep camd from exiting. */

@@ -1,5 +1,5 @@
 /* The table of jobs. */
-#include "daemon/daemon.h"
+#include "daemon/parts.h"
 #include "jobs/led.h"
 #include "jobs/snapshot.h"
 

@@ -100,6 +100,14 @@ static void report(bool is_mistake, const char *message, void *arg)
 	log_line(is_mistake ? LEVEL_ERROR : LEVEL_WARNING, "%s", message);
 }
 
+static enum exit_status run_daemon(struct config *config, const struct config_sources *sources)
+{
+	/* A board that no longer sleeps must not be put to sleep when camd fails. */
+	if (!config->power.sleeps && notes_have_place())
+		notes_remove();
+	return daemon_run(config, sources);
+}
+
 static enum exit_status replay(const struct config *config, const char *path)
 {
 	struct error error = { 0 };
@@ -118,10 +126,8 @@ static enum exit_status run_configured(const struct config_sources *sources, enu
 	int r = config_load(sources, &config);
 	if (r == -EINVAL)
 		return EXIT_BAD_CONFIG;
-	if (r >= 0 && mode == MODE_RUN && !config->power.sleeps && notes_have_place())
-		notes_remove();
 	if (r >= 0 && mode == MODE_RUN)
-		return daemon_run(config, sources);
+		return run_daemon(config, sources);
 	if (r >= 0 && mode == MODE_REPLAY)
 		return replay(config, operand);
 	if (r >= 0 && mode == MODE_PRINT_CONFIG)

@@ -1,7 +1,8 @@
 /* The wiring: which part gets which handles and which settings. */
+#include "daemon/parts.h"
+
 #include "base/log.h"
 #include "config/compare.h"
-#include "daemon/daemon.h"
 
 /* For a camera to start, or a light to be switched. */
 #define SWITCH_MARGIN (2 * SECOND)
@@ -34,49 +35,71 @@ static void open_group(struct task_group *group)
 	task_group_open(group);
 }
 
-int parts_make(struct daemon *daemon, struct config *config)
+/* These cannot fail, and come first so that parts_free() can follow any failure. */
+static void init_state(struct daemon *daemon)
 {
-	struct pending_settings pending;
-
 	open_group(&daemon->running);
 	open_group(&daemon->promised);
 	daemon->stop = (struct stop){ on_stop_request, .arg = &daemon->events };
-	daemon->events = (struct events){ .watchers = LIST_EMPTY_AT(daemon->events.watchers) };
-	daemon->hooks =
-		(struct hooks){ &daemon->events, &daemon->health, .promised = &daemon->promised };
 	daemon->commits = (struct commits){ &daemon->pipeline, LIST_EMPTY_AT(daemon->commits.all) };
+	daemon->events = (struct events){ LIST_EMPTY_AT(daemon->events.subscriptions) };
 	daemon->figures = (struct picture_figures){ .overdue_since = FOREVER };
 	daemon->heartbeat = (struct heartbeat_figures){ .due = FOREVER };
 	daemon->profile_switch = (struct profile_switch){ switch_profile, .arg = daemon };
 	daemon->reloader =
 		(struct reloader){ reload_apply, daemon, &daemon->promised, .stop = &daemon->stop };
+}
 
+static int make_resources(struct daemon *daemon, const struct config *config)
+{
 	TRY(store_new(&config->store, &daemon->store));
 	TRY(capture_new(&store_ledger(daemon->store)->clock, &daemon->capture));
 	TRY(budget_new(&daemon->budget));
 	TRY(uplinks_new(daemon->store, daemon->budget, on_delivered, &daemon->events,
 			&daemon->uplinks));
-	TRY(supervisor_new(&daemon->running, &daemon->stop, &daemon->supervisor));
+	return supervisor_new(&daemon->running, &daemon->stop, &daemon->supervisor);
+}
 
+/* What the jobs keep across their restarts. */
+static void wire_jobs(struct daemon *daemon)
+{
 	daemon->pipeline = (struct pipeline){
-		daemon->capture,  daemon->store,     daemon->uplinks,
-		&daemon->events,  &daemon->figures,  &daemon->stop,
-		&daemon->running, &daemon->promised, .camera_name = NULL,
+		.capture = daemon->capture,
+		.store = daemon->store,
+		.uplinks = daemon->uplinks,
+		.events = &daemon->events,
+		.figures = &daemon->figures,
+		.stop = &daemon->stop,
+		.running = &daemon->running,
+		.promised = &daemon->promised,
+		.unnumbered = LIST_EMPTY_AT(daemon->pipeline.unnumbered),
 	};
-	list_init(&daemon->pipeline.unnumbered);
-	daemon->film_maker = (struct film_maker){ &daemon->pipeline,
-						  .jobs = LIST_EMPTY_AT(daemon->film_maker.jobs) };
+	daemon->film_maker = (struct film_maker){
+		.pipeline = &daemon->pipeline,
+		.jobs = LIST_EMPTY_AT(daemon->film_maker.jobs),
+	};
 	daemon->power =
 		(struct power){ &daemon->pipeline,  &daemon->film_maker, daemon->supervisor,
 				&daemon->heartbeat, &daemon->stop,	 .planned = FOREVER };
+	daemon->hooks = (struct hooks){
+		.events = &daemon->events,
+		.health = &daemon->health,
+		.supervisor = daemon->supervisor,
+		.stop = &daemon->stop,
+		.promised = &daemon->promised,
+	};
+}
+
+static void wire_health(struct daemon *daemon)
+{
 	daemon->health = (struct health){
-		daemon->capture,
-		daemon->store,
-		daemon->uplinks,
-		daemon->supervisor,
-		&daemon->stop,
-		&daemon->figures,
-		&daemon->profile_switch.choice,
+		.capture = daemon->capture,
+		.store = daemon->store,
+		.uplinks = daemon->uplinks,
+		.supervisor = daemon->supervisor,
+		.stop = &daemon->stop,
+		.figures = &daemon->figures,
+		.profile = &daemon->profile_switch.choice,
 		.hooks = &daemon->hooks.list,
 		.motion = &daemon->motion.figures,
 		.film_jobs = &daemon->film_maker.jobs,
@@ -86,22 +109,36 @@ int parts_make(struct daemon *daemon, struct config *config)
 		.heartbeat = &daemon->heartbeat,
 		.started_at = task_now_ms(),
 	};
+}
+
+static void wire_api(struct daemon *daemon)
+{
 	daemon->api = (struct api){
-		daemon->store,
-		daemon->uplinks,
-		daemon->supervisor,
-		&daemon->pipeline,
-		&daemon->commits,
-		&daemon->reloader,
-		&daemon->events,
-		&daemon->health,
-		&daemon->stop,
-		&daemon->profile_switch,
+		.store = daemon->store,
+		.uplinks = daemon->uplinks,
+		.supervisor = daemon->supervisor,
+		.pipeline = &daemon->pipeline,
+		.commits = &daemon->commits,
+		.reloader = &daemon->reloader,
+		.events = &daemon->events,
+		.health = &daemon->health,
+		.stop = &daemon->stop,
+		.profile_switch = &daemon->profile_switch,
 		.film_maker = &daemon->film_maker,
 		.motion = &daemon->motion,
 		.power = &daemon->power,
 	};
+}
 
+int parts_make(struct daemon *daemon, struct config *config)
+{
+	struct pending_settings pending;
+
+	init_state(daemon);
+	TRY(make_resources(daemon, config));
+	wire_jobs(daemon);
+	wire_health(daemon);
+	wire_api(daemon);
 	TRY(parts_prepare(daemon, config, &pending));
 	parts_configure(daemon, &pending, NULL);
 	return 0;
@@ -172,6 +209,51 @@ static void configure_power(struct power *power, const struct config *config)
 		agenda->under[i] = add_duties(agenda, config->variants[i]);
 }
 
+static void configure_health(struct health *health, struct config *config,
+			     const struct config *active)
+{
+	health->name = config->name;
+	health->file_name = config->file_name;
+	health->schedule = &active->schedule;
+	health->profiles = &config->profiles;
+	health->held_back = &config->held_back;
+	health->store_settings = &config->store;
+	health->traffic_plan = config_plan_traffic(config, clock_wall());
+}
+
+/* Takes over `camera`, which is NULL if the present one stays. */
+static void configure_capture(struct daemon *daemon, struct camera *camera)
+{
+	struct config *config = daemon->config;
+	const struct config *active = daemon->active;
+	uint64_t view_number = capture_view_number(daemon->capture);
+
+	capture_configure(daemon->capture,
+			  (struct capture_settings){ config->name, &active->edits, &active->light,
+						     active->schedule.interval, &config->refcount,
+						     active->checks_lens,
+						     active->schedule.calendar.location });
+	/* A picture that is only in memory may lack a new mask. */
+	if (capture_view_number(daemon->capture) != view_number)
+		uplinks_drop_unstored(daemon->uplinks);
+	if (camera)
+		capture_set_camera(daemon->capture, camera, &config->refcount);
+}
+
+static void configure_hooks(struct hooks *hooks, struct config *config,
+			    const struct changes *changes)
+{
+	struct hooks_settings settings = {
+		.items = config->hooks,
+		.count = config->hook_count,
+		.facts = { config->file_name, config->store.directory, config->socket },
+		.grace = config->grace,
+		.config = &config->refcount,
+	};
+
+	hooks_configure(hooks, settings, changes);
+}
+
 /* Returns whether that is news: another profile, or the first choice among any. */
 static bool take_choice(struct profile_switch *switcher, const struct pending_settings *pending)
 {
@@ -194,7 +276,6 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 	struct config *config = pending->config;
 	const struct config *active = config_under(config, pending->choice.current);
 	bool has_new_profile = take_choice(&daemon->profile_switch, pending);
-	uint64_t view_number = capture_view_number(daemon->capture);
 
 	refcount_ref(&config->refcount);
 	config_unref(daemon->config);
@@ -202,33 +283,15 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 	daemon->active = active;
 
 	daemon->pipeline.camera_name = config->file_name;
-	daemon->health.name = config->name;
-	daemon->health.file_name = config->file_name;
-	daemon->health.schedule = &active->schedule;
-	daemon->health.profiles = &config->profiles;
-	daemon->health.held_back = &config->held_back;
-	daemon->health.store_settings = &config->store;
-	daemon->health.traffic_plan = config_plan_traffic(config, clock_wall());
 	daemon->api.films = (struct film_catalog){ config->films, config->film_count,
 						   config->schedule.calendar.location };
 	daemon->api.motion_settings = &active->motion;
-	capture_configure(daemon->capture,
-			  (struct capture_settings){ config->name, &active->edits, &active->light,
-						     active->schedule.interval, &config->refcount,
-						     active->checks_lens,
-						     active->schedule.calendar.location });
-	if (capture_view_number(daemon->capture) != view_number)
-		uplinks_drop_unstored(daemon->uplinks);
-	if (pending->camera)
-		capture_set_camera(daemon->capture, pending->camera, &config->refcount);
+	configure_health(&daemon->health, config, active);
+	configure_capture(daemon, pending->camera);
 	budget_configure(daemon->budget, &config->budget);
 	uplinks_configure(daemon->uplinks, config->uplinks, config->uplink_count, changes,
 			  &config->refcount);
-	struct camd_facts facts = { config->file_name, config->store.directory, config->socket };
-	hooks_configure(&daemon->hooks,
-			(struct hooks_settings){ config->hooks, config->hook_count, facts,
-						 config->grace, &config->refcount },
-			changes);
+	configure_hooks(&daemon->hooks, config, changes);
 	configure_power(&daemon->power, config);
 	jobs_configure(daemon);
 	if (has_new_profile) {

@@ -1,7 +1,7 @@
 /* What a reload does. All that can fail comes first, and then the change is one step. */
 #include "base/log.h"
 #include "base/units.h"
-#include "daemon/daemon.h"
+#include "daemon/parts.h"
 
 #define READ_LIMIT (20 * SECOND)
 

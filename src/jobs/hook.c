@@ -17,7 +17,7 @@ static int run_queue(void *arg)
 {
 	struct hook *hook = arg;
 
-	while (!hook->hooks->health->stop->skips_grace) {
+	while (!hook->hooks->stop->skips_grace) {
 		CLEANUP(freep) struct hook_facts *facts = hook_dequeue(hook);
 
 		if (!facts)

@@ -18,11 +18,13 @@ struct hook_settings {
 struct hook;
 
 /* All hooks. Each listens from hooks_configure() on, and outlasts its job's restarts, so that
- * neither the start nor a reload loses an event. Fill in the first three fields, and zero the
+ * neither the start nor a reload loses an event. Fill in the first five fields, and zero the
  * rest. */
 struct hooks {
 	struct events *events;
 	const struct health *health;
+	const struct supervisor *supervisor;
+	const struct stop *stop;
 	struct task_group *promised;
 
 	struct hook_list list;

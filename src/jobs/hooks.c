@@ -64,14 +64,14 @@ static void end_overflow(struct hook *hook)
 static void hear(const struct event *event, const struct picture *picture, void *arg)
 {
 	struct hook *hook = arg;
-	const struct health *health = hook->hooks->health;
+	const struct hooks *hooks = hook->hooks;
 
 	if (!hook->settings) /* it is only prepared */
 		return;
 	/* A shutdown cancels every job, but only after it has posted `stopping`. */
-	if (!is_stopping(health->stop))
+	if (!is_stopping(hooks->stop))
 		hook->is_cancelled =
-			job_is_cancelled(supervisor_find(health->supervisor, hook->figures.task));
+			job_is_cancelled(supervisor_find(hooks->supervisor, hook->figures.task));
 	if (hook->is_cancelled)
 		return;
 	if (event->kind == EVENT_STOPPING)
@@ -202,7 +202,7 @@ static void configure(struct hook *hook, const struct hook_settings *settings,
 	hook->config = config;
 	hook->settings = settings;
 	if (is_new) {
-		hook->is_cancelled = is_stopping(hook->hooks->health->stop);
+		hook->is_cancelled = is_stopping(hook->hooks->stop);
 		enqueue_own(hook, EVENT_WATCHING, 0);
 	} else if (changes && changes_include(changes, hook->figures.task)) {
 		/* The failure was that of the old settings. */

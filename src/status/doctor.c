@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "film/encoder.h"
+#include "status/handles.h"
 
 /* For all but the camera, the light and ffmpeg, which have timeouts of their own. */
 #define TRY_LIMIT (30 * SECOND)

@@ -2,6 +2,7 @@
  * watcher compares them with what it last told. */
 #include "status/events.h"
 
+#include "status/handles.h"
 #include "status/hooks.h"
 
 #define BACKLOG_MAX 64
@@ -74,21 +75,21 @@ static void post(struct events *events, struct event event, const struct picture
 {
 	if (picture)
 		event.event_id = picture->motion.event;
-	LIST_FOR_EACH (struct subscription, each, &events->watchers, link)
+	LIST_FOR_EACH (struct subscription, each, &events->subscriptions, link)
 		each->subscriber.hear(&event, picture, each->subscriber.arg);
 }
 
 void events_post(struct events *events, enum event_kind kind, int64_t id, const char *subject,
 		 const char *text)
 {
-	if (!list_is_empty(&events->watchers))
+	if (!list_is_empty(&events->subscriptions))
 		post(events, event_make(kind, id, subject, text), NULL);
 }
 
 void events_post_picture(struct events *events, enum event_kind kind, const struct picture *picture,
 			 const char *subject)
 {
-	if (!list_is_empty(&events->watchers))
+	if (!list_is_empty(&events->subscriptions))
 		post(events, event_make(kind, picture->id, subject, picture->path), picture);
 }
 
@@ -108,7 +109,7 @@ int events_subscribe(struct events *events, struct subscriber subscriber, struct
 	if (!subscription)
 		return -ENOMEM;
 	subscription->subscriber = subscriber;
-	list_append(&events->watchers, &subscription->link);
+	list_append(&events->subscriptions, &subscription->link);
 	return 0;
 }
 

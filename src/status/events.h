@@ -40,7 +40,7 @@ const char *event_name(enum event_kind kind);
 struct event event_make(enum event_kind kind, int64_t id, const char *subject, const char *text);
 
 struct events {
-	struct list watchers; /* of struct subscription */
+	struct list subscriptions;
 };
 
 /* Tells the watchers, and does not wait. `subject` and `text` may be NULL. */

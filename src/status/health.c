@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "status/handles.h"
 #include "status/hooks.h"
 #include "store/films.h"
 #include "store/series.h"
@@ -210,7 +211,7 @@ void health_read_status(const struct health *health, struct status *ret)
 		.missed = figures->missed,
 		.dark = figures->dark,
 		.imported = figures->imported,
-		.has_series = store_series(health->store),
+		.series = store_series(health->store),
 		.motion = motion ? health->motion : NULL,
 		.motion_state = motion ? job_state(motion) : TASK_DONE,
 		.sleeps = supervisor_find(health->supervisor, "power") != NULL,
@@ -222,6 +223,7 @@ void health_read_status(const struct health *health, struct status *ret)
 		.newest = store_newest(health->store),
 		.unstored = uplinks_unstored(health->uplinks),
 		.days_of_room = days_of_room(store_ledger(health->store), health->schedule),
+		.film_request = health->film_request,
 		.hooks = health->hooks,
 		.heartbeat =
 			supervisor_find(health->supervisor, "heartbeat") ? health->heartbeat : NULL,

@@ -20,34 +20,8 @@ struct held_back {
 	struct error mistakes[HELD_BACK_MAX];
 };
 
-/* The parts that status reports on. Only the files of status/ look inside. */
-struct health {
-	struct capture *capture;
-	struct store *store;
-	struct uplinks *uplinks;
-	struct supervisor *supervisor;
-	struct stop *stop;
-	struct picture_figures *figures;
-	const struct profile_choice *profile;
-	struct hook_list *hooks;
-	const struct motion_figures *motion;
-	const struct list *film_jobs; /* of struct film_figures */
-	struct budget *budget;
-	const struct film_request_figures *film_request;
-	const struct power_figures *power;
-	struct heartbeat_figures *heartbeat;
-	msec_t started_at;
-	struct problem refused_reload;
-
-	/* Of the present configuration. */
-	const char *name;
-	const char *file_name; /* the name as pictures have it */
-	const struct schedule_settings *schedule;
-	const struct profiles *profiles;
-	const struct held_back *held_back;
-	const struct store_settings *store_settings;
-	struct traffic_plan traffic_plan;
-};
+/* The parts that status reports on; see handles.h. */
+struct health;
 
 struct status {
 	const char *name;
@@ -67,7 +41,7 @@ struct status {
 	uint64_t missed;
 	uint64_t dark;
 	uint64_t imported;
-	bool has_series;		     /* one is open */
+	const struct series *series;	     /* that is open, or NULL */
 	const struct motion_figures *motion; /* NULL if camd never watches */
 	enum task_state motion_state;
 	bool sleeps; /* between pictures */
@@ -85,6 +59,7 @@ struct status {
 	struct traffic traffic;
 	size_t film_count;
 	struct film_status films[FILMS_MAX];
+	const struct film_request_figures *film_request;
 	const struct hook_list *hooks;
 	const struct heartbeat_figures *heartbeat; /* NULL if there is none */
 };

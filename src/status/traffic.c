@@ -1,7 +1,7 @@
 #include "status/traffic.h"
 
 #include "base/units.h"
-#include "status/health.h"
+#include "status/handles.h"
 #include "store/films.h"
 
 /* Packets' headers and acknowledgements add a share; requests and a handshake now and then, a sum.

@@ -114,7 +114,7 @@ static void put_pictures(struct output *output, const struct status *status)
 	       "Scheduled pictures that skip_dark has left out.");
 	metric(output, "camd_pictures_imported_total", (double)status->imported,
 	       "Old pictures that camctl import has stored.");
-	metric(output, "camd_series_open", status->has_series, "1 while a series is open.");
+	metric(output, "camd_series_open", status->series != NULL, "1 while a series is open.");
 	family(output, "camd_pictures_dropped_total",
 	       "Pictures overwritten in a full store, or expired for an uplink.");
 	sample(output, LABELS({ "reason", "overwritten" }, { "uplink", "" }),

@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/tasks.h"
 #include "control/client.h"
-#include "daemon/daemon.h"
+#include "daemon/parts.h"
 #include "protocol/lines.h"
 #include "target.h"
 

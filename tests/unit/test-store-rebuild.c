@@ -1,7 +1,7 @@
 /* The checkpoint, and the rebuild of an index from it and the files. */
 #include <fcntl.h>
 
-#include "daemon/daemon.h"
+#include "daemon/parts.h"
 #include "store/files/checkpoint.h"
 #include "support/rig.h"
 

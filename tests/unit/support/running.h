@@ -1,7 +1,7 @@
 /* The real daemon, with the test pattern and a store in the scratch folder. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "daemon/parts.h"
 #include "in-task.h"
 #include "load.h"
 
