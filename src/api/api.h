@@ -9,6 +9,7 @@
 #include "jobs/profile.h"
 
 struct api {
+	struct capture *capture;
 	struct store *store;
 	struct uplinks *uplinks;
 	struct supervisor *supervisor;

@@ -81,7 +81,7 @@ static json_t *view_framing(struct framing framing)
 int call_scene(struct api_call *call)
 {
 	static const char *const flips[] = { "none", "horizontal", "vertical" };
-	const struct capture *capture = call->api->pipeline->capture;
+	const struct capture *capture = call->api->capture;
 	const struct edit_settings *edits = capture_settings(capture)->edits;
 	const struct motion_settings *motion = call->api->motion_settings;
 	struct framing framing = capture_framing(capture);

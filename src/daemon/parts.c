@@ -75,12 +75,24 @@ static void wire_jobs(struct daemon *daemon)
 		.unnumbered = LIST_EMPTY_AT(daemon->pipeline.unnumbered),
 	};
 	daemon->film_maker = (struct film_maker){
-		.pipeline = &daemon->pipeline,
+		.store = daemon->store,
+		.events = &daemon->events,
+		.changed = &daemon->figures.changed,
+		.stop = &daemon->stop,
+		.running = &daemon->running,
 		.jobs = LIST_EMPTY_AT(daemon->film_maker.jobs),
 	};
-	daemon->power =
-		(struct power){ &daemon->pipeline,  &daemon->film_maker, daemon->supervisor,
-				&daemon->heartbeat, &daemon->stop,	 .planned = FOREVER };
+	daemon->power = (struct power){
+		.store = daemon->store,
+		.uplinks = daemon->uplinks,
+		.pipeline = &daemon->pipeline,
+		.film_maker = &daemon->film_maker,
+		.supervisor = daemon->supervisor,
+		.heartbeat = &daemon->heartbeat,
+		.stop = &daemon->stop,
+		.changed = &daemon->figures.changed,
+		.planned = FOREVER,
+	};
 	daemon->hooks = (struct hooks){
 		.events = &daemon->events,
 		.health = &daemon->health,
@@ -114,6 +126,7 @@ static void wire_health(struct daemon *daemon)
 static void wire_api(struct daemon *daemon)
 {
 	daemon->api = (struct api){
+		.capture = daemon->capture,
 		.store = daemon->store,
 		.uplinks = daemon->uplinks,
 		.supervisor = daemon->supervisor,
@@ -283,6 +296,7 @@ void parts_configure(struct daemon *daemon, const struct pending_settings *pendi
 	daemon->active = active;
 
 	daemon->pipeline.camera_name = config->file_name;
+	daemon->film_maker.camera_name = config->file_name;
 	daemon->api.films = (struct film_catalog){ config->films, config->film_count,
 						   config->schedule.calendar.location };
 	daemon->api.motion_settings = &active->motion;

@@ -33,7 +33,6 @@ static void narrow_span(struct film *film, const struct selection *selection)
  * gives up the turn, and the store still says that the film is due. */
 int film_make(struct film_maker *maker, struct film_order *order, struct error *error)
 {
-	struct pipeline *pipeline = maker->pipeline;
 	const struct film_span span = order->film.span;
 	struct film *film = &order->film;
 	CLEANUP(task_lock_releasep) struct task_lock *turn = NULL;
@@ -44,9 +43,8 @@ int film_make(struct film_maker *maker, struct film_order *order, struct error *
 	TRY(task_lock_acquire(&maker->turn, "another film", &turn));
 	if (!maker->worker)
 		TRY(task_worker_new("camd-film", &maker->worker));
-	TRY(selection_make(pipeline->store, &span, &order->style, maker->worker, &selection,
-			   error));
-	TRY(store_begin_film(pipeline->store, &draft, error));
+	TRY(selection_make(maker->store, &span, &order->style, maker->worker, &selection, error));
+	TRY(store_begin_film(maker->store, &draft, error));
 
 	order->progress->total = selection_count(selection);
 	order->progress->began = task_now_ms();
@@ -56,7 +54,7 @@ int film_make(struct film_maker *maker, struct film_order *order, struct error *
 
 	narrow_span(film, selection);
 	film->frames = order->result.frames;
-	text_copy(film->camera, sizeof(film->camera), pipeline->camera_name);
+	text_copy(film->camera, sizeof(film->camera), maker->camera_name);
 	return store_put_film(draft, film, error);
 }
 
@@ -95,7 +93,7 @@ static void end_request(void *arg)
 
 static int check_is_free(const struct film_maker *maker, struct error *error)
 {
-	TRY(refuse_if_stopping(maker->pipeline->stop, error));
+	TRY(refuse_if_stopping(maker->stop, error));
 	if (!maker->order)
 		return 0;
 	return FAIL(error, -EBUSY,
@@ -112,7 +110,7 @@ static int spawn_request(struct film_maker *maker, struct film_order *order, str
 	maker->error = error;
 	order->progress = &maker->request.progress;
 	text_copy(order->film.name, sizeof(order->film.name), FILM_ON_REQUEST);
-	return task_group_spawn(maker->pipeline->running,
+	return task_group_spawn(maker->running,
 				&(struct task_spec){ "film:" FILM_ON_REQUEST, run_request, maker,
 						     .release = end_request },
 				ret);

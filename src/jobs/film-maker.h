@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/film-selection.h"
-#include "jobs/pipeline.h"
+#include "status/events.h"
 #include "status/films.h"
 
 struct film_order {
@@ -12,10 +12,15 @@ struct film_order {
 	struct film_result result;
 };
 
-/* Fill in the handle, and `jobs` as an empty list. Zero the rest. */
+/* Fill in the handles, and `jobs` as an empty list. Zero the rest. */
 struct film_maker {
-	struct pipeline *pipeline;
-	struct list jobs; /* of struct film_figures */
+	struct store *store;
+	struct events *events;
+	struct task_event *changed; /* is pulsed when the figures of a film change */
+	const struct stop *stop;
+	struct task_group *running; /* for films on request */
+	const char *camera_name;    /* as it is spelt in the names of files */
+	struct list jobs;	    /* of struct film_figures */
 
 	struct task_lock turn; /* one encoder at a time is all that a small board has memory for */
 	struct task_worker *worker;

@@ -92,7 +92,7 @@ static void filmer_clear(struct filmer *filmer)
 {
 	list_remove(&filmer->figures.link);
 	closep(&filmer->clock_watch);
-	task_event_pulse(&filmer->maker->pipeline->figures->changed);
+	task_event_pulse(filmer->maker->changed);
 }
 
 static int run_film(struct job *job, void *arg, struct error *error)
@@ -104,7 +104,7 @@ static int run_film(struct job *job, void *arg, struct error *error)
 		handles->settings,
 		handles->maker,
 		handles->capture,
-		handles->maker->pipeline->store,
+		handles->maker->store,
 		clock_watch_open(),
 		.figures.name = name,
 		.backoff = { FIRST_PAUSE, .cap = LONGEST_PAUSE },
@@ -124,7 +124,7 @@ static int run_film(struct job *job, void *arg, struct error *error)
 static void announce(struct filmer *filmer, msec_t next_due)
 {
 	filmer->figures.next_due = next_due;
-	task_event_pulse(&filmer->maker->pipeline->figures->changed);
+	task_event_pulse(filmer->maker->changed);
 }
 
 /* For when the film has been made, or is not due any more because its pictures are gone. */
@@ -255,7 +255,7 @@ static void announce_film(struct filmer *filmer, const struct film_order *order)
 			    " picture%s could not be read, and %s has none of them.",
 			    film->name, order->result.damaged, plural(order->result.damaged),
 			    film->path);
-	events_post_picture(filmer->maker->pipeline->events, EVENT_FILM, &facts, film->name);
+	events_post_picture(filmer->maker->events, EVENT_FILM, &facts, film->name);
 }
 
 static int await_store(struct store *store)

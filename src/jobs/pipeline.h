@@ -4,7 +4,8 @@
 #include "status/events.h"
 #include "store/series.h"
 
-/* Fill in the handles, and `unnumbered` as an empty list. The rest is for the files of jobs/. */
+/* Only the jobs that make pictures look inside; any other gets handles of its own. Fill in the
+ * handles, and `unnumbered` as an empty list. */
 struct pipeline {
 	struct capture *capture;
 	struct store *store;
@@ -24,6 +25,12 @@ struct pipeline {
 	struct task_event memory_freed;
 	struct task_lock import_lock;
 };
+
+/* Whether a picture that was asked for, or promised, has yet to be stored. */
+static inline bool pipeline_has_work(const struct pipeline *pipeline)
+{
+	return pipeline->snaps > 0 || pipeline->promises > 0;
+}
 
 /* Several tasks may share one. */
 struct new_picture {

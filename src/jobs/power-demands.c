@@ -21,8 +21,6 @@ static bool makes_film(const struct power *power)
 
 static const char *find_hold(const struct power *power)
 {
-	const struct pipeline *pipeline = power->pipeline;
-
 	if (power->board.hold[0])
 		return power->board.hold;
 	if (clock_since_boot() < power->page_until)
@@ -31,19 +29,19 @@ static const char *find_hold(const struct power *power)
 		return "want of an alarm";
 
 	/* Behind a disk that is stuck these would never end, and a power cycle may free it. */
-	if (store_is_stuck(pipeline->store))
+	if (store_is_stuck(power->store))
 		return NULL;
 	FOR_EACH_TASK (task)
 		if (is_commit_name(task_inspect(task).name))
 			return "a commit";
-	if (pipeline->snaps > 0 || pipeline->promises > 0)
+	if (pipeline_has_work(power->pipeline))
 		return "a picture";
 	return makes_film(power) ? "a film" : NULL;
 }
 
 static const char *find_work(const struct power *power)
 {
-	if (store_ledger(power->pipeline->store)->rebuild.is_under_way)
+	if (store_ledger(power->store)->rebuild.is_under_way)
 		return "the store's index";
 	/* Such as a hook's command. */
 	FOR_EACH_TASK (task)
@@ -107,10 +105,10 @@ struct demands power_demands(const struct power *power)
 		power->board.is_upgrading,
 		.awaits_network = power_owes_heartbeat(power) ||
 				  is_connecting(supervisor_find(power->supervisor, "mqtt")),
-		.makes_film = makes_film(power) && !store_is_stuck(power->pipeline->store),
+		.makes_film = makes_film(power) && !store_is_stuck(power->store),
 	};
 
-	FOR_EACH_UPLINK (uplink, power->pipeline->uplinks)
+	FOR_EACH_UPLINK (uplink, power->uplinks)
 		add_uplink(power, uplink, &demands);
 	return demands;
 }

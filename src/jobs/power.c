@@ -124,8 +124,7 @@ static int run_power(struct job *job, void *handles, struct error *error)
 static struct instant read_clocks(const struct power *power)
 {
 	return (struct instant){ clock_wall(), clock_since_boot(), clock_is_synchronized(),
-				 store_clock_is_wrong(power->pipeline->store),
-				 power->board.backs_clock };
+				 store_clock_is_wrong(power->store), power->board.backs_clock };
 }
 
 /* The notes */
@@ -152,7 +151,7 @@ static void note_refusal(struct power *power, int code, struct error *cause)
 	error_about(cause, code, "The board cannot sleep");
 	problem_raise(&power->figures.refusal, cause);
 	waking_note_refusal(&power->waking, clock_since_boot());
-	task_event_pulse(&power->pipeline->figures->changed);
+	task_event_pulse(power->changed);
 }
 
 /* A film that has failed is not begun again at each waking. */
@@ -181,8 +180,7 @@ int power_recall(struct power *power)
 	power->waking.held_until = held_until ?: power->waking.held_until;
 	waking_start(&power->waking, clock_since_boot());
 	waking_follow_store(&power->waking, &power->agenda,
-			    store_ledger(power->pipeline->store)->newest.taken.unix_ms,
-			    clock_wall());
+			    store_ledger(power->store)->newest.taken.unix_ms, clock_wall());
 	rest_films(power);
 	power->film_maker->earlier_failures = power->waking.chores[CHORE_FILM].misses;
 	if (found.was_refused)
@@ -238,7 +236,7 @@ static int forget_notes(struct power *power)
 	char unused = 0;
 
 	power->figures = (struct power_figures){ 0 };
-	task_event_pulse(&power->pipeline->figures->changed);
+	task_event_pulse(power->changed);
 	if (!is_stopping(power->stop))
 		ignore_result(WAIT_FOR_MS(DISK_LIMIT, TASK_CALL(NULL, &unused, .what = "the disk",
 								.run = remove_notes)));
@@ -297,7 +295,7 @@ static void hurry_network(struct power *power)
 
 	if (clock_since_boot() >= power->waking.began_at + power->settings->awake_limit)
 		return;
-	FOR_EACH_UPLINK (uplink, power->pipeline->uplinks)
+	FOR_EACH_UPLINK (uplink, power->uplinks)
 		if (uplink_status(uplink).counts.delivered == 0)
 			uplink_shorten_pause(uplink, NETWORK_PAUSE);
 	if (power_owes_heartbeat(power) && problem_is_present(&heartbeat->failure) &&
@@ -329,7 +327,7 @@ static struct verdict decide(struct power *power)
 	if (is_news && verdict.awake_for)
 		log_debug("Awake for %s.", verdict.awake_for);
 	if (is_news)
-		task_event_pulse(&power->pipeline->figures->changed);
+		task_event_pulse(power->changed);
 	return verdict;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/film-maker.h"
+#include "jobs/pipeline.h"
 #include "power/board.h"
 #include "power/notes.h"
 #include "schedule/plan.h"
@@ -14,14 +15,17 @@ struct power_settings {
 
 #define STAY_AWAKE_MAX (7 * DAY)
 
-/* What outlasts the job's restarts. Fill in the first five fields and `planned`, and zero the rest.
+/* What outlasts the job's restarts. Fill in the handles and `planned`, and zero the rest.
  */
 struct power {
-	struct pipeline *pipeline;
+	struct store *store;
+	struct uplinks *uplinks;
+	const struct pipeline *pipeline;
 	struct film_maker *film_maker;
 	struct supervisor *supervisor;
 	struct heartbeat_figures *heartbeat;
 	struct stop *stop;
+	struct task_event *changed; /* is pulsed when `figures` change */
 
 	/* Of the present configuration. */
 	const struct power_settings *settings;

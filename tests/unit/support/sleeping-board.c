@@ -121,7 +121,7 @@ int wrap_film_make(struct film_maker *maker, struct film_order *order, struct er
 	board.film_tries++;
 	TRY(task_sleep_ms(r < 0 ? MINUTE : 10 * MINUTE, "ffmpeg"));
 	TRY(FAIL(cause, r, "ffmpeg has ended."));
-	TRY(store_begin_film(maker->pipeline->store, &draft, cause));
+	TRY(store_begin_film(maker->store, &draft, cause));
 	TRY(truncate(draft_path(draft), 1000));
 	order->film.frames = 1;
 	board.films++;
