@@ -93,12 +93,6 @@ libcamd_a_SOURCES = \
 	src/schedule/schedule.c src/schedule/schedule.h \
 	src/schedule/sun.c src/schedule/sun.h \
 	src/schedule/waking.c src/schedule/waking.h \
-	src/gpio/button.c src/gpio/button.h \
-	src/gpio/chip.h \
-	src/gpio/debounce.h \
-	src/gpio/gesture.c src/gpio/gesture.h \
-	src/gpio/line.c src/gpio/line.h \
-	src/gpio/lookup.c src/gpio/lookup.h \
 	src/store/item.h \
 	src/supervise/internal.h \
 	src/supervise/job.c src/supervise/job.h \
@@ -147,7 +141,10 @@ libcamd_a_SOURCES = \
 	src/daemon/signals.c src/daemon/signals.h \
 	src/daemon/summary.c src/daemon/summary.h
 
+include src/image/sources.am
 include src/camera/sources.am
+include src/capture/sources.am
+include src/gpio/sources.am
 include src/look/sources.am
 include src/film/sources.am
 include src/net/sources.am
@@ -160,24 +157,6 @@ include src/control/sources.am
 include src/web/sources.am
 include src/mqtt/sources.am
 include src/config/sources.am
-
-if GPIOD_2
-libcamd_a_SOURCES += src/gpio/chip-v2.c
-else
-libcamd_a_SOURCES += src/gpio/chip-v1.c
-endif
-
-if CAPTIONS
-libcamd_a_SOURCES += src/image/lettering-raqm.c
-else
-libcamd_a_SOURCES += src/image/lettering-none.c
-endif
-
-if HAVE_PNG
-libcamd_a_SOURCES += src/image/logo-png.c
-else
-libcamd_a_SOURCES += src/image/logo-none.c
-endif
 
 task_libs = libbase.a libevtask.a $(EV_LIBS)
 camd_libs = libcamd.a $(task_libs) $(DAEMON_LIBS) $(RAQM_LIBS) $(MHD_LIBS) $(MOSQUITTO_LIBS) \
