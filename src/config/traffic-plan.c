@@ -11,17 +11,27 @@ static double newest_in_step(msec_t interval, msec_t min_interval)
 	return (double)PLAN_STEP / (double)MAX(interval, min_interval);
 }
 
-static void add_step(struct config *config, msec_t time, struct traffic_plan *plan)
+/* Where the steps have got to in each calendar. The plan is made on the loop, which has no time to
+ * work the sun out anew for each step. */
+struct cursors {
+	struct profile_cursor profiles;
+	struct window schedules[PROFILES_MAX + 1]; /* the last is for no profile */
+	struct window uplinks[UPLINKS_MAX];
+};
+
+static void add_step(struct config *config, msec_t time, struct cursors *cursors,
+		     struct traffic_plan *plan)
 {
-	const struct profile *profile =
-		profile_choose(&config->profiles, PROFILE_AUTO, time).current;
+	const struct profile *profile = profile_follow(&config->profiles, time, &cursors->profiles);
 	const struct schedule_settings *schedule = &config_under(config, profile)->schedule;
-	bool shoots =
-		schedule->interval != INTERVAL_OFF && calendar_is_open(&schedule->calendar, time);
+	struct window *window =
+		&cursors->schedules[profile ? profile - config->profiles.items : PROFILES_MAX];
+	bool shoots = schedule->interval != INTERVAL_OFF &&
+		      calendar_follow(&schedule->calendar, time, window);
 
 	for (size_t i = 0; i < config->uplink_count; i++) {
 		const struct uplink_settings *uplink = &config->uplinks[i];
-		bool is_open = calendar_is_open(&uplink->calendar, time);
+		bool is_open = calendar_follow(&uplink->calendar, time, &cursors->uplinks[i]);
 		bool is_latest = uplink->mode == MODE_LATEST;
 
 		plan->uplinks[i].open += is_open ? (double)PLAN_STEP / PLAN_DAYS : 0;
@@ -43,16 +53,6 @@ static void add_step(struct config *config, msec_t time, struct traffic_plan *pl
 
 #define PLAN_PERIODS 7
 
-static msec_t last_open_moment(const struct calendar *calendar, const struct pace *pace)
-{
-	msec_t last = pace->since;
-
-	for (struct window window;
-	     last < pace->until && (window = calendar_window(calendar, last)).opens < pace->until;)
-		last = MIN(window.closes, pace->until);
-	return last;
-}
-
 static double handicap_of(const struct calendar *calendar, const struct budget_settings *budget,
 			  msec_t now)
 {
@@ -63,7 +63,7 @@ static double handicap_of(const struct calendar *calendar, const struct budget_s
 	for (int i = 0; i < PLAN_PERIODS; i++) {
 		pace = pace_around(budget, pace.until);
 
-		msec_t last = last_open_moment(calendar, &pace);
+		msec_t last = calendar_last_open(calendar, pace.since, pace.until);
 		reached += last - pace.since;
 		missed += pace.until - last;
 	}
@@ -81,11 +81,12 @@ static bool is_rationed(const struct config *config)
 struct traffic_plan config_plan_traffic(struct config *config, msec_t now)
 {
 	struct traffic_plan plan = { .mqtt_shrink_to = config->mqtt.shrink_to };
+	struct cursors cursors = { 0 };
 
 	if (!is_rationed(config))
 		return plan;
 	for (msec_t time = now; time < now + PLAN_DAYS * DAY - PLAN_STEP / 2; time += PLAN_STEP)
-		add_step(config, time, &plan);
+		add_step(config, time, &cursors, &plan);
 	for (size_t i = 0; i < config->uplink_count; i++)
 		if (config->uplinks[i].is_metered && config->uplinks[i].mode == MODE_ARCHIVE)
 			plan.uplinks[i].handicap =

@@ -6,6 +6,9 @@
 /* A window may close on the next day, and the sun and an offset can move it past one more. */
 #define DAYS_BACK 3
 
+/* They can also make a window open before its day. */
+#define DAYS_EARLY 2
+
 /* Long enough for a polar night to end. */
 #define DAYS_AHEAD 380
 
@@ -51,14 +54,14 @@ bool hours_follow_sun(const struct hours *hours)
 	return false;
 }
 
-struct window calendar_window(const struct calendar *calendar, msec_t time)
+static struct window find_window(const struct calendar *calendar, msec_t time, int days_ahead)
 {
 	if (calendar_is_always_open(calendar))
 		return (struct window){ -FOREVER, FOREVER };
 
 	struct window first = { FOREVER, FOREVER };
 	int64_t today = local_day_of(time);
-	int64_t last_day = today + DAYS_AHEAD;
+	int64_t last_day = today + days_ahead;
 
 	for (int64_t day = today - DAYS_BACK; day <= last_day && first.opens > time; day++) {
 		struct window windows[SPANS_MAX];
@@ -72,6 +75,41 @@ struct window calendar_window(const struct calendar *calendar, msec_t time)
 			}
 	}
 	return first;
+}
+
+struct window calendar_window(const struct calendar *calendar, msec_t time)
+{
+	return find_window(calendar, time, DAYS_AHEAD);
+}
+
+bool calendar_is_open(const struct calendar *calendar, msec_t time)
+{
+	return find_window(calendar, time, DAYS_EARLY).opens <= time;
+}
+
+bool calendar_follow(const struct calendar *calendar, msec_t time, struct window *window)
+{
+	if (window->closes <= time)
+		*window = calendar_window(calendar, time);
+	return window->opens <= time;
+}
+
+msec_t calendar_last_open(const struct calendar *calendar, msec_t from, msec_t until)
+{
+	if (calendar_is_always_open(calendar))
+		return until;
+
+	msec_t last = from;
+	for (int64_t day = local_day_of(until) + DAYS_EARLY; day >= local_day_of(last) - DAYS_BACK;
+	     day--) {
+		struct window windows[SPANS_MAX];
+		size_t count = is_day_off(calendar, day) ? 0 : list_windows(calendar, day, windows);
+
+		for (size_t i = 0; i < count; i++)
+			if (windows[i].opens < until)
+				last = MAX(last, MIN(windows[i].closes, until));
+	}
+	return last;
 }
 
 msec_t calendar_open_time(const struct calendar *calendar, msec_t from, msec_t until)

@@ -54,10 +54,14 @@ static inline bool calendar_is_always_open(const struct calendar *calendar)
  * closes at FOREVER. */
 struct window calendar_window(const struct calendar *calendar, msec_t time);
 
-static inline bool calendar_is_open(const struct calendar *calendar, msec_t time)
-{
-	return calendar_window(calendar, time).opens <= time;
-}
+bool calendar_is_open(const struct calendar *calendar, msec_t time);
+
+/* The same for many times in their order. *window is zeroed at first, and then keeps the window
+ * that holds the time or comes next, so that each is worked out once. */
+bool calendar_follow(const struct calendar *calendar, msec_t time, struct window *window);
+
+/* The end of the last open time between the two, or `from` if there is none. */
+msec_t calendar_last_open(const struct calendar *calendar, msec_t from, msec_t until);
 
 /* How much of the time from `from` to `until` lies in windows. */
 msec_t calendar_open_time(const struct calendar *calendar, msec_t from, msec_t until);

@@ -16,19 +16,19 @@ const struct profile *profile_find(const struct profiles *profiles, const char *
 	return NULL;
 }
 
-/* Returns the profile at that time. *edge is when a window that could change this opens or closes.
- */
-static const struct profile *profile_at(const struct profiles *profiles, msec_t time, msec_t *edge)
+const struct profile *profile_follow(const struct profiles *profiles, msec_t time,
+				     struct profile_cursor *cursor)
 {
-	*edge = FOREVER;
+	cursor->edge = FOREVER;
 	for (size_t i = profiles->count; i-- > 0;) {
 		const struct profile *profile = &profiles->items[i];
+		struct window *window = &cursor->windows[i];
 
 		if (!profile->is_timed)
 			continue;
-		struct window window = calendar_window(&profile->calendar, time);
-		*edge = MIN(*edge, window.opens <= time ? window.closes : window.opens);
-		if (window.opens <= time)
+		bool is_open = calendar_follow(&profile->calendar, time, window);
+		cursor->edge = MIN(cursor->edge, is_open ? window->closes : window->opens);
+		if (is_open)
 			return profile;
 	}
 	return NULL;
@@ -38,15 +38,15 @@ struct profile_choice profile_choose(const struct profiles *profiles, const char
 				     msec_t now)
 {
 	const struct profile *named = profile_find(profiles, forced);
-	msec_t edge;
+	struct profile_cursor cursor = { 0 };
 
 	if (named || strcasecmp(forced, PROFILE_NONE) == 0)
 		return (struct profile_choice){ named, true, .until = FOREVER };
 
-	const struct profile *current = profile_at(profiles, now, &edge);
-	for (int i = 0; i < EDGES_MAX && edge != FOREVER; i++) {
-		msec_t until = edge;
-		const struct profile *next = profile_at(profiles, until, &edge);
+	const struct profile *current = profile_follow(profiles, now, &cursor);
+	for (int i = 0; i < EDGES_MAX && cursor.edge != FOREVER; i++) {
+		msec_t until = cursor.edge;
+		const struct profile *next = profile_follow(profiles, until, &cursor);
 
 		if (next != current)
 			return (struct profile_choice){ current, false, until, next };

@@ -37,5 +37,15 @@ const struct profile *profile_find(const struct profiles *profiles, const char *
 struct profile_choice profile_choose(const struct profiles *profiles, const char *forced,
 				     msec_t now);
 
+/* Zero it first. */
+struct profile_cursor {
+	struct window windows[PROFILES_MAX];
+	msec_t edge; /* when a window that could change the last answer opens or closes */
+};
+
+/* The profile that the clock chooses, or NULL, for many times in their order. */
+const struct profile *profile_follow(const struct profiles *profiles, msec_t time,
+				     struct profile_cursor *cursor);
+
 /* Such as "night, then none from 2026-12-26T08:03:00.000+01:00". */
 void profile_describe(const struct profile_choice *choice, char *buffer, size_t size);

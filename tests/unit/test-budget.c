@@ -1,7 +1,18 @@
 /* The budget's parts: its periods, its clock, its file and its keys. */
 #include "budget/count-file.h"
 #include "support/load.h"
+#include "support/wrap.h"
 #include "support/zone.h"
+
+WRAP(sun_rise);
+
+static unsigned sunrises;
+
+msec_t wrap_sun_rise(struct location location, msec_t midday)
+{
+	sunrises++;
+	return real_sun_rise(location, midday);
+}
 
 static struct budget_settings monthly(unsigned reset_day)
 {
@@ -200,6 +211,20 @@ TEST(the_plan_follows_hours_profiles_and_what_each_uplink_takes)
 	assert_in_range(plan.uplinks[2].open, 6 * HOUR - 10 * MINUTE, 6 * HOUR + 10 * MINUTE);
 }
 
+TEST(the_plan_works_out_a_window_once_and_not_at_each_step)
+{
+	zone_set(ZONE_UTC);
+	struct config *config = (struct config *)LOAD(
+		"[network]\nbudget = 1GB/month\n[snapshot]\nlatitude = 60\nlongitude = 0\n"
+		"[profile night]\nhours = sunset..sunrise\n"
+		"[profile winter]\nhours = 08:00..sunrise\n" NAS "hours = sunrise..sunset\n");
+
+	sunrises = 0;
+	struct traffic_plan plan = config_plan_traffic(config, NOON);
+	assert_in_range(plan.uplinks[0].open, 11 * HOUR, 12 * HOUR);
+	assert_in_range(sunrises, 7, 1000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -212,6 +237,7 @@ int main(void)
 		load_test(a_budget_is_read_as_people_write_it),
 		load_test(a_rate_is_in_bytes_or_bits_and_never_in_doubt),
 		load_test(the_plan_follows_hours_profiles_and_what_each_uplink_takes),
+		load_test(the_plan_works_out_a_window_once_and_not_at_each_step),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -226,6 +226,32 @@ TEST(the_estimate_of_days_agrees_with_counting_the_pictures)
 		}
 }
 
+TEST(the_short_searches_agree_with_the_windows)
+{
+	static const char *const hours[] = { "always", "22..6, 12..13", "sunrise-12h..sunrise-11h",
+					     "sunset+11h..sunset+12h", "sunrise..04:30" };
+
+	zone_set(ZONE_BERLIN);
+	FOR_EACH_CASE (each, hours) {
+		struct calendar calendar = every(HOUR, *each, "mon,fri", svalbard).calendar;
+		msec_t from = utc(2026, 3, 20, 0, 0, 0);
+		msec_t last_open = from;
+		struct window followed = { 0 };
+
+		for (msec_t time = from; time < from + 20 * DAY; time += 293 * MINUTE) {
+			bool is_open = calendar_window(&calendar, time).opens <= time;
+
+			assert_int_equal(calendar_is_open(&calendar, time), is_open);
+			assert_int_equal(calendar_follow(&calendar, time, &followed), is_open);
+			for (struct window window;
+			     last_open < time &&
+			     (window = calendar_window(&calendar, last_open)).opens < time;)
+				last_open = MIN(window.closes, time);
+			assert_int_equal(calendar_last_open(&calendar, from, time), last_open);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -239,6 +265,7 @@ int main(void)
 		cmocka_unit_test(windows_keep_to_the_local_clock_across_daylight_saving),
 		cmocka_unit_test(hours_that_never_come_give_no_picture),
 		cmocka_unit_test(the_estimate_of_days_agrees_with_counting_the_pictures),
+		cmocka_unit_test(the_short_searches_agree_with_the_windows),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
