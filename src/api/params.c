@@ -1,5 +1,7 @@
 #include "api/params.h"
 
+#include <limits.h>
+
 #include "base/moment.h"
 #include "base/units.h"
 #include "store/ledger.h"
@@ -65,6 +67,11 @@ static bool read_series(json_t *value, void *field)
 	       json_string_length(value) <= SERIES_NAME_MAX;
 }
 
+static bool read_path(json_t *value, void *field)
+{
+	return read_string(value, field) && json_string_length(value) < PATH_MAX;
+}
+
 static bool read_action(json_t *value, void *field)
 {
 	const char *word = json_string_value(value) ?: "";
@@ -124,6 +131,7 @@ static const struct kind moment = { "a time such as " MOMENT_EXAMPLES, read_mome
 static const struct kind end = { "a time such as " MOMENT_EXAMPLES, read_end };
 static const struct kind duration = { "a duration such as 30min or 2h", read_duration };
 static const struct kind series = { "a name of 1 to 255 bytes", read_series };
+static const struct kind path = { "a path of up to 4095 bytes", read_path };
 static const struct kind action = { "start or stop", read_action };
 static const struct kind masks = { "raw, upright or none", read_masks };
 static const struct kind ids = { "an array of 1 to 500 pictures' numbers", read_ids };
@@ -167,7 +175,7 @@ static const struct field {
 	{ "film", &string, offsetof(struct params, film) },
 	{ "style", &style, offsetof(struct params, style) },
 	{ "after", &count, offsetof(struct params, after) },
-	{ "path", &string, offsetof(struct params, path) },
+	{ "path", &path, offsetof(struct params, path) },
 	{ "modified_ms", &count, offsetof(struct params, modified) },
 	{ "bytes", &count, offsetof(struct params, bytes) },
 	{ "masks", &masks, offsetof(struct params, masks) },

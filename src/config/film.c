@@ -43,8 +43,10 @@ static int parse_keep(const struct value *value, void *field, struct error *erro
 	size_t digits = strspn(value->text, DIGITS);
 	const char *unit = value->text + digits + strspn(value->text + digits, BLANKS);
 
-	if (digits > 0 && digits < 7 &&
-	    (!*unit || names_match(unit, "films") || names_match(unit, "film")))
+	bool is_count = !*unit || names_match(unit, "films") || names_match(unit, "film");
+	if (is_count && digits > 6)
+		return FAIL(error, -EINVAL, "it may be 999999 films at most, or all");
+	if (is_count && digits > 0)
 		limit.count = strtol(value->text, NULL, 10);
 	else if (strchr("mM", value->text[strlen(value->text) - 1]) ||
 		 !value->text[strspn(value->text, DIGITS ".")] ||

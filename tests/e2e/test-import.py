@@ -252,6 +252,11 @@ class Import(Importing):
         self.snap()
         self.assertEqual(len(self.stored()), 2)
 
+    def test_a_path_that_would_lose_its_end_is_refused(self):
+        self.start(uplink=False)
+        answer = self.connect().call("import", path="a" * 4096, modified_ms=0, bytes=9)
+        self.assertIn("up to 4095 bytes", answer["error"]["message"])
+
     def test_bytes_that_are_cut_off_are_never_read_as_requests(self):
         self.start(uplink=False)
         client = self.connect()

@@ -59,13 +59,14 @@ TEST(nothing_may_replace_a_film_under_its_fixed_name)
 TEST(a_limit_shorter_than_the_period_is_a_mistake)
 {
 	assert_mistake("[store]\nmax_age = 30d\n[film a]\nevery = month", 2, "make it 31d or more");
+	assert_mistake(DAILY "keep = 1000000", 3, "999999 films at most");
 	assert_mistake(DAILY "keep = 12h", 3, "make it 1d or more");
 	LOAD("[store]\nmax_age = 1d\n" DAILY "keep = 1d");
 }
 
 TEST(a_limit_that_may_be_misread_is_a_mistake)
 {
-	static const char *const limits[] = { "0", "3m", "1.5", "99999999", "none", "-1" };
+	static const char *const limits[] = { "0", "3m", "1.5", "none", "-1" };
 	char file[64];
 
 	FOR_EACH_CASE (limit, limits) {
