@@ -218,6 +218,8 @@ void session_resume(struct session *session)
 	/* Between two connections there is nothing to continue, which libcurl calls a bad argument.
 	 */
 	if (outcome != CURLE_OK && outcome != CURLE_BAD_FUNCTION_ARGUMENT) {
+		/* This too may have left the multi handle's table of sockets half destroyed. */
+		session->is_broken = true;
 		session->outcome = outcome;
 		task_event_set(&session->finished);
 	}
