@@ -63,6 +63,11 @@ void audit_excuse_web(void)
 	promises.excused = promises.stored;
 }
 
+void audit_stored(int64_t id)
+{
+	promises.stored |= bit(id);
+}
+
 struct question audit_question(const char *request)
 {
 	CLEANUP(json_decrefp) json_t *message = json_loads(request, 0, NULL);

@@ -18,6 +18,9 @@ void audit_reset(bool archived_may_go);
 /* The debts to "web" may have been forgotten. */
 void audit_excuse_web(void);
 
+/* camd has said by other means than an answer that it has stored this picture. */
+void audit_stored(int64_t id);
+
 struct question audit_question(const char *request);
 void audit_answer(const struct question *question, json_t *answer);
 

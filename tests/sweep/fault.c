@@ -14,7 +14,7 @@
 
 static struct point point;
 static atomic_bool armed;
-static atomic_uint sites;
+static atomic_uint sites[SITE_COUNT];
 static atomic_uint refusals;
 static unsigned waits_since;
 static struct strikes strikes;
@@ -92,7 +92,7 @@ const struct fault faults[] = {
 
 static bool has_struck(void)
 {
-	return point.nth > 0 && sites >= point.nth;
+	return point.nth > 0 && sites[point.fault->site] >= point.nth;
 }
 
 bool fault_reach(enum site site)
@@ -101,11 +101,9 @@ bool fault_reach(enum site site)
 		return false;
 	if (site == SITE_WAIT && point.second && has_struck() && ++waits_since == point.second)
 		strikes.second = point.fault->strike_again();
-	if (site != point.fault->site)
-		return false;
 
-	unsigned nth = ++sites;
-	if (point.nth == 0 || nth < point.nth ||
+	unsigned nth = ++sites[site];
+	if (site != point.fault->site || point.nth == 0 || nth < point.nth ||
 	    (nth > point.nth && point.fault->lasts == LASTS_ONCE))
 		return false;
 	refusals += site == SITE_ALLOCATION;
@@ -143,7 +141,8 @@ int wrap_task_yield(void)
 void fault_prepare(struct point next)
 {
 	point = next;
-	sites = 0;
+	for (enum site site = 0; site < SITE_COUNT; site++)
+		sites[site] = 0;
 	waits_since = 0;
 	strikes = (struct strikes){ 0 };
 }
@@ -155,7 +154,7 @@ void fault_arm(void)
 
 bool fault_lift(void)
 {
-	armed = has_struck() && point.fault->lasts == LASTS_FOREVER;
+	armed = armed && has_struck() && point.fault->lasts == LASTS_FOREVER;
 	return !armed;
 }
 
@@ -175,7 +174,8 @@ struct strikes fault_strikes(void)
 {
 	struct strikes now = strikes;
 
-	now.sites = sites;
+	for (enum site site = 0; site < SITE_COUNT; site++)
+		now.sites[site] = sites[site];
 	now.first = has_struck();
 	now.hit_memory = now.first && point.fault->site == SITE_ALLOCATION;
 	return now;

@@ -7,6 +7,7 @@ enum site {
 	SITE_WAIT, /* a task is about to be suspended */
 	SITE_WAKE, /* what it waited for has come, and it has not gone on yet */
 	SITE_ALLOCATION,
+	SITE_COUNT,
 };
 
 struct fault {
@@ -33,7 +34,7 @@ struct point {
 };
 
 struct strikes {
-	unsigned sites; /* that were reached while the fault was armed */
+	unsigned sites[SITE_COUNT]; /* that were reached while the fault was armed */
 	bool first;
 	bool second;
 	bool hit_control;  /* so camd cannot answer any more */

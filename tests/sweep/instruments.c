@@ -7,12 +7,13 @@
 #include "caller.h"
 #include "memory.h"
 #include "run.h"
+#include "scenarios.h"
 #include "verdict.h"
 
 #define REQUIRE_COUNTED(wait)                                                          \
 	do {                                                                           \
-		unsigned before = fault_strikes().sites;                               \
-		REQUIRE((wait) >= 0 && fault_strikes().sites > before,                 \
+		unsigned before = fault_strikes().sites[SITE_WAIT];                    \
+		REQUIRE((wait) >= 0 && fault_strikes().sites[SITE_WAIT] > before,      \
 			"%s is not counted: it goes past the linker's --wrap", #wait); \
 	} while (0)
 
@@ -104,12 +105,6 @@ TEST(leaks_are_found)
 	assert_contains(story, ".1.part was left behind");
 }
 
-static void leave_debts(void)
-{
-	EXPECT(call("cancel", "'tasks':['uplink']") == OUTCOME_DONE);
-	EXPECT(call("snap", "") == OUTCOME_DONE);
-}
-
 static void forget_debts(void)
 {
 	run_tamper("DELETE FROM debts");
@@ -132,6 +127,22 @@ TEST(a_broken_promise_is_found)
 	assert_contains(story, "picture 1 is neither at the archive nor owed to it");
 }
 
+TEST(whatever_is_not_masked_is_found)
+{
+	struct scenario unmasked = everything_scenarios[0];
+
+	unmasked.settings = "[camera]\nresolution = 64x64";
+	run_scenario(&unmasked, (struct point){ .fault = faults });
+
+	const char *story = verdict_story();
+	assert_contains(story, "an unmasked picture reached the store");
+	assert_contains(story, "an unmasked picture reached nas");
+	assert_contains(story, "an unmasked picture reached web");
+	assert_contains(story, "an unmasked picture reached aside");
+	assert_contains(story, "an unmasked film reached the store");
+	assert_contains(story, "an unmasked film reached aside");
+}
+
 int test_instruments(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -139,6 +150,7 @@ int test_instruments(void)
 		scratch_test(every_owners_allocations_are_counted),
 		scratch_test(leaks_are_found),
 		scratch_test(a_broken_promise_is_found),
+		scratch_test(whatever_is_not_masked_is_found),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

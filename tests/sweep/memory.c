@@ -58,6 +58,8 @@ static void forget(uintptr_t address)
 {
 	struct block **link = &buckets[address % ARRAY_SIZE(buckets)];
 
+	if (address == 0)
+		return;
 	pthread_mutex_lock(&mutex);
 	while (*link && (*link)->address != address)
 		link = &(*link)->next;
@@ -256,6 +258,8 @@ void memory_hook_libraries(void)
 	hooked.xRealloc = resize_for_sqlite;
 	hooked.xFree = free_for_sqlite;
 	sqlite3_config(SQLITE_CONFIG_MALLOC, &hooked);
+	/* Its statistics cost a lock for each allocation, and camd does not read them. */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	sqlite3_initialize();
 }
 

@@ -4,6 +4,7 @@
 
 #include "../unit/support/check.h"
 #include "../unit/support/wrap.h"
+#include "base/priority.h"
 #include "base/tasks.h"
 #include "fault.h"
 #include "server.h"
@@ -13,6 +14,8 @@
 
 WRAP(curl_multi_add_handle);
 WRAP(curl_multi_remove_handle);
+WRAP(priority_lower_process);
+WRAP(priority_lower_thread);
 
 static struct transfer {
 	CURL *easy; /* NULL while the entry is free */
@@ -68,4 +71,13 @@ CURLMcode wrap_curl_multi_remove_handle(CURLM *multi, CURL *easy)
 {
 	replace(easy, (struct transfer){ 0 });
 	return real_curl_multi_remove_handle(multi, easy);
+}
+
+/* At the lowest priority, each film would take seconds whenever other tests are running. */
+void wrap_priority_lower_process(void)
+{
+}
+
+void wrap_priority_lower_thread(void)
+{
 }

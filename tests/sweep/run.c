@@ -7,6 +7,7 @@
 
 #include "../unit/support/fake-disk.h"
 #include "../unit/support/jpeg.h"
+#include "../unit/support/new-index.h"
 #include "../unit/support/scratch.h"
 #include "../unit/support/wrap.h"
 #include "audit.h"
@@ -15,6 +16,7 @@
 #include "daemon/daemon.h"
 #include "daemon/signals.h"
 #include "memory.h"
+#include "privacy.h"
 #include "server.h"
 #include "verdict.h"
 
@@ -25,7 +27,7 @@ WRAP(task_run);
 /* One life of the daemon. */
 static struct life {
 	void (*script)(void);
-	bool is_history;
+	bool is_swept; /* and not a history or a sequel */
 	int (*main)(void *arg);
 	struct stop *stop;
 	bool is_signalled;
@@ -145,7 +147,7 @@ static int run_script(void *arg)
 	TRY(task_event_wait(&life.ready_or_over, "the start"));
 	if (life.is_ready)
 		life.script();
-	if (fault_lift() && is_serving() && !life.is_history)
+	if (fault_lift() && is_serving() && life.is_swept)
 		require_recovery();
 	run_signal(false);
 	return 0;
@@ -225,12 +227,12 @@ static void on_report(bool is_mistake, const char *message, void *arg)
 	narrate("configuration: %s", message);
 }
 
-static enum exit_status live(void (*script)(void), bool is_history)
+static enum exit_status live(void (*script)(void), bool is_swept)
 {
 	static const struct config_sources sources = { CONFIG_FILE, .report = on_report };
 	CLEANUP(config_unrefp) struct config *config = NULL;
 
-	life = (struct life){ .script = script, .is_history = is_history };
+	life = (struct life){ .script = script, .is_swept = is_swept };
 	int r = config_load(&sources, &config);
 	REQUIRE(r != -EINVAL, "a sound configuration was blamed, so camd would not be restarted");
 
@@ -269,7 +271,10 @@ void run_scenario(const struct scenario *scenario, struct point point)
 	scratch_remove(RUN_DROP_IN);
 	write_frame(jpeg);
 	fake_disk_reset();
+	if (!scenario->sweeps_start || scenario->history)
+		new_index_write(RUN_STORE "/index.db");
 	verdict_reset();
+	privacy_reset(scenario->is_masked);
 	audit_reset(scenario->deletes_archived);
 	fault_prepare(point);
 	write_config(scenario, server_open(jpeg));
@@ -277,21 +282,25 @@ void run_scenario(const struct scenario *scenario, struct point point)
 	uint64_t descriptors = open_descriptors();
 	memory_mark();
 	if (scenario->history)
-		REQUIRE(live(scenario->history, true) == EXIT_CLEAN, "the earlier run failed");
+		REQUIRE(live(scenario->history, false) == EXIT_CLEAN, "the earlier run failed");
 	if (scenario->meanwhile)
 		scenario->meanwhile();
 	if (scenario->sweeps_start)
 		fault_arm();
-	enum exit_status status = live(scenario->script, false);
-	server_close();
+	enum exit_status status = live(scenario->script, true);
 
 	check_status(scenario, status);
-	memory_check();
-	check_descriptors(scenario, descriptors);
 	REQUIRE(waitpid(-1, NULL, WNOHANG) < 0, "a program was not reaped");
 	REQUIRE(!scratch_exists(RUN_SOCKET), "the socket was left behind");
 	if (life.is_ready)
 		audit_no_temporary_files();
+	if (scenario->sequel)
+		REQUIRE(live(scenario->sequel, false) == EXIT_CLEAN, "the later run failed");
+	server_close();
+
+	memory_check();
+	check_descriptors(scenario, descriptors);
+	privacy_check();
 	audit_store(status == EXIT_PICTURE_LOST || scenario->loses_commits ||
 		    fault_strikes().hit_shielded || fault_strikes().hit_memory);
 }

@@ -24,7 +24,11 @@ struct scenario {
 	void (*history)(void);
 	/* What befalls the store between that run and this. */
 	void (*meanwhile)(void);
+	/* The script of a later run in the same store, which no fault touches. */
+	void (*sequel)(void);
 	bool has_http_camera;
+	/* Its settings have PRIVACY_MASK, and nothing may get past that. */
+	bool is_masked;
 	/* The fault is armed before the configuration is read. */
 	bool sweeps_start;
 	/* Even without a fault, a commit may come to nothing. */
@@ -36,9 +40,6 @@ struct scenario {
 	/* It asks for a shutdown, which keeps the client's socket until the process ends. */
 	bool keeps_socket;
 };
-
-extern const struct scenario scenarios[];
-extern const size_t scenario_count;
 
 /* Runs the scenario with that fault, and leaves the outcome in verdict.h and fault_strikes(). */
 void run_scenario(const struct scenario *scenario, struct point point);

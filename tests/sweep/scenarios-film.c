@@ -1,8 +1,4 @@
 /* Films. A script in the scratch folder stands in for ffmpeg. */
-#include "scenarios-film.h"
-
-#include <sys/stat.h>
-
 #include "../unit/support/scratch.h"
 #include "caller.h"
 #include "run.h"
@@ -11,24 +7,18 @@
 
 static void take_series(void)
 {
-	EXPECT(call("series", "'action':'start','series':'a'") == OUTCOME_DONE);
+	EXPECT(call("series", "'action':'start','series':'a'") == DONE);
 	for (int i = 0; i < 3; i++)
-		EXPECT(call("commit", "") == OUTCOME_DONE);
-}
-
-void film_install_ffmpeg(void)
-{
-	scratch_write("ffmpeg", "#!/bin/sh\ncksum\n");
-	chmod("ffmpeg", 0755);
+		EXPECT(call("commit", "") == DONE);
 }
 
 static void prepare(void)
 {
-	film_install_ffmpeg();
+	install_ffmpeg();
 	warm_up();
 }
 
-void film_of_series(void)
+static void film_of_series(void)
 {
 	char settings[256];
 
@@ -38,21 +28,27 @@ void film_of_series(void)
 		    "[uplink aside]\nurl = http://127.0.0.1:%u/aside/\nmethod = POST\nonly = film",
 		    server_port());
 	scratch_write(RUN_DROP_IN, settings);
-	EXPECT(call("reload", "") == OUTCOME_DONE);
+	EXPECT(call("reload", "") == DONE);
 	take_series();
 	fault_arm();
-	EXPECT(call("series", "'action':'stop'") == OUTCOME_DONE);
+	EXPECT(call("series", "'action':'stop'") == DONE);
 	EXPECT(EVENTUALLY(server_aside_count() == 1));
-	EXPECT(call("list", "'films':true") == OUTCOME_DONE);
+	EXPECT(call("list", "'films':true") == DONE);
 }
 
 /* The series has the id 2, its pictures the next three, and the film 6. */
-void film_on_request(void)
+static void film_on_request(void)
 {
 	prepare();
 	take_series();
 	fault_arm();
-	EXPECT(call("film", "'series':'a','style':{'width':'16'}") == OUTCOME_DONE);
-	EXPECT(call("get", "'id':6") == OUTCOME_DONE);
-	EXPECT(call("delete", "'ids':[6]") == OUTCOME_DONE);
+	EXPECT(call("film", "'series':'a','style':{'width':'16'}") == DONE);
+	EXPECT(call("get", "'id':6") == DONE);
+	EXPECT(call("delete", "'ids':[6]") == DONE);
 }
+
+const struct scenario film_scenarios[] = {
+	{ "film", .script = film_of_series },
+	{ "film-on-request", .script = film_on_request },
+	{ 0 },
+};

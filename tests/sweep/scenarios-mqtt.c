@@ -1,11 +1,11 @@
 /* The task "mqtt". The broker's port is known only once it listens, so a reload switches MQTT on.
  * The broker has to outlast camd, so these scripts check the recovery and stop camd themselves. */
-#include "scenarios-mqtt.h"
 #include "../mqtt/tiny-broker.h"
 #include "../unit/support/scratch.h"
 #include "base/tasks.h"
 #include "caller.h"
 #include "run.h"
+#include "scenarios.h"
 #include "verdict.h"
 
 #define DROP_IN "camd.conf.d/mqtt.conf"
@@ -33,8 +33,8 @@ static void switch_on(void)
 		"[mqtt]\nurl = mqtt://127.0.0.1:%u\ntopic = t\nkeepalive = 5s\nshrink_to = 1200\n",
 		broker_start());
 	scratch_write(DROP_IN, text);
-	EXPECT(call("commit", "") == OUTCOME_DONE);
-	EXPECT(call("reload", "") == OUTCOME_DONE);
+	EXPECT(call("commit", "") == DONE);
+	EXPECT(call("reload", "") == DONE);
 	EXPECT(SOON(has_pictures(1)));
 }
 
@@ -62,13 +62,13 @@ static void finish(void)
 	scratch_remove(DROP_IN);
 }
 
-void mqtt_visit(void)
+static void mqtt_visit(void)
 {
 	switch_on();
-	EXPECT(call("cancel", "'tasks':['mqtt']") == OUTCOME_DONE);
+	EXPECT(call("cancel", "'tasks':['mqtt']") == DONE);
 	EXPECT(SOON(!broker_is_connected()));
 	fault_arm();
-	EXPECT(call("start", "'tasks':['mqtt']") == OUTCOME_DONE);
+	EXPECT(call("start", "'tasks':['mqtt']") == DONE);
 	EXPECT(SOON(has_pictures(1)));
 	broker_send("t/snap", "PRESS");
 	EXPECT(SOON(has_pictures(2)));
@@ -79,7 +79,7 @@ void mqtt_visit(void)
 	finish();
 }
 
-void mqtt_outage(void)
+static void mqtt_outage(void)
 {
 	switch_on();
 	fault_arm();
@@ -92,3 +92,9 @@ void mqtt_outage(void)
 	EXPECT(SOON(broker_is_connected()));
 	finish();
 }
+
+const struct scenario mqtt_scenarios[] = {
+	{ "mqtt", .script = mqtt_visit },
+	{ "mqtt-outage", .script = mqtt_outage },
+	{ 0 },
+};

@@ -1,6 +1,4 @@
 /* A waking that ends in sleep. camd only asks for that, and nobody here acts on it. */
-#include "scenarios-power.h"
-
 #include "../unit/support/scratch.h"
 #include "../unit/support/wrap.h"
 #include "caller.h"
@@ -26,7 +24,7 @@ void wrap_board_survey(const char *root, struct board *ret)
 	real_board_survey(".", ret);
 }
 
-void power_sleep(void)
+static void power_sleep(void)
 {
 	setenv("STATE_DIRECTORY", scratch_path("notes").text, true);
 	setenv("RUNTIME_DIRECTORY", scratch_path("notes").text, true);
@@ -38,12 +36,17 @@ void power_sleep(void)
 	has_ntp = true;
 	warm_up();
 	fault_arm();
-	EXPECT(call("reload", "") == OUTCOME_DONE);
-	EXPECT(call("stay-awake", "'duration':'0'") == OUTCOME_DONE);
-	EXPECT(call("status", "") == OUTCOME_DONE);
+	EXPECT(call("reload", "") == DONE);
+	EXPECT(call("stay-awake", "'duration':'0'") == DONE);
+	EXPECT(call("status", "") == DONE);
 	scratch_remove("boot");
 	EXPECT(EVENTUALLY(run_is_over()));
 	EXPECT(scratch_exists("notes/wake"));
 	scratch_write("boot/stay-on", "");
 	has_ntp = false;
 }
+
+const struct scenario power_scenarios[] = {
+	{ "sleep", power_sleep, .sleeps = true },
+	{ 0 },
+};

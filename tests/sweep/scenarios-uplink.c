@@ -1,14 +1,11 @@
 /* The protocols and the policy of uplinks. Where the audit could not follow, as with a picture that
  * is shrunk or expires, a reload adds the third uplink "aside". */
-#include "scenarios-uplink.h"
 #include "../unit/support/scratch.h"
 #include "caller.h"
 #include "ftp-server.h"
 #include "run.h"
 #include "scenarios.h"
 #include "server.h"
-
-#define DONE OUTCOME_DONE
 
 static void add_aside(const char *scheme, unsigned port, const char *keys)
 {
@@ -21,7 +18,7 @@ static void add_aside(const char *scheme, unsigned port, const char *keys)
 	EXPECT(call("reload", "") == DONE);
 }
 
-void uplink_backlog(void)
+static void uplink_backlog(void)
 {
 	warm_up();
 	EXPECT(call("cancel", "'tasks':['uplink']") == DONE);
@@ -32,7 +29,7 @@ void uplink_backlog(void)
 	EXPECT(EVENTUALLY(server_answered(ROUTE_NAS, 4, SERVER_WELL)));
 }
 
-void uplink_protocols(void)
+static void uplink_protocols(void)
 {
 	warm_up();
 	fault_arm();
@@ -44,7 +41,7 @@ void uplink_protocols(void)
 }
 
 /* The first picture is shrunk and sent as a form, and the second expires. */
-void uplink_policy(void)
+static void uplink_policy(void)
 {
 	warm_up();
 	add_aside("http", server_port(),
@@ -58,7 +55,7 @@ void uplink_policy(void)
 }
 
 /* The first commit fits the budget. The second is turned away, until a reload raises it again. */
-void uplink_budget(void)
+static void uplink_budget(void)
 {
 	warm_up();
 	add_aside("http", server_port(),
@@ -74,7 +71,7 @@ void uplink_budget(void)
 	add_aside("http", server_port(), "method = POST");
 }
 
-void uplink_width(void)
+static void uplink_width(void)
 {
 	warm_up();
 	add_aside("http", server_port(), "method = POST\nwidth = 24\nheader = Title: {file}");
@@ -84,7 +81,7 @@ void uplink_width(void)
 	EXPECT(server_aside_count() == 1);
 }
 
-void uplink_command(void)
+static void uplink_command(void)
 {
 	warm_up();
 	scratch_remove("copy");
@@ -103,7 +100,7 @@ static void leave_ftp_server(void)
 	call("reload", "");
 }
 
-void uplink_ftp(void)
+static void uplink_ftp(void)
 {
 	warm_up();
 	add_aside("ftp", ftp_server_start(), "mode = latest");
@@ -114,7 +111,7 @@ void uplink_ftp(void)
 	leave_ftp_server();
 }
 
-void uplink_ftp_archive(void)
+static void uplink_ftp_archive(void)
 {
 	warm_up();
 	add_aside("ftp", ftp_server_start(), "");
@@ -125,7 +122,7 @@ void uplink_ftp_archive(void)
 }
 
 /* The archive's names are all another camera's, and a flush breaks off a transfer that hangs. */
-void uplink_taken_name(void)
+static void uplink_taken_name(void)
 {
 	warm_up();
 	server_take_names();
@@ -138,7 +135,7 @@ void uplink_taken_name(void)
 }
 
 /* The store refuses a picture, and two uplinks get it from memory. */
-void uplink_from_memory(void)
+static void uplink_from_memory(void)
 {
 	warm_up();
 	scratch_remove("copy");
@@ -153,7 +150,7 @@ void uplink_from_memory(void)
 }
 
 /* It gets as far as the handshake. */
-void uplink_sftp(void)
+static void uplink_sftp(void)
 {
 	warm_up();
 	add_aside("sftp", ftp_server_start(), "user = me\npassword = p\nknown_hosts = none");
@@ -164,7 +161,7 @@ void uplink_sftp(void)
 }
 
 /* It tells of health, and then of a problem. */
-void heartbeat(void)
+static void heartbeat(void)
 {
 	char text[128];
 
@@ -182,3 +179,25 @@ void heartbeat(void)
 	fault_lift();
 	call("start", "'tasks':['snapshot']");
 }
+
+const struct scenario uplink_scenarios[] = {
+	{ "backlog", .script = uplink_backlog },
+	{ "webdav-and-prusa", uplink_protocols,
+	  .settings = "[uplink nas]\ntype = webdav\n[uplink web]\ntype = prusa\ntoken = t" },
+	{ "s3-and-headers", uplink_protocols,
+	  .settings = "[uplink nas]\ntype = s3\ntoken =\nuser = a\npassword = b\n"
+		      "[uplink web]\nheader = A: b" },
+	{ "uplink-policy", uplink_policy, .settings = "[camera]\nresolution = 64x64" },
+	{ "uplink-width", uplink_width, .settings = "[camera]\nresolution = 64x64" },
+	{ "budget", uplink_budget, .settings = "[network]\nbudget = 1GB/day" },
+	{ "coarse-first", uplink_backlog,
+	  .settings = "[uplink nas]\norder = spread\n[store]\nwhen_full = thin" },
+	{ "heartbeat", .script = heartbeat },
+	{ "uplink-command", .script = uplink_command },
+	{ "from-memory", .script = uplink_from_memory, .loses_commits = true },
+	{ "taken-name", .script = uplink_taken_name },
+	{ "ftp", .script = uplink_ftp },
+	{ "ftp-archive", .script = uplink_ftp_archive },
+	{ "sftp", .script = uplink_sftp },
+	{ 0 },
+};

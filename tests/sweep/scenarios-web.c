@@ -1,14 +1,12 @@
 /* The task "web". Its port is known only once it has been reserved, so a reload switches it on.
  * These scripts stop camd themselves, while a viewer is connected. */
-#include "scenarios-web.h"
-
 #include <netinet/in.h>
 
 #include "../unit/support/scratch.h"
 #include "base/tasks.h"
 #include "caller.h"
 #include "run.h"
-#include "scenarios-film.h"
+#include "scenarios.h"
 #include "server.h"
 #include "verdict.h"
 
@@ -87,8 +85,8 @@ static void switch_on(const char *settings)
 	text_format(text, sizeof(text), "[web]\nlisten = %u\n%s", ntohs(address.sin_port),
 		    settings);
 	scratch_write(DROP_IN, text);
-	EXPECT(call("commit", "") == OUTCOME_DONE);
-	EXPECT(call("reload", "") == OUTCOME_DONE);
+	EXPECT(call("commit", "") == DONE);
+	EXPECT(call("reload", "") == DONE);
 }
 
 static void close_down_to(size_t count)
@@ -121,7 +119,7 @@ static void finish(void)
 	scratch_remove(DROP_IN);
 }
 
-void web_requests(void)
+static void web_requests(void)
 {
 	struct tm now = date_local(date_from_unix(clock_wall()));
 	char today[32];
@@ -153,24 +151,24 @@ static unsigned count_requests(void)
 	return count;
 }
 
-void web_viewers(void)
+static void web_viewers(void)
 {
 	switch_on("");
-	EXPECT(call("cancel", "'tasks':['web']") == OUTCOME_DONE);
+	EXPECT(call("cancel", "'tasks':['web']") == DONE);
 	fault_arm();
-	EXPECT(call("start", "'tasks':['web']") == OUTCOME_DONE);
+	EXPECT(call("start", "'tasks':['web']") == DONE);
 	EXPECT(SOON(serves("/stream.mjpg")));
 
 	int second = begin("/stream.mjpg", NULL);
 	EXPECT(await_status(second) == 200);
-	EXPECT(call("snap", "") == OUTCOME_DONE);
+	EXPECT(call("snap", "") == DONE);
 	shutdown(second, SHUT_RDWR);
 	EXPECT(SOON(count_requests() == 1));
 	finish();
 }
 
 /* The reload replaces the camera under the open stream. */
-void web_stream(void)
+static void web_stream(void)
 {
 	server_plan(ROUTE_CAMERA, SERVER_STREAMS, ALWAYS);
 	switch_on("");
@@ -178,14 +176,14 @@ void web_stream(void)
 	fault_arm();
 	EXPECT(serves("/stream.mjpg"));
 	EXPECT(visit("/stream.mjpg", NULL) == 200);
-	EXPECT(call("snap", "") == OUTCOME_DONE);
+	EXPECT(call("snap", "") == DONE);
 	scratch_write(RUN_DROP_IN, "[camera]\nquality = 50");
-	EXPECT(call("reload", "") == OUTCOME_DONE);
-	EXPECT(call("commit", "") == OUTCOME_DONE);
+	EXPECT(call("reload", "") == DONE);
+	EXPECT(call("commit", "") == DONE);
 	finish();
 }
 
-void web_others(void)
+static void web_others(void)
 {
 	switch_on("token = " TOKEN "\npublic = latest\n");
 	EXPECT(SOON(serves("/api/days")));
@@ -201,7 +199,7 @@ void web_others(void)
 	finish();
 }
 
-void web_detector(void)
+static void web_detector(void)
 {
 	switch_on("[motion]\nenabled = yes\n");
 	EXPECT(SOON(serves("/api/detector")));
@@ -212,9 +210,9 @@ void web_detector(void)
 }
 
 /* The one picture has the id 1, and so the film has 2. */
-void web_film(void)
+static void web_film(void)
 {
-	film_install_ffmpeg();
+	install_ffmpeg();
 	switch_on("");
 	EXPECT(SOON(serves("/api/days")));
 	fault_arm();
@@ -225,3 +223,15 @@ void web_film(void)
 	EXPECT(SOON(count_requests() == 0));
 	finish();
 }
+
+const struct scenario web_scenarios[] = {
+	{ "web", .script = web_requests },
+	{ "web-others", .script = web_others },
+	{ "web-detector", web_detector, .settings = "[zone a]\nregion = 0,0 50%x50%" },
+	{ "web-film", .script = web_film },
+	{ "web-viewers", .script = web_viewers },
+	{ "web-stream", web_stream, .has_http_camera = true },
+	{ "web-program", web_viewers,
+	  .settings = "[camera]\nsource = command\ncommand = cat " RUN_FRAME },
+	{ 0 },
+};

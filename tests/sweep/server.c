@@ -8,6 +8,7 @@
 #include "../unit/support/check.h"
 #include "base/tasks.h"
 #include "pace.h"
+#include "privacy.h"
 #include "verdict.h"
 
 #define MESSAGE_MAX 8192
@@ -110,6 +111,7 @@ static bool lacks_signature(const char *request)
 
 static void serve(struct connection *connection, const char *body, size_t size)
 {
+	static const char *const names[ROUTE_COUNT] = { "the camera", "nas", "web", "aside" };
 	const char *request = connection->request;
 	const char *path = strchrnul(request, '/');
 	enum route route = text_starts_with(path, "/nas/")     ? ROUTE_NAS
@@ -123,6 +125,7 @@ static void serve(struct connection *connection, const char *body, size_t size)
 							      : SERVER_WELL;
 
 	narrate("server: %.*s gets %d", (int)strcspn(request, "\r"), request, behaviour);
+	privacy_witness(names[route], body, size);
 	if (behaviour == SERVER_STREAMS)
 		begin_stream(connection);
 	if (behaviour == SERVER_HANGS || behaviour == SERVER_STREAMS) {

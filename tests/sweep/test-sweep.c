@@ -4,6 +4,7 @@
  *	test-sweep                            a sample of the places
  *	test-sweep list                       the scenarios' names
  *	test-sweep SCENARIO [FAULT]           all the places in one scenario
+ *	test-sweep SCENARIO FAULT N/STRIDE    the Nth place, and from there one in so many
  *	test-sweep SCENARIO FAULT N [SECOND]  one run, with its story
  *
  * Threads decide the order of some events, so a failure may move to a neighbouring N.
@@ -19,9 +20,10 @@
  *   - the exit status has a cause;
  *   - no memory, stack, thread, descriptor, socket or temporary file is left;
  *   - every file is a whole JPEG, files and index agree, and the server got the same bytes;
- *   - every answer was true.
+ *   - every answer was true;
+ *   - if the scenario has a mask, nothing unmasked has reached the disk or a server.
  *
- * For new code, add a script to the table in scenarios.c. It sets its scene, calls fault_arm(), and
+ * For new code, add a script as scenarios.h describes. It sets its scene, calls fault_arm(), and
  * says with EXPECT what happens when no fault strikes. An allocating function of the C library that
  * camd begins to use needs a wrapper in memory.c. */
 #include <signal.h>
@@ -30,6 +32,7 @@
 #include "instruments.h"
 #include "memory.h"
 #include "run.h"
+#include "scenarios.h"
 #include "verdict.h"
 
 /* Of each fault in each scenario. A slow build may ask for less. */
@@ -45,8 +48,14 @@ static struct {
 	const char *fault;
 	unsigned nth;
 	unsigned second;
+	unsigned stride; /* if set, `nth` is only the first */
 	bool is_sample;
 } wanted;
+
+static bool wants_one_run(void)
+{
+	return wanted.nth > 0 && wanted.stride == 0;
+}
 
 /* The arguments that repeat the run under way. */
 static char current[128];
@@ -88,7 +97,7 @@ static struct strikes run(const struct scenario *scenario, struct point point)
 	run_scenario(scenario, point);
 	alarm(0);
 	failures += !verdict_is_clean();
-	if (wanted.nth > 0 || (!verdict_is_clean() && failures <= FAILURES_SHOWN))
+	if (wants_one_run() || (!verdict_is_clean() && failures <= FAILURES_SHOWN))
 		say_where();
 	return fault_strikes();
 }
@@ -105,17 +114,21 @@ static unsigned sweep_second(const struct scenario *scenario, struct point point
 	return point.second - 1;
 }
 
-static void sweep_fault(const struct scenario *scenario, const struct fault *fault)
+/* `sites` is how many a run without the fault has reached. */
+static void sweep_fault(const struct scenario *scenario, const struct fault *fault, unsigned sites)
 {
-	unsigned sites = run(scenario, (struct point){ .fault = fault }).sites;
-	unsigned stride = wanted.is_sample ? sites / SWEEP_SAMPLE + 1 : fault->stride ?: 1;
+	unsigned stride =
+		wanted.is_sample ? sites / SWEEP_SAMPLE + 1 : wanted.stride ?: fault->stride ?: 1;
 	unsigned firsts = 0;
 	unsigned seconds = 0;
 
 	assert_that(sites > 0, "no place for the fault %s was counted", fault->name);
 	/* Starting apart, the samples of two faults fall on different sites. */
-	struct point point = { fault, .nth = 1 + (unsigned)(fault - faults) * 37 % stride };
-	for (bool struck = true; struck || point.nth <= sites; point.nth += stride) {
+	struct point point = { fault,
+			       .nth = wanted.nth ?: 1 + (unsigned)(fault - faults) * 37 % stride };
+	/* The count varies a little, so the full sweep goes on for as long as the fault strikes. */
+	for (bool struck = false; point.nth <= sites || (struck && !wanted.is_sample);
+	     point.nth += stride) {
 		struck = run(scenario, point).first;
 		firsts += struck;
 		if (struck && fault->strike_again)
@@ -127,6 +140,7 @@ static void sweep_fault(const struct scenario *scenario, const struct fault *fau
 
 static void sweep_scenario(void **state)
 {
+	struct strikes counted = { 0 };
 	unsigned swept = 0;
 
 	/* cmocka would carry on after a crash, from inside a task and with threads still running.
@@ -134,14 +148,16 @@ static void sweep_scenario(void **state)
 	FOR_EACH_CASE (number, fatal_signals)
 		signal(*number, on_fatal_signal);
 	failures = 0;
+	if (!wants_one_run())
+		counted = run(*state, (struct point){ .fault = faults });
 	for (const struct fault *fault = faults; fault->name; fault++) {
 		if (wanted.fault && !text_equal(wanted.fault, fault->name))
 			continue;
 		swept++;
-		if (wanted.nth)
+		if (wants_one_run())
 			run(*state, (struct point){ fault, wanted.nth, wanted.second });
 		else
-			sweep_fault(*state, fault);
+			sweep_fault(*state, fault, counted.sites[fault->site]);
 	}
 	assert_that(swept > 0, "there is no fault %s", wanted.fault);
 	assert_that(failures == 0, "%u runs failed", failures);
@@ -149,6 +165,9 @@ static void sweep_scenario(void **state)
 
 static void read_arguments(int count, char **arguments)
 {
+	const char *slash = count > 3 ? strchr(arguments[3], '/') : NULL;
+
+	wanted.stride = slash ? (unsigned)strtoul(slash + 1, NULL, 10) : 0;
 	wanted.is_sample = count < 2;
 	wanted.scenario = count > 1 ? arguments[1] : NULL;
 	wanted.fault = count > 2 ? arguments[2] : NULL;
@@ -158,21 +177,23 @@ static void read_arguments(int count, char **arguments)
 
 int main(int argc, char **argv)
 {
-	CLEANUP(freep) struct CMUnitTest *tests = calloc(scenario_count, sizeof(*tests));
+	CLEANUP(freep) struct CMUnitTest *tests = calloc(scenario_count(), sizeof(*tests));
 	size_t count = 0;
 
 	if (argc == 2 && text_equal(argv[1], "list")) {
-		for (const struct scenario *each = scenarios; each < scenarios + scenario_count;
-		     each++)
-			puts(each->name);
+		for (size_t i = 0; i < scenario_count(); i++)
+			puts(scenario_at(i)->name);
 		return EXIT_SUCCESS;
 	}
 	read_arguments(argc, argv);
-	for (const struct scenario *each = scenarios; each < scenarios + scenario_count; each++)
+	for (size_t i = 0; i < scenario_count(); i++) {
+		const struct scenario *each = scenario_at(i);
+
 		if (text_equal(wanted.scenario ?: each->name, each->name))
 			tests[count++] =
 				(struct CMUnitTest){ each->name, sweep_scenario, scratch_enter,
 						     scratch_leave, (void *)each };
+	}
 	if (count == 0) {
 		fprintf(stderr, "There is no scenario %s.\n", wanted.scenario);
 		return EXIT_FAILURE;
@@ -183,7 +204,7 @@ int main(int argc, char **argv)
 	unsetenv("NOTIFY_SOCKET");
 	setenv("PATH", ".:/usr/bin:/bin", true); /* for the stand-in for ffmpeg */
 	memory_hook_libraries();
-	if (wanted.nth == 0 && test_instruments() > 0)
+	if (!wants_one_run() && test_instruments() > 0)
 		return EXIT_FAILURE;
 	return _cmocka_run_group_tests("sweep", tests, count, NULL, NULL);
 }

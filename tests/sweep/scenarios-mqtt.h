@@ -1,4 +1,0 @@
-#pragma once
-
-void mqtt_visit(void);
-void mqtt_outage(void);

@@ -1,3 +1,0 @@
-#pragma once
-
-void power_sleep(void);
