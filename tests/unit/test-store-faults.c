@@ -5,6 +5,7 @@
  *	test-store-faults PATTERN    all calls in the tests that match, such as '*'
  */
 #include "support/model-films.h"
+#include "support/new-index.h"
 
 #define SAMPLE_SIZE 5
 
@@ -289,6 +290,8 @@ static bool run(const struct scenario *scenario, const struct fault *fault, unsi
 	rig_reset();
 	model_reset();
 	rig.uplinks = "nas web";
+	if (scenario->prepare != nothing)
+		new_index_write(RIG_INDEX);
 	scenario->prepare();
 	rig_settle();
 	rig_clear_log();
@@ -332,13 +335,17 @@ static void sweep(void **state)
 	FOR_EACH_CASE (fault, faults) {
 		static unsigned offset;
 		unsigned stride = 1;
+		unsigned last = UINT32_MAX;
 		unsigned points = 0;
 
 		text_format(story, sizeof(story), "no fault");
 		assert_false(run(*state, fault, UINT32_MAX / 2));
-		if (is_sample)
+		if (is_sample) {
 			stride = calls / SAMPLE_SIZE + 1;
-		for (unsigned nth = 1 + (offset += 37) % stride;; nth += stride, points++) {
+			last = calls;
+		}
+		for (unsigned nth = 1 + (offset += 37) % stride; nth <= last;
+		     nth += stride, points++) {
 			text_format(story, sizeof(story), "%s at call %u", fault->name, nth);
 			if (!run(*state, fault, nth))
 				break;
