@@ -175,7 +175,8 @@ void gate_end_pause(struct uplink *uplink);
 /* Whether any of them applies. Urgent pictures then go before older ones. */
 bool ration_applies(const struct uplink *uplink);
 
-/* What keeps the next picture or film from being sent, and until when at most; or NULL. */
+/* What keeps the next picture or film from being sent, and until when at most; or NULL, and then
+ * *until is left as it is. */
 const char *ration_picture_obstacle(struct uplink *uplink, msec_t *until);
 const char *ration_film_obstacle(struct uplink *uplink, msec_t *until);
 

@@ -85,9 +85,11 @@ struct hold ration_hold(const struct uplink *uplink)
 static const char *obstacle_from(struct uplink *uplink, struct hold hold, struct claim *claim,
 				 msec_t paced_at, msec_t *until)
 {
+	if (hold.reason == HOLD_NONE && paced_at <= task_now_ms())
+		return NULL;
 	if (hold.reason == HOLD_NONE) {
 		*until = paced_at;
-		return paced_at > task_now_ms() ? "its rate" : NULL;
+		return "its rate";
 	}
 	if (!uplink->recent.is_behind)
 		task_event_pulse(&uplink->all->changed);

@@ -76,6 +76,28 @@ TEST(a_picture_whose_file_is_deleted_while_it_waits_is_not_sent_from_memory)
 	assert_true(world_has("site", 1) && !world_has("site", 2));
 }
 
+TEST(a_sender_with_a_rate_sleeps_while_the_disk_is_away)
+{
+	world_start(UPLINK("nas") "rate = 1MB/s");
+	running_cancel("uplink");
+	snap();
+	assert_ok(rename("etc/store", "away"));
+	scratch_write("etc/store", "");
+	assert_true(snap_and_wait(&running->pipeline, NULL, &(struct picture){ 0 }, &error) < 0);
+	running_resume("uplink");
+
+	/* A task that spins keeps the virtual clock from moving. */
+	alarm(60);
+	pass(MINUTE);
+	alarm(0);
+	assert_string_equal(task_inspect(task_find("uplink:nas")).waiting_on, "the disk");
+
+	scratch_remove("etc/store");
+	assert_ok(rename("away", "etc/store"));
+	pass(HOUR);
+	assert_true(world_has("nas", 1));
+}
+
 TEST(commits_go_in_order_ahead_of_a_backlog_and_while_their_uplink_is_cancelled)
 {
 	world_start(UPLINK("nas"));
@@ -201,6 +223,7 @@ int main(void)
 		world_test(new_settings_free_a_commit_from_the_min_interval_of_its_broken_transfer),
 		world_test(commits_learn_that_their_uplink_has_left_whether_they_send_or_wait),
 		world_test(counts_outlast_a_reload_that_changes_the_uplink),
+		world_test(a_sender_with_a_rate_sleeps_while_the_disk_is_away),
 		world_test(a_picture_whose_file_is_deleted_while_it_waits_is_not_sent_from_memory),
 		world_test(
 			the_first_picture_goes_at_once_and_the_best_at_the_end_behind_later_ones),
