@@ -267,6 +267,9 @@ void run_scenario(const struct scenario *scenario, struct point point)
 {
 	CLEANUP(blob_unrefp) struct blob *jpeg = jpeg_make((struct recipe){ .size = { 16, 16 } });
 
+	/* A script may have set these. */
+	unsetenv("STATE_DIRECTORY");
+	unsetenv("RUNTIME_DIRECTORY");
 	scratch_remove(RUN_STORE);
 	scratch_remove(RUN_DROP_IN);
 	write_frame(jpeg);
