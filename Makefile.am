@@ -186,23 +186,28 @@ TESTS =
 # The cmocka programs, which check-valgrind and check-cross run too.
 unit_tests =
 
-# The sweep takes longest, and so begins first.
+# Tests begin in this order: the longest, then those that mostly wait, and last the short ones that
+# fill what time is left on each processor.
 include tests/sweep/tests.am
 include tests/e2e/tests.am
+include tests/servers/tests.am
+include tests/package/tests.am
+include tests/web/tests.am
 include tests/vm/tests.am
 include tests/bench/tests.am
 include tests/bench/peers.am
 include tests/soak/tests.am
+include tests/unit/store.am
 include tests/runtime/tests.am
 include tests/unit/tests.am
-include tests/unit/store.am
 include tests/unit/daemon.am
 include tests/unit/camctl.am
 include tests/unit/film.am
 include tests/fuzz/tests.am
-include tests/servers/tests.am
-include tests/package/tests.am
-include tests/web/tests.am
 include tests/mqtt/tests.am
+
+# Without this, make would start all the scripts while it still checks that the compiled tests are
+# up to date.
+$(TEST_LOGS): camd$(EXEEXT) camctl$(EXEEXT)
 
 endif
