@@ -133,17 +133,20 @@ static int copy_config(struct config *config, struct config **ret)
 }
 
 /* Whether a control of V4L2, or an option of rpicam-still, changes what lies where in the picture.
- */
-static bool is_geometry(const char *name, size_t length)
+ * rpicam-still takes the beginning of an option for the whole. */
+static bool is_geometry(const char *name)
 {
 	static const char *const beginnings[] = {
 		"horizontal_flip", "vertical_flip", "rotate",  "zoom",	     "pan_",
 		"tilt_",	   "--hflip",	    "--vflip", "--rotation", "--roi",
-		"--camera",	   "--mode",	    "--width", "--height",
+		"--camera",	   "--mode",	    "--width", "--height",   "--config",
 	};
+	size_t length = strcspn(name, "=" BLANKS);
+	bool is_option = text_starts_with(name, "--") && length > 2;
 
 	for (size_t i = 0; i < ARRAY_SIZE(beginnings); i++)
-		if (strlen(beginnings[i]) <= length && text_starts_with(name, beginnings[i]))
+		if (text_starts_with(name, beginnings[i]) ||
+		    (is_option && strncmp(name, beginnings[i], length) == 0))
 			return true;
 	return false;
 }
@@ -157,7 +160,7 @@ static bool adds_geometry_option(const char *a, const char *b)
 
 		if (*next && *next != '-')
 			length = (size_t)(next - at) + strcspn(next, BLANKS);
-		if (is_geometry(at, length) && !(b && memmem(b, strlen(b), at, length)))
+		if (is_geometry(at) && !(b && memmem(b, strlen(b), at, length)))
 			return true;
 	}
 	return false;
@@ -172,7 +175,7 @@ static bool adds_geometry_control(const struct controls *a, const struct control
 		for (size_t i = 0; i < b->count; i++)
 			is_in_both |= text_equal(b->items[i].name, set->name) &&
 				      text_equal(b->items[i].value, set->value);
-		if (!is_in_both && is_geometry(set->name, strlen(set->name)))
+		if (!is_in_both && is_geometry(set->name))
 			return true;
 	}
 	return false;

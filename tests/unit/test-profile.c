@@ -134,6 +134,9 @@ TEST(mistakes_are_named_on_their_line)
 		3, "there are masks");
 	assert_mistake(NIGHT "camera.arguments = --gain 2\n[camera]\narguments = --hflip\n" MASK, 3,
 		       "there are masks");
+	assert_mistake(NIGHT "camera.arguments = --rot=180\n" MASK, 3, "there are masks");
+	assert_mistake(NIGHT "camera.arguments = --vf --gain 2\n" MASK, 3, "there are masks");
+	LOAD(NIGHT "camera.arguments = --contrast 2 --metering spot\n" MASK);
 	LOAD(NIGHT
 	     "camera.control.gain = 3\ncamera.arguments = --hflip --gain 2\n[camera]\narguments = --hflip\n" MASK);
 	assert_mistake("[profile auto]", 1, "another name");
