@@ -54,6 +54,9 @@ static int copy_bytes(int source, int target, const char *from, const char *to, 
 	}
 	if (count < 0)
 		return cannot_read(from, last_error(), error);
+	/* The original may be deleted next. A pipe or a terminal cannot be synced. */
+	if (fsync(target) < 0 && errno != EINVAL && errno != EROFS)
+		return cannot_write(from, to, last_error(), error);
 	return close(take_fd(&owned)) < 0 ? cannot_write(from, to, last_error(), error) : 0;
 }
 
