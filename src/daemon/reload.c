@@ -108,8 +108,7 @@ static int read_and_apply(struct daemon *daemon, struct reloaded *outcome, struc
 	TRY(read_files(daemon, outcome, &config, error));
 	TRY(config ? apply(daemon, config, outcome) : -EINVAL);
 	log_outcome(outcome);
-	daemon->film_maker.rests_until = 0;
-	task_event_pulse(&daemon->film_maker.try_now);
+	film_maker_retry(&daemon->film_maker);
 	events_post(&daemon->events, EVENT_RELOADED, 0, NULL, NULL);
 	/* The store names its own problems, and the new settings hold whatever it does. */
 	ignore_result(WAIT_UNLESS_STOPPING(

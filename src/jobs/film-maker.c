@@ -58,6 +58,12 @@ int film_make(struct film_maker *maker, struct film_order *order, struct error *
 	return store_put_film(draft, film, error);
 }
 
+void film_maker_retry(struct film_maker *maker)
+{
+	maker->rests_until = 0;
+	task_event_pulse(&maker->try_now);
+}
+
 void film_maker_clear(struct film_maker *maker)
 {
 	task_worker_free(TAKE(maker->worker));

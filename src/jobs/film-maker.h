@@ -24,7 +24,7 @@ struct film_maker {
 
 	struct task_lock turn; /* one encoder at a time is all that a small board has memory for */
 	struct task_worker *worker;
-	struct task_event try_now; /* ends the jobs' pauses after failures */
+	struct task_event try_now; /* is pulsed by film_maker_retry() */
 	msec_t rests_until;	   /* by task_now_ms(): the jobs begin no film before then */
 	int64_t earlier_failures;  /* in a row, before a board that sleeps was last off */
 
@@ -37,6 +37,9 @@ struct film_maker {
 
 /* All its tasks must have ended. */
 void film_maker_clear(struct film_maker *maker);
+
+/* Ends the jobs' pauses after failures. */
+void film_maker_retry(struct film_maker *maker);
 
 /* Waits for its turn, and until the film is stored. A failure or a cancel leaves nothing behind.
  * -ENODATA if the span has no usable picture, -ENOSPC, -ENOENT without ffmpeg. */
