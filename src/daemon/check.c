@@ -55,13 +55,17 @@ static void print_line(const char *title, const struct line_settings *line)
 		       line->chip ?: "the board's header");
 }
 
-static void print_light(const struct light_settings *light)
+static void print_light(const struct config *config)
 {
+	const struct light_settings *light = &config->light;
+	bool stays_on = config_watches(config) && config->motion.light == MOTION_LIGHT_ALWAYS;
+
 	print_line("Light", &light->line);
 	if (light->on)
 		printf("Light     two commands\n");
 	if (light_switch_exists(light) && light->is_enabled)
-		printf("          on for each picture, with a lead of %s\n",
+		printf("          on %sfor each picture, with a lead of %s\n",
+		       stays_on ? "while camd looks for motion, and " : "",
 		       duration_format(light->lead).text);
 	else if (light_switch_exists(light))
 		printf("          not enabled, and kept off\n");
@@ -261,7 +265,7 @@ int check_print(struct config *whole)
 	print_budget(whole);
 	for (size_t i = 0; i < config->film_count; i++)
 		print_film(&config->films[i], &config->store.films[i]);
-	print_light(&config->light);
+	print_light(config);
 	for (size_t i = 0; i < config->hook_count; i++)
 		print_hook(&config->hooks[i]);
 	print_heartbeat(&config->heartbeat);

@@ -63,6 +63,13 @@ class Light(harness.Test):
         self.assertIn("Light     two commands", shown[0])
         self.assertNotIn("hush", "".join(shown) + found + self.log)
 
+    def test_check_says_that_it_stays_on_for_motion(self):
+        self.configure(True)
+        for setting, is_said in ("motion.light=always", True), ("motion.light=events", False):
+            arguments = self.arguments(*self.light, "motion.enabled=yes", setting)
+            shown = harness.run("camd", *arguments, "--check").stdout
+            self.assertEqual("while camd looks for motion" in shown, is_said, shown)
+
     def test_the_task_cannot_be_cancelled(self):
         self.start(*self.light)
         self.assertIn("part of camd itself", self.camctl("cancel", "light", status=1).stderr)
