@@ -47,7 +47,7 @@ int new_picture_begin(struct pipeline *pipeline, enum trigger trigger, const cha
 	*picture = (struct new_picture){
 		.references = 1,
 		.pipeline = pipeline,
-		.item = { ITEM_PICTURE, .picture.trigger = trigger },
+		.item = { .picture.trigger = trigger },
 		.disk_timeout.fire = on_disk_timeout,
 	};
 	text_copy(picture->item.picture.note, sizeof(picture->item.picture.note), note ?: "");

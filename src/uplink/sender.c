@@ -134,7 +134,7 @@ static int prepare_upload(struct attempt *attempt)
 		.directory = item->is_stored && !copy->jpeg ? store_directory(uplink->store) : NULL,
 		.url = attempt->url,
 		.body = body_from_blob(copy->jpeg ?: item->content),
-		.media_type = item_media_type(item),
+		.media_type = "image/jpeg",
 	};
 	return attempt->upload.body ? 0 : -ENOMEM;
 }
