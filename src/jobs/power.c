@@ -291,18 +291,13 @@ static int follow_films(struct sleeper *sleeper)
 /* Pauses that go on doubling would use up the waking, and miss a modem that is slow to start. */
 static void hurry_network(struct power *power)
 {
-	struct heartbeat_figures *heartbeat = power->heartbeat;
-
 	if (clock_since_boot() >= power->waking.began_at + power->settings->awake_limit)
 		return;
 	FOR_EACH_UPLINK (uplink, power->uplinks)
 		if (uplink_status(uplink).counts.delivered == 0)
 			uplink_shorten_pause(uplink, NETWORK_PAUSE);
-	if (power_owes_heartbeat(power) && problem_is_present(&heartbeat->failure) &&
-	    heartbeat->due > task_now_ms() + NETWORK_PAUSE) {
-		heartbeat->due = task_now_ms() + NETWORK_PAUSE;
-		task_event_pulse(&heartbeat->changed);
-	}
+	if (power_owes_heartbeat(power))
+		heartbeat_shorten_pause(power->heartbeat, NETWORK_PAUSE);
 }
 
 static struct verdict decide(struct power *power)

@@ -9,6 +9,14 @@ int heartbeat_flush(struct heartbeat_figures *heartbeat)
 	return 0;
 }
 
+void heartbeat_shorten_pause(struct heartbeat_figures *heartbeat, msec_t most)
+{
+	if (!problem_is_present(&heartbeat->failure) || heartbeat->due <= task_now_ms() + most)
+		return;
+	heartbeat->due = task_now_ms() + most;
+	task_event_pulse(&heartbeat->changed);
+}
+
 int heartbeat_try(struct heartbeat_figures *heartbeat, struct error *words)
 {
 	uint64_t tries = heartbeat->sent + heartbeat->failures;

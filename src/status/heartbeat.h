@@ -28,6 +28,9 @@ struct heartbeat_figures {
  * at once if the job does not run. A try that fails is no failure of this call. */
 MUST_CHECK int heartbeat_flush(struct heartbeat_figures *heartbeat);
 
+/* After a failure, the next try comes within `most`. */
+void heartbeat_shorten_pause(struct heartbeat_figures *heartbeat, msec_t most);
+
 #define HEARTBEAT_TIMEOUT (25 * SECOND)
 
 /* For the doctor: waits for a heartbeat that it makes due now, and says how that went. */
