@@ -119,7 +119,8 @@ static struct config *load(struct piece input, bool with_crlf)
 	return config;
 }
 
-/* One that is sound can be printed, and reloads without a change after Windows has saved it. */
+/* One that is sound can be printed and planned for, and reloads without a change after Windows has
+ * saved it. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP(config_unrefp) struct config *config = load((struct piece){ data, size }, false);
@@ -129,6 +130,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!config)
 		return 0;
 	config_print(config, nowhere);
+
+	struct traffic_plan plan = config_plan_traffic(config, clock_wall());
+	for (size_t i = 0; i < config->uplink_count; i++)
+		REQUIRE(plan.uplinks[i].pictures >= 0 && plan.uplinks[i].handicap >= 0 &&
+			plan.uplinks[i].open < 1.01 * DAY);
 
 	CLEANUP(config_unrefp) struct config *again = load((struct piece){ data, size }, true);
 	struct config_sources sources = { main_file, .report = count_mistake, .arg = &mistakes };

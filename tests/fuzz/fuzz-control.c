@@ -1,49 +1,24 @@
 /* A libFuzzer target for the control protocol. Its input is all that one client sends, through a
- * socket pair, to a real daemon on the virtual clock: the test pattern, a new store, no uplink. */
+ * socket pair, to the daemon of rig.h. */
 #include <sys/socket.h>
 
 #include "../unit/support/wrap.h"
 #include "api/params.h"
-#include "base/log.h"
-#include "base/path.h"
 #include "base/tasks.h"
 #include "control/client.h"
-#include "daemon/parts.h"
 #include "protocol/lines.h"
-#include "target.h"
+#include "rig.h"
 
 /* Then the client leaves, since a watch or a wait may never end. */
 #define PATIENCE (10 * SECOND)
 
 WRAP(params_read);
-WRAP(log_line);
-WRAP(fsync);
-
-static const char settings[] = "[daemon]\nsocket = unused\n"
-			       "[camera]\nsource = pattern\nresolution = 16x16\n"
-			       "[snapshot]\ninterval = off\n"
-			       "[store]\ndirectory = store\nmin_free = none\n";
-
-static struct config_sources sources;
-static struct config *config;
 
 static struct run {
 	int ends[2];
-	struct daemon daemon;
+	struct daemon *daemon;
 	bool is_started;
 } run;
-
-void wrap_log_line(enum log_level level, const char *format, ...)
-{
-	(void)level;
-	(void)format;
-}
-
-int wrap_fsync(int fd)
-{
-	(void)fd;
-	return 0;
-}
 
 /* Most inputs reach no method, and making a store for each would take nearly all of the time. */
 int wrap_params_read(json_t *object, const char *required, const char *optional, struct params *ret,
@@ -51,7 +26,7 @@ int wrap_params_read(json_t *object, const char *required, const char *optional,
 {
 	TRY(real_params_read(object, required, optional, ret, error));
 	if (!run.is_started)
-		REQUIRE(daemon_start(&run.daemon) == 0);
+		REQUIRE(daemon_start(run.daemon) == 0);
 	run.is_started = true;
 	return 0;
 }
@@ -100,68 +75,36 @@ static int read_answers(void *arg)
 static int serve(void *arg)
 {
 	struct task_lock turn;
-	struct client client = { run.ends[1], &run.daemon.api, &turn, .idle_since = FOREVER };
+	struct client client = { run.ends[1], &run.daemon->api, &turn, .idle_since = FOREVER };
 
 	(void)arg;
 	turn = (struct task_lock){ 0 };
 	int r = WAIT_FOR_MS(PATIENCE, client_serve(&client));
 	REQUIRE(r == 0 || r == -ETIME);
 	shutdown(client.fd, SHUT_WR);
-	stop_request(&run.daemon.stop, "the input has ended", false);
+	stop_request(&run.daemon->stop, "the input has ended", false);
 	return 0;
 }
 
-static int serve_input(void)
+static int serve_input(struct daemon *daemon)
 {
 	CLEANUP(task_endp) struct task *reader = NULL;
 	CLEANUP(task_endp) struct task *client = NULL;
 
+	run.daemon = daemon;
 	TRY(task_spawn(&(struct task_spec){ .name = "reader", .run = read_answers }, &reader));
 	TRY(task_spawn(&(struct task_spec){ .name = "client:1", .run = serve }, &client));
-	TRY(task_event_wait(&run.daemon.stop.requested, "a reason to stop"));
-	TRY(daemon_stop(&run.daemon));
+	TRY(task_event_wait(&run.daemon->stop.requested, "a reason to stop"));
+	TRY(daemon_stop(run.daemon));
 	TRY(task_join(client));
 	return task_join(reader);
-}
-
-static void refuse_overrun(struct task_timer *timer)
-{
-	(void)timer;
-	REQUIRE(false);
-}
-
-static int run_main(void *arg)
-{
-	(void)arg;
-	run.daemon = (struct daemon){ .rereader.sources = &sources,
-				      .notifier.fd = -1,
-				      .cleanup_limit.fire = refuse_overrun };
-	int r = parts_make(&run.daemon, config) ?: serve_input();
-	parts_free(&run.daemon);
-	return r;
-}
-
-static void refuse_report(bool is_mistake, const char *message, void *arg)
-{
-	(void)arg;
-	(void)message;
-	REQUIRE(!is_mistake);
-}
-
-static void lay_out_scratch(void)
-{
-	scratch_empty();
-	scratch_put("camd.conf", settings, strlen(settings));
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	(void)argc;
 	(void)argv;
-	sources.file = path_join(scratch_make(), "camd.conf");
-	sources.report = refuse_report;
-	lay_out_scratch();
-	REQUIRE(config_load(&sources, &config) == 0);
+	rig_prepare("");
 	return 0;
 }
 
@@ -172,11 +115,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(send(run.ends[0], data, size, 0) == (ssize_t)size);
 	shutdown(run.ends[0], SHUT_WR);
 
-	REQUIRE(task_run(&(struct task_options){ .virtual_clock = true }, run_main, NULL) == 0);
+	rig_run(serve_input);
 
 	/* With these goes the copy that the method shutdown keeps until the exit. */
 	closefrom(run.ends[0]);
 	if (run.is_started)
-		lay_out_scratch();
+		rig_reset();
 	return 0;
 }

@@ -1,14 +1,16 @@
-/* A libFuzzer target for the decoding of a film's pictures, which may be any file that was
- * imported. The last two bytes choose the frame's size. An input that begins with a letter is the
- * file of a stored film's facts instead. */
+/* A libFuzzer target for scaling a picture, which may be any file that was imported, to a film's
+ * frame and to a thumbnail. The last two bytes choose the size. An input that begins with a letter
+ * is the file of a stored film's facts instead. */
 #include <ctype.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "image/planar.h"
+#include "image/scale.h"
 #include "store/files/film-files.h"
 #include "target.h"
 
+static const atomic_bool never;
 static int root;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -51,9 +53,19 @@ static void require_bars(const uint8_t *pixels, struct resolution frame,
 	}
 }
 
+static void make_thumbnail(const struct blob *jpeg, unsigned width)
+{
+	CLEANUP(image_clear) struct image small = { 0 };
+	struct resolution shown;
+
+	if (image_fit(jpeg, width, 0, &never, &small, &(struct error){ 0 }) <= 0)
+		return;
+	REQUIRE(planar_measure(small.jpeg->data, small.jpeg->size, &shown) == 0);
+	REQUIRE(shown.width == width);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const atomic_bool never;
 	struct resolution upright;
 	struct raw_frame shown;
 	struct error error = { 0 };
@@ -78,5 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(shown.size.width <= frame.width && shown.size.height <= frame.height);
 	REQUIRE(shown.size.width == frame.width || shown.size.height == frame.height);
 	require_bars(pixels, frame, &shown);
+	if (data[size - 1] & 1)
+		make_thumbnail(jpeg, frame.width);
 	return 0;
 }

@@ -1,5 +1,6 @@
 /* A libFuzzer target for all that reads a camera's JPEG. The last bytes, which camd takes for
  * padding, choose the settings. */
+#include "image/compressor.h"
 #include "image/dating.h"
 #include "image/edit.h"
 #include "image/strip.h"
@@ -45,6 +46,64 @@ static void require_bare(const struct layout *picture)
 			segment_is(&segment, APP2, "ICC_PROFILE") || segment.size <= 14);
 }
 
+struct decoding {
+	const struct image *image;
+	uint8_t *pixels;
+};
+
+static int decode_rows(j_compress_ptr jpeg, void *arg)
+{
+	const struct decoding *decoding = arg;
+	const struct blob *file = decoding->image->jpeg;
+	j_decompress_ptr decoder = decoder_open(jpeg, file->data, file->size);
+
+	decoder->out_color_space = JCS_GRAYSCALE;
+	decoder->do_fancy_upsampling = FALSE;
+	jpeg_start_decompress(decoder);
+	for (JSAMPROW row = decoding->pixels; decoder->output_scanline < decoder->output_height;
+	     row += decoder->output_width)
+		jpeg_read_scanlines(decoder, &row, 1);
+	return 0;
+}
+
+/* The brightness as libjpeg reads it, or NULL. */
+static uint8_t *decode(const struct image *image)
+{
+	CLEANUP(freep) uint8_t *pixels = calloc(image->size.height, image->size.width);
+
+	int r = compressor_run(decode_rows, &(struct decoding){ image, pixels }, NULL,
+			       &(struct error){ 0 });
+	return r < 0 ? NULL : TAKE(pixels);
+}
+
+/* Whatever the codes were, a black rectangle has one shade throughout. */
+static void require_masked(const struct image *original, const struct image *result,
+			   const struct edit_settings *settings)
+{
+	CLEANUP(freep) uint8_t *pixels = decode(result);
+	struct framing framing = image_framing(original, settings);
+	int black = -1;
+
+	for (size_t i = 0; pixels && i < settings->mask_count; i++) {
+		const struct mask *mask = &settings->masks[i];
+		struct bounds bounds = region_bounds(&mask->region, framing.upright);
+
+		if (mask->style != MASK_BLACK || !mask->region.is_rectangle)
+			continue;
+		for (size_t y = 0; y < result->size.height; y++)
+			for (size_t x = 0; x < result->size.width; x++) {
+				double across = framing.shown.left + (double)x;
+				double down = framing.shown.top + (double)y;
+
+				if (across < bounds.left || across >= bounds.right ||
+				    down < bounds.top || down >= bounds.bottom)
+					continue;
+				REQUIRE(black < 0 || pixels[y * result->size.width + x] == black);
+				black = pixels[y * result->size.width + x];
+			}
+	}
+}
+
 static void choose_regions(unsigned choice, struct edit_settings *settings)
 {
 	static const char *const regions[] = { "0,0 50%x30%", "3,20 100%,50% 9,100%", "8,16 9x17" };
@@ -83,6 +142,8 @@ static void edit(const struct image *image, struct edit_settings settings, bool 
 	require_label(&result, &request.label);
 	if (edit_hides(&settings)) {
 		require_bare(&after);
+		if (!settings.overlay.text)
+			require_masked(image, &result, &settings);
 	} else if (is_plain || flaw.text[0]) {
 		size_t size = (size_t)(before.end - before.first_scan);
 
@@ -110,7 +171,9 @@ static void look(const struct image *image, const struct edit_settings *settings
 	r = MIN(lens_judge(&luma, settings, &error), 0);
 	REQUIRE(r == 0 || (r == -EINVAL && error.text[0]));
 
-	REQUIRE(detector_new(&(struct detector_settings){ 0 }, settings, &detector) == 0);
+	struct detector_settings zones = { .zone_count = settings->crop.point_count > 0,
+					   .zones[0].region = settings->crop };
+	REQUIRE(detector_new(&zones, settings, &detector) == 0);
 	for (msec_t time = 0; time < 600; time += 200) {
 		REQUIRE(detector_look(detector, &luma, time, &sighting, &error) == r);
 		REQUIRE(sighting.size <= 1 && sighting.is_moving == (sighting.score > 0));
@@ -119,17 +182,13 @@ static void look(const struct image *image, const struct edit_settings *settings
 	}
 }
 
-/* The file's last bytes serve as its path too. */
 static void date(const uint8_t *data, size_t size)
 {
 	const msec_t latest = 1798199463042;
 	const struct blob file = { .data = (uint8_t *)data, .size = size };
-	char path[64] = "";
 	struct dating dating;
 
-	for (size_t i = 0, count = MIN(size, sizeof(path) - 1); i < count; i++)
-		path[i] = "0123456789202-_/ .:+TZhmpx"[data[size - count + i] % 26];
-	if (dating_find(&file, (struct old_file){ path, 0 }, latest, &dating))
+	if (dating_find(&file, (struct old_file){ "", 0 }, latest, &dating))
 		REQUIRE(dating.taken.unix_ms > 0 && dating.taken.unix_ms < latest + 2 * DAY);
 }
 

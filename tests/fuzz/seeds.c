@@ -5,6 +5,7 @@
 #include "../unit/support/check.h"
 #include "../unit/support/jpeg.h"
 #include "base/io.h"
+#include "image/exif.h"
 
 static const struct recipe recipes[] = {
 	{ .size = { 19, 35 } },
@@ -32,8 +33,19 @@ static const struct exif_recipe exifs[] = {
 };
 
 /* As the target reads them: the masks and the crop, the caption, then the turn. */
-static const uint8_t settings[][3] = { { 0, 0, 0 },  { 0, 63, 0 },  { 0, 0, 1 }, { 0, 62, 6 },
-				       { 7, 63, 0 }, { 59, 62, 1 }, { 27, 0, 0 } };
+static const uint8_t settings[][3] = { { 0, 0, 0 },  { 0, 63, 0 },  { 0, 0, 1 },  { 0, 62, 6 },
+				       { 7, 63, 0 }, { 59, 62, 1 }, { 27, 0, 0 }, { 10, 0, 0 } };
+
+/* A picture of camd's own has all that an import and a rebuild read. */
+static const struct label label = {
+	.taken = { 1706704496789, 3600 },
+	.camera = "roof",
+	.note = "Snow \u2744",
+	.trigger = "motion",
+	.motion = { .event = 40, .score = 1200 },
+	.series = { 38, "left wing" },
+	.source = { 0xabc, 17 },
+};
 
 int main(void)
 {
@@ -45,6 +57,8 @@ int main(void)
 
 		if (exif > 0)
 			exif_insert(jpeg, exifs[exif]);
+		if (i % 10 == 9)
+			assert_ok(exif_write(jpeg, &label, false));
 		assert_ok(blob_append(jpeg, settings[i % ARRAY_SIZE(settings)], 3));
 		text_format(name, sizeof(name), "seed-%zu.jpg", i);
 		assert_ok(file_write_synced(AT_FDCWD, name, jpeg->data, jpeg->size, NULL));

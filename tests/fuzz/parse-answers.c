@@ -1,11 +1,13 @@
-/* A libFuzzer target for what reads a server's words and its host's keys. */
+/* The words of a server or a program, a host's keys, and a stream of pictures. */
 #include <sys/mman.h>
 
-#include "base/cleanup.h"
+#include "base/last-line.h"
 #include "camera/splitter.h"
+#include "daemon/replay.h"
 #include "net/explanation.h"
 #include "net/known-hosts.h"
-#include "target.h"
+#include "parsers.h"
+#include "protocol/rpc.h"
 
 #define SECRET "hush"
 
@@ -18,6 +20,18 @@ static void explain(const uint8_t *data, size_t size)
 
 	struct explanation found = explanation_find(body, size % 2, &secrets);
 	REQUIRE(!strstr(found.text, SECRET) && !strpbrk(found.text, "\r\n\033"));
+}
+
+static void quote_last_line(const char *output, size_t size)
+{
+	struct last_line line = { 0 };
+
+	last_line_feed(&line, output, size / 2);
+	last_line_feed(&line, output + size / 2, size - size / 2);
+	struct quote quote = last_line_quote(&line, SECRET);
+	/* Taking a colour's code out may join two halves of the word. */
+	REQUIRE(is_sanitized(quote.text) &&
+		(!strstr(quote.text, SECRET) || memchr(output, '\033', size)));
 }
 
 static void find_frames(const uint8_t *data, size_t size)
@@ -62,11 +76,36 @@ static void read_hosts(const uint8_t *data, size_t size)
 	REQUIRE(known_hosts_extract(path, "nas", "2222", size % 2, &keys) >= 0);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void parse_answer(char *text, size_t size)
 {
+	/* Without the NUL, the sanitizer sees a read past the end. */
+	CLEANUP(freep) uint8_t *data = memcpy(malloc(size), text, size);
+
 	explain(data, size);
+	quote_last_line(text, size);
 	find_frames(data, size);
 	split_stream(data, size);
 	read_hosts(data, size);
-	return 0;
+}
+
+/* camd --replay prints a line of JSON for each frame, in their order. */
+void parse_replay(char *text, size_t size)
+{
+	static const struct config config = { .motion.rules.period = 200 };
+	CLEANUP(freep) char *lines = NULL;
+	struct error error = { 0 };
+	FILE *terminal = stdout;
+	json_int_t frames = 0;
+
+	scratch_put("frames", text, size);
+	stdout = open_memstream(&lines, &(size_t){ 0 });
+	int r = replay_run(&config, "frames", &error);
+	fclose(stdout);
+	stdout = terminal;
+	for (char *rest = lines; *rest;) {
+		CLEANUP(json_decrefp) json_t *line = json_loads(next_line(&rest), 0, NULL);
+
+		REQUIRE(line && json_integer_value(json_object_get(line, "frame")) == frames++);
+	}
+	REQUIRE(r == (frames > 0 ? 0 : -ENOMSG));
 }
