@@ -15,6 +15,10 @@ void pipeline_give_ids(struct pipeline *pipeline)
 				  &(struct error){ 0 }) < 0)
 			return;
 		list_remove(&picture->unnumbered);
+		/* A store that was not yet open could not tell which series is. */
+		if (!picture->series_hold.number)
+			store_hold_series(pipeline->store, &picture->series_hold,
+					  &picture->item.picture.series);
 	}
 }
 

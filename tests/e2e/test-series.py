@@ -53,6 +53,21 @@ class Series(harness.Test):
         self.assertEqual(self.ask("wait", task)["series"], "first")
         self.assertEqual(self.listed("second"), [])
 
+    def test_a_picture_that_is_asked_for_before_the_store_is_open_joins_the_open_series(self):
+        self.start(uplink=False)
+        self.camctl("series", "start", "print")
+        self.stop()
+        away = self.store.rename(self.folder / "away")
+        self.store.symlink_to(self.folder / "back")
+        self.start(uplink=False)
+        self.camera.hang()
+        snap = self.begin("--json", "snap")
+        until(lambda: self.camera.held)
+        away.rename(self.folder / "back")
+        self.camera.resume()
+        picture = json.loads(self.finish(snap, 0).stdout)
+        self.assertEqual(self.listed("print"), [picture["id"]])
+
     def test_the_name_stays_one_word_in_a_url_and_a_header(self):
         self.start(f"uplink.nas.url={self.server.url}{{series}}/",
                    "uplink.nas.header=X-Series: {series}")
