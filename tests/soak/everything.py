@@ -64,6 +64,7 @@ class Test(harness.Test):
         self.events = collections.defaultdict(list)  # all but those of each picture
         self.copied = {"hooks": set(), "a command's temporary file": set()}
         self.cancels_ms = collections.defaultdict(list)
+        self.worst_net_cancel = 0, None
 
         self.server = self.peer(Server(self.archive))
         self.site = self.peer(Server(lambda path, data: self.witness.look("the site", data)))
@@ -168,9 +169,16 @@ class Test(harness.Test):
         return next(uplink for uplink in self.status()["uplinks"] if uplink["name"] == "nas")
 
     def cancel(self, task):
-        began = time.perf_counter()
+        def queued_ms():
+            """For how long camd's loop and this thread have waited for a processor."""
+            return sum(int(pathlib.Path(f"/proc/{who}/schedstat").read_text().split()[1])
+                       for who in (self.camd.pid, "thread-self")) / 1e6
+
+        queued, began = queued_ms(), time.perf_counter()
         self.call("cancel", tasks=[task])
-        self.cancels_ms[task].append(1000 * (time.perf_counter() - began))
+        took = 1000 * (time.perf_counter() - began)
+        self.cancels_ms[task].append(took)
+        self.worst_net_cancel = max(self.worst_net_cancel, (took - (queued_ms() - queued), task))
 
     def cancel_and_start(self, task):
         if task == "stream":  # It comes back by itself.
@@ -291,4 +299,6 @@ class Test(harness.Test):
         print(f"Of {len(times):,} cancels, the median took {times[len(times) // 2][0]:.1f} ms and "
               f"the worst {times[-1][0]:.1f} ms, for {times[-1][1]}. {slow.total()} took over "
               f"{CANCEL_TARGET_MS} ms{f': {dict(slow)}' if slow else ''}. "
+              f"Less the wait for a processor, the worst took {self.worst_net_cancel[0]:.1f} ms, "
+              f"for {self.worst_net_cancel[1]}. "
               f"The loop's longest stall was {status['longest_stall_ms']} ms.")
