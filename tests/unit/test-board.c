@@ -124,7 +124,7 @@ TEST(only_short_runs_in_a_row_without_an_end_count_as_crashes)
 {
 	setenv("RUNTIME_DIRECTORY", ".", true);
 	for (int run = 0; run < 3; run++)
-		assert_int_equal(notes_begin_run(run * 9 * MINUTE), run);
+		assert_int_equal(notes_begin_run(run * (9 * MINUTE)), run);
 	assert_int_equal(notes_begin_run(HOUR), 0);
 	assert_int_equal(notes_begin_run(HOUR + MINUTE), 1);
 	notes_end_run();
