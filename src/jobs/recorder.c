@@ -273,7 +273,7 @@ static int launch_event(struct recorder *recorder)
 	return 0;
 }
 
-static void carry_out(struct recorder *recorder, struct event_step step)
+static void settle_held_frame(struct recorder *recorder, struct event_step step)
 {
 	if (step.keeps)
 		keep(recorder, recorder->held,
@@ -282,9 +282,10 @@ static void carry_out(struct recorder *recorder, struct event_step step)
 	if (step.keeps || step.ends)
 		exposure_unref(TAKE(recorder->held));
 	recorder->motion->figures.skipped += step.is_skipped;
-	if (!step.ends || !recorder->event)
-		return;
+}
 
+static void close_event(struct recorder *recorder)
+{
 	recorder->event->is_over = true;
 	task_event_pulse(&recorder->event->changed);
 	event_unref(TAKE(recorder->event));
@@ -330,8 +331,12 @@ int recorder_follow(struct recorder *recorder, struct exposure *exposure,
 		recorder->held = exposure_ref(exposure);
 		recorder->held_score = frame.score;
 	}
-	carry_out(recorder, step);
-	return step.begins ? launch_event(recorder) : 0;
+	settle_held_frame(recorder, step);
+	if (step.begins)
+		TRY(launch_event(recorder));
+	if (step.ends)
+		close_event(recorder);
+	return 0;
 }
 
 void recorder_stop(struct recorder *recorder)
@@ -339,6 +344,8 @@ void recorder_stop(struct recorder *recorder)
 	struct event_step step = event_plan_end(&recorder->plan, &recorder->settings->rules,
 						&recorder->motion->hour, task_now_ms());
 
-	carry_out(recorder, step);
+	settle_held_frame(recorder, step);
+	if (step.ends && recorder->event)
+		close_event(recorder);
 	recent_frames_clear(&recorder->recent);
 }
