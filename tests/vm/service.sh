@@ -38,7 +38,9 @@ check "it keeps the drop-ins from other users" test "$(stat -c '%a %U:%G' /etc/c
 check "and has the steps for an upgrade" compgen -G '/usr/share/doc/camd/CHANGELOG.md*'
 check "that leaves the camera off" unit_is ActiveState=inactive UnitFileState=disabled
 printf '[uplink nginx]\nurl = http://127.0.0.1:8080/{trigger}/\n' >>/etc/camd/camd.conf
-check "the service starts, with only a URL set" systemctl enable --quiet --now camd
+# An emulated processor can take longer than the default to encode vivid's largest picture.
+configure 05-patience <<<$'[camera]\ntimeout = 1min'
+check "the service starts, with little more than a URL set" systemctl enable --quiet --now camd
 check "it is ready, as its own user" unit_is ActiveState=active "UID=$(id -u camd)"
 check "and has no privilege" has_no_privilege
 check "a picture arrives at nginx" eventually has_files 1 $uploads/schedule
