@@ -5,6 +5,18 @@
 
 static struct error error;
 
+static void need_pacing(void)
+{
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	int r = setsockopt(fd, SOL_SOCKET, SO_MAX_PACING_RATE, &(unsigned){ 1 }, sizeof(unsigned));
+
+	close(fd);
+	if (r < 0) {
+		print_message("A socket's rate cannot be set here, as under qemu-user.\n");
+		skip();
+	}
+}
+
 static unsigned pacing_rate_of(int fd)
 {
 	unsigned rate = 0;
@@ -98,6 +110,7 @@ TEST(after_a_film_a_rate_holds_back_the_next_film_and_no_picture)
 
 TEST(a_film_and_a_picture_share_the_rate_while_both_are_on_their_way)
 {
+	need_pacing();
 	start_at(FEBRUARY, NAS "rate = 4kB/s\n");
 	sim.film_delay = MINUTE;
 	make_film(400000);
@@ -115,6 +128,7 @@ TEST(a_film_and_a_picture_share_the_rate_while_both_are_on_their_way)
 
 TEST(a_film_that_begins_beside_a_picture_holds_back_the_next_no_longer_for_that)
 {
+	need_pacing();
 	start_at(FEBRUARY, NAS "rate = 4kB/s\n");
 	make_film(400000);
 	make_film(400000);
