@@ -9,7 +9,7 @@
 #define LINE "[light]\nchip = lamps\nline = 22\n"
 #define COMMANDS "[light]\non = on\noff = off\n"
 #define SMALL "[camera]\nresolution = 64x48\n"
-#define EPOCH (30000 * DAY)
+#define EPOCH (22000 * DAY) /* in 2030, which a 32-bit time_t reaches */
 #define LINGER (2 * SECOND)
 
 WRAP(clock_wall);
