@@ -287,16 +287,10 @@ class Test(harness.Test):
         self.assertEqual(len(self.stored()), status["store"]["pictures"])
         self.assertEqual(TASKS - self.cancels_ms.keys(), set())
         self.assertGreater(status["heartbeat"]["sent"], 0)
-        self.assertEqual(status["restarts"], 0, f"see the log:\n{self.restart_lines()}")
+        self.assertEqual(status["restarts"], 0)
         self.assert_store_is_tidy()
         self.assertEqual(list(self.store.glob("films/.draft*")), [])
         return status
-
-    def restart_lines(self):
-        """What camd logged before each task that had failed ran again."""
-        lines = self.log.splitlines()
-        return "\n".join(line for number, last in enumerate(lines) if "is running again" in last
-                         for line in lines[max(number - 20, 0):number + 1])
 
     def report_cancels(self, status):
         """These are figures, and no verdict: a busy machine makes them as large as it likes."""

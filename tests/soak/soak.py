@@ -56,6 +56,7 @@ class Soak(everything.Test):
         self.samples = []
         self.tally = collections.Counter()
         self.prints = 0
+        self.log_checked = 0
 
     def taken(self):
         return self.status()["taken"]
@@ -267,6 +268,9 @@ class Soak(everything.Test):
                               for name in self.task_names()))
         self.look_at_broker()
         self.look_at_files()
+        # No fault of these should fail a task. The log says which has, and why.
+        self.assertEqual(self.status()["restarts"], 0, self.log[self.log_checked:])
+        self.log_checked = len(self.log)
         self.samples.append(self.measure())
         with contextlib.suppress(AssertionError):
             until(self.has_settled)
