@@ -151,18 +151,23 @@ static bool is_geometry(const char *name)
 	return false;
 }
 
+/* An option with its value, which may have blanks in it, reaches up to the next option. */
+static size_t option_length(const char *option)
+{
+	const char *end = option;
+
+	for (const char *word = option; *word && (word == option || *word != '-');
+	     word = end + strspn(end, BLANKS))
+		end = word + strcspn(word, BLANKS);
+	return (size_t)(end - option);
+}
+
 /* Whether `a` has such an option that `b` lacks, or has with another value. */
 static bool adds_geometry_option(const char *a, const char *b)
 {
-	for (const char *at = a ?: ""; (at = strstr(at, "--")); at += 2) {
-		size_t length = strcspn(at, BLANKS);
-		const char *next = at + length + strspn(at + length, BLANKS);
-
-		if (*next && *next != '-')
-			length = (size_t)(next - at) + strcspn(next, BLANKS);
-		if (is_geometry(at) && !(b && memmem(b, strlen(b), at, length)))
+	for (const char *at = a ?: ""; (at = strstr(at, "--")); at += 2)
+		if (is_geometry(at) && !(b && memmem(b, strlen(b), at, option_length(at))))
 			return true;
-	}
 	return false;
 }
 

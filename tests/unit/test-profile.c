@@ -135,6 +135,9 @@ TEST(mistakes_are_named_on_their_line)
 	assert_mistake(NIGHT "camera.arguments = --gain 2\n[camera]\narguments = --hflip\n" MASK, 3,
 		       "there are masks");
 	assert_mistake(NIGHT "camera.arguments = --rot=180\n" MASK, 3, "there are masks");
+	assert_mistake(NIGHT "camera.arguments = --roi '0, 0, 1, 1'\n"
+			     "[camera]\narguments = --roi '0, 0, .5, 1'\n" MASK,
+		       3, "there are masks");
 	assert_mistake(NIGHT "camera.arguments = --vf --gain 2\n" MASK, 3, "there are masks");
 	LOAD(NIGHT "camera.arguments = --contrast 2 --metering spot\n" MASK);
 	LOAD(NIGHT
