@@ -179,6 +179,12 @@ static msec_t widen_to_period(const struct film_settings *settings, struct film_
 	return period.complete_at;
 }
 
+/* The last picture of a complete period may still be on its way to the store. */
+static int await_last_picture(struct filmer *filmer, msec_t complete_at)
+{
+	return capture_await_gap(filmer->capture, complete_at) ?: task_yield();
+}
+
 static int await_due(struct filmer *filmer, struct film_span *ret, struct error *error)
 {
 	const struct film_settings *settings = filmer->settings;
@@ -194,9 +200,8 @@ static int await_due(struct filmer *filmer, struct film_span *ret, struct error 
 			return r;
 
 		msec_t complete_at = widen_to_period(settings, ret);
-		/* The period's last picture may still be on its way to the store. */
 		if (clock_wall() >= complete_at)
-			return capture_await_gap(filmer->capture, complete_at) ?: task_yield();
+			return await_last_picture(filmer, complete_at);
 		forget_failure(filmer);
 		r = sleep_until(filmer, complete_at);
 		announce(filmer, 0);
@@ -215,9 +220,7 @@ static int find_later(struct filmer *filmer, struct film_span *span, struct erro
 	if (settings->every == EVERY_SERIES)
 		return 0;
 	msec_t complete_at = widen_to_period(settings, span);
-	return clock_wall() >= complete_at
-		       ? capture_await_gap(filmer->capture, complete_at) ?: task_yield()
-		       : -ENODATA;
+	return clock_wall() >= complete_at ? await_last_picture(filmer, complete_at) : -ENODATA;
 }
 
 /* Tries the films after one that keeps failing. If one is made, the fault lies with those before
