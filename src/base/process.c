@@ -1,6 +1,7 @@
 #include "base/process.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -12,6 +13,9 @@
 static const char *const not_inherited[] = {
 	"NOTIFY_SOCKET=", "WATCHDOG_PID=", "WATCHDOG_USEC=", "JOURNAL_STREAM=", NULL,
 };
+
+/* Each start holds this for reading, from the fork until the exec. */
+static pthread_rwlock_t starts = PTHREAD_RWLOCK_INITIALIZER;
 
 static size_t count_of(char *const *list)
 {
@@ -131,6 +135,7 @@ static int spawn(struct process *process, struct exec exec)
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return last_error();
 	exec.report = ends[1];
+	pthread_rwlock_rdlock(&starts);
 	process->pid = fork();
 	if (process->pid == 0)
 		exec_program(process, exec);
@@ -138,6 +143,7 @@ static int spawn(struct process *process, struct exec exec)
 	close(ends[1]);
 	if (!failure && read(ends[0], &failure, sizeof(failure)) < 0)
 		failure = errno;
+	pthread_rwlock_unlock(&starts);
 	close(ends[0]);
 	return -failure;
 }
@@ -157,6 +163,12 @@ int process_start(struct process *process, char *const *arguments, char *const *
 	TRY(spawn(process, (struct exec){ arguments, environment, input, output, errors, -1 }));
 	process->ended = (int)syscall(SYS_pidfd_open, process->pid, 0);
 	return 0;
+}
+
+void process_await_starts(void)
+{
+	pthread_rwlock_wrlock(&starts);
+	pthread_rwlock_unlock(&starts);
 }
 
 bool process_has_ended(struct process *process)

@@ -39,6 +39,10 @@ MUST_CHECK int process_redirect(struct process *process, const char *path);
 MUST_CHECK int process_start(struct process *process, char *const *arguments,
 			     char *const *variables);
 
+/* For a moment, a program that is being started has copies of all our descriptors, so closing one
+ * does not yet release its port, lock or device. This returns once no program has such copies. */
+void process_await_starts(void);
+
 /* Whether the program itself has ended, in which case it is reaped. */
 bool process_has_ended(struct process *process);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 
+#include "base/process.h"
 #include "gpio/lookup.h"
 
 #define CALL_TIMEOUT (10 * SECOND)
@@ -47,12 +48,34 @@ static int describe_failure(int r, const char *verb, struct error *error)
 	return r;
 }
 
-static int take_input(struct line *line, struct error *error)
+static int watch(struct line *line, unsigned offset)
+{
+	return chip_watch(line->chip, offset, line->bias);
+}
+
+static int drive(struct line *line, unsigned offset)
+{
+	return chip_drive(line->chip, offset, !line->is_active_high);
+}
+
+/* A line that was just given back stays busy while a starting program has its descriptor. */
+static int request(struct line *line, int (*take)(struct line *line, unsigned offset),
+		   const char *verb, struct error *error)
 {
 	int offset = line_lookup(line->chip_name, line->name, &line->chip, error);
 	TRY(offset);
-	int level = describe_failure(chip_watch(line->chip, (unsigned)offset, line->bias), "watch",
-				     error);
+
+	int r = take(line, (unsigned)offset);
+	if (r == -EBUSY) {
+		process_await_starts();
+		r = take(line, (unsigned)offset);
+	}
+	return describe_failure(r, verb, error);
+}
+
+static int take_input(struct line *line, struct error *error)
+{
+	int level = request(line, watch, "watch", error);
 	TRY(level);
 
 	int fd = chip_edge_fd(line->chip);
@@ -66,10 +89,7 @@ static int take_input(struct line *line, struct error *error)
 
 static int take_output(struct line *line, struct error *error)
 {
-	int offset = line_lookup(line->chip_name, line->name, &line->chip, error);
-	TRY(offset);
-	TRY(describe_failure(chip_drive(line->chip, (unsigned)offset, !line->is_active_high), "set",
-			     error));
+	TRY(request(line, drive, "set", error));
 	line->is_driven = true;
 	return 0;
 }

@@ -34,6 +34,14 @@ static int open_listener(union address *address, int *ret)
 	return 0;
 }
 
+/* Closing alone would not free the port while a program that is being started has a copy. */
+static void close_listener(int *fd)
+{
+	if (*fd >= 0)
+		shutdown(*fd, SHUT_RDWR);
+	closep(fd);
+}
+
 static const char *remedy_for(int code)
 {
 	switch (code) {
@@ -74,7 +82,7 @@ static int run_web(struct job *job, void *arg, struct error *error)
 	const struct web_handles *handles = arg;
 	const struct web_settings *settings = handles->settings;
 	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
-	CLEANUP(closep) int listener = -1;
+	CLEANUP(close_listener) int listener = -1;
 
 	TRY(listen_at(settings->listen, &listener, error));
 	TRY(task_worker_new("camd-web", &worker));

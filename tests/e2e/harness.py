@@ -55,12 +55,17 @@ def find(name):
     return shutil.which(name, path=path) or missing(f"{name} is not installed")
 
 
-def at_full_priority(environment=None):
-    """Adds to an environment what keeps camd from making its films at the lowest priority."""
+def preloading(name, environment=None):
+    """Adds one of this folder's libraries to an environment."""
     environment = environment or {}
-    preloads = [environment.get("LD_PRELOAD", ""), str(BUILD / "tests/e2e/keep-priority.so")]
+    preloads = [environment.get("LD_PRELOAD", ""), str(BUILD / f"tests/e2e/{name}.so")]
     return {**environment, "LD_PRELOAD": " ".join(preloads),
             "ASAN_OPTIONS": ENVIRONMENT.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+
+
+def at_full_priority(environment=None):
+    """Adds to an environment what keeps camd from making its films at the lowest priority."""
+    return preloading("keep-priority", environment)
 
 
 def picture(path):

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/child.h"
+#include "base/process.h"
 #include "base/tasks.h"
 #include "stage.h"
 
@@ -18,6 +19,7 @@ pid_t __wrap_fork(void);
 pid_t __real_fork(void);
 
 static bool crashes_at_fork;
+static atomic_bool dawdles_at_fork, has_forked;
 
 pid_t __wrap_fork(void)
 {
@@ -25,6 +27,9 @@ pid_t __wrap_fork(void)
 
 	if (child > 0 && crashes_at_fork)
 		raise(SIGKILL);
+	if (child == 0 && dawdles_at_fork)
+		usleep(100 * 1000);
+	has_forked = true;
 	return child;
 }
 
@@ -267,6 +272,30 @@ static void a_crash_as_a_program_starts_leaves_nothing_behind(void)
 	assert_true(count >= 2);
 }
 
+static void what_we_have_closed_is_closed_once_the_starts_are_over(void)
+{
+	const struct child_spec spec = { "it",
+					 .arguments = (const char *[]){ "sleep", "600", NULL } };
+	CLEANUP(task_worker_freep) struct task_worker *worker = NULL;
+	CLEANUP(child_stopp) struct child *child = NULL;
+	int ends[2];
+	char byte;
+
+	assert_ok(pipe2(ends, O_NONBLOCK));
+	assert_ok(task_worker_new("test", &worker));
+	dawdles_at_fork = true;
+	has_forked = false;
+	assert_ok(child_start(worker, &spec, &child));
+	while (!has_forked)
+		usleep(1000);
+	dawdles_at_fork = false;
+
+	close(ends[1]);
+	process_await_starts();
+	assert_int_equal(read(ends[0], &byte, 1), 0);
+	close(ends[0]);
+}
+
 #define SCRIPT(text, ...)                                                     \
 	{                                                                     \
 		"it", (const char *[]){ "sh", "-c", text, NULL }, __VA_ARGS__ \
@@ -324,6 +353,7 @@ int main(void)
 		TASK_TEST(what_it_leaves_behind_is_stopped_and_not_waited_for),
 		REAL_TIME_TEST(a_cancel_lets_the_whole_group_clean_up),
 		REAL_TIME_TEST(a_cancel_returns_at_once_and_the_next_program_waits_for_the_kill),
+		TASK_TEST(what_we_have_closed_is_closed_once_the_starts_are_over),
 		TASK_TEST(a_running_program_is_fed_and_read_as_it_goes),
 		TASK_TEST(a_running_program_that_is_stopped_has_gone_before_the_next_starts),
 		RUNTIME_TEST(the_runtime_does_not_end_before_its_programs),

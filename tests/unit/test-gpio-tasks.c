@@ -1,5 +1,6 @@
 /* The tasks "button" and "led" in the real daemon, each on a fake chip of its own. */
 #include "base/log.h"
+#include "base/process.h"
 #include "status/doctor.h"
 #include "support/fake-chip.h"
 #include "support/fake-clock.h"
@@ -10,10 +11,12 @@
 #define LED "[led]\nchip = lamps\nline = 27\n"
 
 WRAP(log_line);
+WRAP(process_await_starts);
 
 static struct fake_chip *keys;
 static struct fake_chip *lamps;
 static atomic_uint warnings;
+static struct fake_chip *held_by_a_start;
 
 PRINTF_LIKE(2, 3) void wrap_log_line(enum log_level level, const char *format, ...)
 {
@@ -26,12 +29,19 @@ PRINTF_LIKE(2, 3) void wrap_log_line(enum log_level level, const char *format, .
 	warnings += level <= LEVEL_WARNING && strstr(line, " on line ");
 }
 
+void wrap_process_await_starts(void)
+{
+	if (held_by_a_start)
+		held_by_a_start->take_failure = 0;
+}
+
 static int enter(void **state)
 {
 	fake_chips_enter(state);
 	keys = fake_chip_add((struct fake_chip){ .label = "keys", .high = true });
 	lamps = fake_chip_add((struct fake_chip){ .label = "lamps" });
 	warnings = 0;
+	held_by_a_start = NULL;
 	return 0;
 }
 
@@ -127,6 +137,20 @@ TEST(the_doctor_takes_the_line_at_once_and_reads_it)
 	pass(SECOND);
 	assert_true(examine_button().is_problem);
 	assert_contains(examine_button().words.text, "reads as pressed");
+}
+
+TEST(a_line_that_a_starting_program_still_holds_is_waited_for)
+{
+	held_by_a_start = keys;
+	keys->take_failure = EBUSY;
+	start(BUTTON);
+	assert_int_equal(keys->take_failure, 0);
+
+	held_by_a_start = lamps;
+	lamps->take_failure = EBUSY;
+	start(LED);
+	assert_int_equal(lamps->take_failure, 0);
+	assert_int_equal(warnings, 0);
 }
 
 TEST(each_gesture_has_its_own_action)
@@ -358,6 +382,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		gpio_test(a_press_waits_only_for_the_gestures_that_have_an_action),
 		gpio_test(the_doctor_takes_the_line_at_once_and_reads_it),
+		gpio_test(a_line_that_a_starting_program_still_holds_is_waited_for),
 		gpio_test(each_gesture_has_its_own_action),
 		gpio_test(a_motion_sensor_takes_one_picture_for_each_cooldown),
 		gpio_test(a_sensor_begins_an_event_with_the_frames_from_before_and_prolongs_it),

@@ -1,7 +1,9 @@
 /* The store as tasks see it: pictures, debts and ids. */
 #include <inttypes.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/wait.h>
 
 #include "base/tasks.h"
 #include "image/image.h"
@@ -375,6 +377,21 @@ TEST(a_second_store_is_locked_out_until_the_first_is_closed)
 	store_free(second);
 }
 
+TEST(a_program_that_is_just_starting_does_not_keep_a_closed_store_locked)
+{
+	struct store *second = new_store();
+	pid_t program = fork();
+
+	while (program == 0)
+		pause();
+	assert_true(program > 0);
+	int r = store_close(store) ?: store_open(second, NULL, 0, &error);
+	kill(program, SIGKILL);
+	waitpid(program, NULL, 0);
+	store_free(second);
+	assert_ok(r);
+}
+
 static int stuck_fd;
 static sem_t thaw;
 
@@ -472,6 +489,7 @@ int main(void)
 		store_test(no_id_is_used_again_although_it_made_no_picture),
 		store_test(the_outcome_of_a_commit_survives_a_restart),
 		store_test(a_second_store_is_locked_out_until_the_first_is_closed),
+		store_test(a_program_that_is_just_starting_does_not_keep_a_closed_store_locked),
 		store_test(a_cancel_lets_a_write_under_way_finish_and_withdraws_one_that_waits),
 		store_test(a_delivery_mark_takes_effect_although_it_is_cancelled),
 		store_test(a_new_debt_is_news),

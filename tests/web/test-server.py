@@ -109,6 +109,19 @@ class Life(Test):
         self.await_listening()
         harness.until(lambda: self.visit("/healthz", status=None).status == 200)
 
+    def test_a_program_that_is_just_starting_does_not_keep_the_port(self):
+        hold = self.folder / "hold"
+        os.mkfifo(hold)
+        self.serve("hook.note.command=true", "hook.note.on=stored",
+                   environment=harness.preloading("hold-start", {"HOLD_START": hold}))
+        self.snap()
+        with open(hold, "w"):
+            self.camctl("cancel", "web")
+            self.camctl("start", "web")
+            harness.until(lambda: self.log.count("page is at") == 2 or "in use" in self.log)
+            self.assertNotIn("in use", self.log)
+            self.visit("/healthz", status=None)
+
     def test_a_reload_switches_it_on_changes_the_token_and_switches_it_off(self):
         self.start()
         drop_in = self.folder / "camd.conf.d/web.conf"

@@ -74,6 +74,9 @@ int volume_open(struct volume *volume, const struct store_settings *settings, st
 void volume_close(struct volume *volume)
 {
 	closep(&volume->root);
+	/* Closing is not enough while a program that is being started has a copy. */
+	if (volume->lock >= 0)
+		flock(volume->lock, LOCK_UN);
 	closep(&volume->lock);
 }
 
