@@ -49,7 +49,7 @@ class Life(Test):
         self.stop()
 
         self.serve(uplink=False)
-        self.assertIn("camd-web", self.holdings())
+        harness.until(lambda: "camd-web" in (self.holdings() or []))
         self.camctl("cancel", "web")
         harness.until(lambda: self.holdings() == without)
 
