@@ -61,7 +61,7 @@ static int try_disk(const struct check *check, struct error *words)
 	health_read_status(check->health, &status);
 	FAIL(words, 0, "%s can be written, and has %s free.", status.directory,
 	     size_format((uint64_t)status.ledger->free_bytes).text);
-	if (status.days_of_room >= 2 * 365)
+	if (status.days_of_room / 365 >= 2)
 		text_append(words->text, sizeof(words->text),
 			    " There is room for %" PRId64 " years.", status.days_of_room / 365);
 	else if (status.days_of_room >= 0)

@@ -382,8 +382,8 @@ TEST(a_program_that_is_just_starting_does_not_keep_a_closed_store_locked)
 	struct store *second = new_store();
 	pid_t program = fork();
 
-	while (program == 0)
-		pause();
+	if (program == 0)
+		_exit(pause());
 	assert_true(program > 0);
 	int r = store_close(store) ?: store_open(second, NULL, 0, &error);
 	kill(program, SIGKILL);
