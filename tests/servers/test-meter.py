@@ -14,6 +14,10 @@ from harness import find, until
 SERVERS, CAMERA = "192.0.2.1", "192.0.2.2"
 IS_INSIDE = os.environ.get("CAMD_OWN_NETWORK") == "1"
 
+# No socket sees ARP, or the packets that a server had under way when camd closed the connection. A
+# refusal that comes before the picture has left takes so few bytes that these can pass 5%.
+UNSEEN_BYTES = 600
+
 if IS_INSIDE:
     proxy.BACK = SERVERS
 
@@ -72,7 +76,7 @@ class Meter(destinations.Test):
         counted = int((self.store / "traffic").read_text().partition("used")[2].split()[0])
         real = self.interface_bytes()
         print(f"{counted / real:.3f} of {real} bytes", end=" ", file=sys.stderr)
-        self.assertAlmostEqual(counted / real, 1, delta=0.05)
+        self.assertAlmostEqual(counted, real, delta=max(0.05 * real, UNSEEN_BYTES))
 
     def deliver(self, protocol, size):
         self.start_far_away(size, *self.serve(protocol))
@@ -122,6 +126,7 @@ class Meter(destinations.Test):
             self.camctl("cancel", "heartbeat")
             self.camctl("start", "heartbeat")
             until(lambda: self.interface_bytes() > before + 400)
+            until(lambda: self.tasks()["heartbeat"]["waiting_on"] == "the next heartbeat")
         self.assert_count_is_true()
 
     def test_mqtt(self):
