@@ -164,6 +164,20 @@ TEST(an_open_event_ends_with_the_next_or_at_a_start_but_not_at_a_reload)
 	assert_owed("album", "2 4");
 }
 
+TEST(an_open_event_ends_with_the_next_though_a_full_store_refuses_that)
+{
+	struct picture refused = rig_picture(3);
+
+	rig.settings.max_size = 2 * rig.picture_size;
+	start(UPLINKS);
+	take_event("1*2");
+	refused.trigger = TRIGGER_MOTION;
+	refused.motion.event = refused.id;
+	assert_fails(rig_try_put(&refused), ENOSPC);
+	rig_idle(MINUTE);
+	assert_owed("album", "2");
+}
+
 TEST(an_end_takes_effect_though_its_wait_is_cancelled_or_the_disk_fails)
 {
 	start(UPLINKS);
@@ -464,6 +478,7 @@ int main(void)
 		rig_test(
 			an_event_that_ends_while_its_files_are_away_gets_its_best_when_they_are_back),
 		rig_test(an_open_event_ends_with_the_next_or_at_a_start_but_not_at_a_reload),
+		rig_test(an_open_event_ends_with_the_next_though_a_full_store_refuses_that),
 		rig_test(an_end_takes_effect_though_its_wait_is_cancelled_or_the_disk_fails),
 		rig_test(an_uplink_that_stops_waiting_for_the_best_gets_the_best_so_far),
 		rig_test(retention_keeps_the_best_so_far_until_the_end),

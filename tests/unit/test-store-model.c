@@ -44,6 +44,10 @@ static void move(void)
 		int r = model_put_motion((unsigned)random_below(&seed, 4), one_in(6));
 
 		assert_true(r == 0 || r == -ENOSPC || r == -EIO);
+		/* After a refusal the store pauses, and only then ends the event before this one.
+		 */
+		if (r == -ENOSPC)
+			rig_idle(MINUTE);
 	}
 }
 
